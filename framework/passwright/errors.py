@@ -1,0 +1,24 @@
+"""The one exception that a user can cause, and the wording that its messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+Key = tuple[str | int, ...]
+
+
+class PasswrightError(Exception):
+    """Bad input or set-up. `key` is the path to the offending value, from which a loader finds its line."""
+
+    def __init__(self, message: str, key: Key = ()) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or else a few that exist."""
+    names = sorted(set(known))
+    if close := difflib.get_close_matches(word.lower(), names, n=1):
+        return f"did you mean {close[0]!r}?"
+    if not names:
+        return "there are none"
+    return "choose from " + ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")

@@ -1,0 +1,72 @@
+"""One frame's worth of work."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+from ..errors import PasswrightError, suggest
+from ..pipeline import Pipeline
+from ..scene.camera import View
+from ..scene.picture import as_picture
+from ..scene.scene import Scene
+from ..types import Size
+from .steps import Plan
+from .wiring import START, make_plan
+
+KEEPABLE = frozenset({"depth", "layers", "steps", "timings"})
+EMPTY_SCENE = Scene()
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A plan, and what may change from frame to frame without changing it."""
+
+    plan: Plan
+    scene: Scene
+    time: float
+    inputs: Mapping[str, Any]  # each a Picture or a moderngl.Texture
+    keep: frozenset[str]
+    _views: dict[Size, View] = field(default_factory=dict)
+
+    def view(self, size: Size) -> View:
+        """The camera for a draw of this size."""
+        if size not in self._views:
+            self._views[size] = self.scene.view(size[0] / size[1], self.time)
+        return self._views[size]
+
+
+class Planner:
+    """Makes jobs, and keeps the last plan for as long as only the camera, the time or the inputs change."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Pipeline, object, object, Plan] | None = None
+
+    def job(
+        self,
+        pipeline: Pipeline,
+        scene: Scene | None = None,
+        *,
+        time: float = 0.0,
+        inputs: Mapping[str, Any] | None = None,
+        keep: Collection[str] = (),
+    ) -> Job:
+        scene = EMPTY_SCENE if scene is None else scene
+        if not isinstance(pipeline, Pipeline) or not isinstance(scene, Scene):
+            given = f"{type(pipeline).__name__} and {type(scene).__name__}"
+            raise PasswrightError(f"give a Pipeline and a Scene, in that order, not {given}")
+        if not isinstance(time, Real) or not math.isfinite(time):
+            raise PasswrightError(f"time must be a finite number of seconds, not {time!r}")
+        kept = frozenset([keep] if isinstance(keep, str) else keep)
+        for name in kept - KEEPABLE:
+            raise PasswrightError(f"can't keep {name!r}; {suggest(name, KEEPABLE)}")
+        images = {name: image if hasattr(image, "glo") else as_picture(image) for name, image in (inputs or {}).items()}
+        if hasattr(start := images.get(START), "resized") and pipeline.size not in (None, start.size):
+            images[START] = start.resized(pipeline.size)
+        pipeline, meshes = pipeline.at(time), scene.meshes.at(time)
+        sizes = {name: tuple(image.size) for name, image in images.items()}
+        last = self._last
+        if last is None or last[0] is not pipeline or last[1] is not meshes or last[2] != (sizes, kept):
+            last = self._last = pipeline, meshes, (sizes, kept), make_plan(pipeline, meshes, sizes, kept)
+        return Job(last[3], scene, float(time), images, kept)

@@ -1,0 +1,39 @@
+"""Which meshes a draw draws, and which surface passes apply to each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..errors import PasswrightError, suggest
+from ..scene.mesh import Mesh
+from ..technique.base import Pass
+from ..technique.calling import blaming
+from ..technique.draw import DrawPass
+from ..technique.surface import SurfacePass
+from ..types import Bools
+
+
+def check_mesh_names(technique: Pass, meshes: Sequence[Mesh]) -> None:
+    for name in getattr(technique, "meshes", None) or ():
+        if not any(mesh.is_named(name) for mesh in meshes):
+            known = [part for mesh in meshes for part in (mesh.name, *mesh.name.split("/")) if part]
+            raise PasswrightError(f"meshes: no mesh is named {name!r}; {suggest(name, known)}", ("meshes",))
+
+
+def select(draw: DrawPass, surfaces: Sequence[SurfacePass], meshes: Sequence[Mesh]) -> tuple[tuple[Mesh, ...], Bools]:
+    """The meshes to draw, those that passes contribute last, and a (surfaces, meshes) table of what applies."""
+    chosen = [mesh for mesh in meshes if len(mesh.geometry.triangles) and _covers(draw, mesh)]
+    drawn = [(mesh, -1) for mesh in chosen]
+    contributors: list[SurfacePass | DrawPass] = [*surfaces, draw]
+    for index, technique in enumerate(contributors):
+        with blaming(technique):
+            added = technique.contribute([mesh for mesh in chosen if _covers(technique, mesh)])
+            drawn += [(mesh, index) for mesh in added if len(mesh.geometry.triangles)]
+    applies = [
+        [maker != row and _covers(surface, mesh) for mesh, maker in drawn] for row, surface in enumerate(surfaces)
+    ]
+    return tuple(mesh for mesh, _ in drawn), np.array(applies, bool).reshape(len(surfaces), len(drawn))
+
+
+def _covers(technique: SurfacePass | DrawPass, mesh: Mesh) -> bool:
+    return technique.meshes is None or any(mesh.is_named(name) for name in technique.meshes)

@@ -1,0 +1,1 @@
+"""What is drawn: meshes, their pictures, and the camera."""

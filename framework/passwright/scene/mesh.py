@@ -1,0 +1,172 @@
+"""A geometry with its look and its place in the world."""
+
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, field_validator, model_validator
+
+from .. import limits
+from ..color import Color
+from ..errors import PasswrightError
+from ..track import Animated
+from ..types import Floats, Vec3, Vec4
+from ..value import Value
+from .arrays import sealed
+from .geometry import Geometry
+from .picture import PictureField
+from .transform import box_corners, cross, rotation
+
+Wrap = Literal["repeat", "clamp", "mirror"]
+Filter = Literal["mipmap", "linear", "nearest"]
+
+# Sixteen float32 roundings: the vertex, its matrix, their product and the interpolation, twice over.
+WORLD_ERROR = 2.0**-20
+
+
+class Turn(Value):
+    """A rotation about an axis."""
+
+    axis: Vec3
+    degrees: float
+
+    @field_validator("axis")
+    @classmethod
+    def _has_direction(cls, axis: Vec3) -> Vec3:
+        if not any(axis):
+            raise ValueError("a zero axis has no direction")
+        return axis
+
+
+class Sampler(NamedTuple):
+    """A mesh's texture as a device needs it. `levels` is the same object for as long as its picture lives."""
+
+    levels: tuple[NDArray[np.float32], ...]
+    filter: Filter
+    wrap: tuple[Wrap, Wrap]
+
+
+class Mesh(Animated):
+    """Triangles to draw. Give `positions`, `triangles` and the other arrays of a `Geometry`, or `geometry`."""
+
+    geometry: Geometry
+    name: str = Field("", description="What `meshes = [...]` selects. 'car' also selects 'car/wheel'.")
+    color: Color = Field((1.0, 1.0, 1.0, 1.0), description="Multiplies the vertex colours and the texture.")
+    texture: PictureField | None = Field(None, description="A picture, placed by the UVs.")
+    filter: Filter = Field("mipmap", description="How textures are sampled.")
+    wrap: Wrap | tuple[Wrap, Wrap] = Field("repeat", description="Past UV 0..1: for both axes, or [u, v].")
+    cull: Literal["none", "back", "front"] = Field("none", description="Which faces to leave out.")
+    inside_out: bool = Field(False, description="Reverse the winding and the normals.")
+    alpha_mode: Literal["blend", "opaque", "mask"] = Field("blend", description="As in glTF.")
+    alpha_cutoff: float = Field(0.5, ge=0, description="Under 'mask', alpha below this is 0 and the rest 1.")
+    lit: bool = Field(True, description="Whether lighting passes shade this mesh.")
+    emission: Color = Field((0.0, 0.0, 0.0, 1.0), description="Light that lighting passes add.")
+    emission_texture: PictureField | None = Field(None, description="Multiplies the emission.")
+    emission_wrap: Wrap | tuple[Wrap, Wrap] = Field("repeat", description="`wrap` for the emission texture.")
+    matrix: tuple[Vec4, Vec4, Vec4, Vec4] | None = Field(None, description="Rows; applied before `scale`.")
+    scale: float | Vec3 = Field(1.0, description="Applied before `rotate`.")
+    rotate: Vec3 | Turn = Field((0.0, 0.0, 0.0), description="Degrees about x, y and z in turn, or an axis.")
+    translate: Vec3 = Field((0.0, 0.0, 0.0), description="Applied last.")
+
+    def __init__(self, positions: Any = None, triangles: Any = None, **fields: Any) -> None:
+        if hasattr(positions, "faces") and hasattr(positions, "vertices"):
+            from ..files.models import trimesh_fields
+
+            fields, positions = trimesh_fields(positions) | fields, None
+        elif isinstance(positions, Geometry):
+            fields["geometry"], positions = positions, None
+        fields |= {"positions": positions, "triangles": triangles}
+        arrays = {key: value for key in Geometry.KEYS if (value := fields.pop(key, None)) is not None}
+        try:
+            if arrays and "geometry" in fields:
+                fields["geometry"] = fields["geometry"].replace(**arrays)
+            elif "positions" in arrays:
+                fields["geometry"] = Geometry(**arrays)
+            elif "geometry" not in fields:
+                raise PasswrightError("positions is required", ("positions",))
+        except PasswrightError as error:
+            raise PasswrightError(f"{self._subject(fields)}: {error}", error.key) from None
+        super().__init__(**fields)
+
+    @classmethod
+    def _subject(cls, fields: dict[str, Any]) -> str:
+        return f"mesh {fields['name']!r}" if fields.get("name") else "mesh"
+
+    @model_validator(mode="after")
+    def _within_reach(self) -> Self:
+        if self.matrix is not None and self.matrix[3] != (0, 0, 0, 1):
+            raise PasswrightError("the last row of matrix must be [0, 0, 0, 1]", ("matrix",))
+        with np.errstate(all="ignore"):
+            if not max(np.abs(self.transform).max(), np.abs(self.corners).max()) <= limits.MAGNITUDE:
+                raise ValueError(f"its transform takes it past ±{limits.MAGNITUDE:g}")
+        return self
+
+    def is_named(self, name: str) -> bool:
+        """Whether `name` is this mesh's name, or any run of its parts between slashes."""
+        return f"/{name}/" in f"/{self.name}/"
+
+    @cached_property
+    def transform(self) -> Floats:
+        """From `geometry.positions` to the world, 4×4."""
+        linear: Floats = np.eye(3) * self.scale
+        if isinstance(self.rotate, Turn):
+            linear = rotation(self.rotate.axis, self.rotate.degrees) @ linear
+        elif any(self.rotate):
+            for axis, degrees in zip(np.eye(3), self.rotate, strict=True):
+                linear = rotation(axis, degrees) @ linear
+        transform = np.eye(4)
+        transform[:3, :3], transform[:3, 3] = linear, self.translate
+        return sealed(transform if self.matrix is None else transform @ self.matrix)
+
+    @cached_property
+    def model(self) -> Floats:
+        """From `geometry.local` to the world, 4×4. Multiply it by the view in float64, before rounding."""
+        model = self.transform.copy()
+        model[:3, 3] += model[:3, :3] @ self.geometry.origin
+        return sealed(model)
+
+    @cached_property
+    def flipped(self) -> bool:
+        """Whether the front faces are the clockwise ones: a mirror reverses the winding, as in glTF."""
+        x, y, z = self.transform[:3, :3].T
+        return bool(cross(x, y) @ z < 0) != self.inside_out
+
+    @cached_property
+    def normal_matrix(self) -> Floats:
+        """From a vertex normal, or a face's (b − a) × (c − a), to a world normal of some length, 3×3."""
+        x, y, z = self.transform[:3, :3].T
+        cofactors = np.array([cross(y, z), cross(z, x), cross(x, y)]).T
+        return sealed(np.ascontiguousarray(cofactors / (np.abs(cofactors).max() or 1) * (1 - 2 * self.flipped)))
+
+    @cached_property
+    def corners(self) -> Floats:
+        """The geometry's bounding box in the world, as eight corners."""
+        return sealed(box_corners(self.geometry.bounds) @ self.transform[:3, :3].T + self.transform[:3, 3])
+
+    @cached_property
+    def world_error(self) -> Floats:
+        """How far float32 may put a point of this mesh from where it belongs, along each world axis."""
+        reach = np.abs(self.geometry.bounds - self.geometry.origin).max(axis=0)
+        return sealed(WORLD_ERROR * (np.abs(self.model[:3, :3]) @ reach + np.abs(self.model[:3, 3])))
+
+    def sampler(self, cutoff: float | None) -> Sampler | None:
+        """The colour texture, given the alpha cutoff that surface passes declare for this mesh."""
+        if self.texture is None:
+            return None
+        opaque, mipmap = self.alpha_mode == "opaque", self.filter == "mipmap"
+        cutoff = self.alpha_cutoff if self.alpha_mode == "mask" else cutoff
+        # The cutoff meets the texture's alpha times the mesh's.
+        cuts = cutoff is not None and 0 < cutoff <= self.color[3] and mipmap and not opaque
+        level = cutoff / self.color[3] if cutoff and cuts else None
+        return Sampler(self.texture.levels(mipmap=mipmap, opaque=opaque, cutoff=level), self.filter, _uv(self.wrap))
+
+    def emission_sampler(self) -> Sampler | None:
+        if self.emission_texture is None:
+            return None
+        levels = self.emission_texture.levels(mipmap=self.filter == "mipmap", opaque=True, cutoff=None)
+        return Sampler(levels, self.filter, _uv(self.emission_wrap))
+
+
+def _uv(wrap: Wrap | tuple[Wrap, Wrap]) -> tuple[Wrap, Wrap]:
+    return (wrap, wrap) if isinstance(wrap, str) else wrap

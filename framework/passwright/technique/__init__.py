@@ -1,0 +1,1 @@
+"""The three kinds of pass, and what their references are given."""

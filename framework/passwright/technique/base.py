@@ -1,0 +1,73 @@
+"""What every kind of pass has."""
+
+import functools
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field
+
+from ..errors import PasswrightError
+from ..scene.mesh import Mesh
+from ..track import Animated
+from .parameters import IMAGE_NAME, Parameter, describe
+from .source import Source, check_names, read_source
+
+MeshNames = Annotated[
+    tuple[str, ...] | None,
+    BeforeValidator(lambda given: (given,) if isinstance(given, str) else given),
+    Field(description="Only the meshes with these names."),
+]
+Input = Annotated[str | None, Field(description="The named image to start from, instead of the current frame.")]
+Output = Annotated[
+    str | None,
+    Field(pattern=f"^{IMAGE_NAME}$", description="A name by which later passes can read the result."),
+]
+
+
+class Pass(Animated):
+    """A technique: its parameters as pydantic fields, its GLSL, and a reference that says what it should do."""
+
+    name: ClassVar[str] = ""
+    kind: ClassVar[str]
+    glsl: ClassVar[str | Path] = ""  # the text, or a path relative to the module that defines the pass
+    wiring: ClassVar[frozenset[str]] = frozenset({"animate"})  # the fields that are not parameters
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if cls.name and not re.fullmatch(r"[A-Za-z][\w-]*", cls.name):
+            raise PasswrightError(f"{cls.__name__}: the name {cls.name!r} must be letters, digits, '_' and '-'")
+        for name, parameter in cls.parameters().items():
+            if parameter.kind == "list" and parameter.max_length is None:
+                raise PasswrightError(f"{cls.__name__}.{name}: GLSL needs a bound; add Field(max_length=...)")
+        check_names(cls)
+
+    def model_post_init(self, context: Any, /) -> None:
+        vars(self).update({name: tuple(value) for name, value in vars(self).items() if isinstance(value, list)})
+
+    @classmethod
+    def _subject(cls, fields: dict[str, Any]) -> str:
+        return f"pass {cls.name or cls.__name__!r}"
+
+    @classmethod
+    @functools.cache
+    def parameters(cls) -> Mapping[str, Parameter]:
+        """The shape of each parameter, by name."""
+        fields = cls.model_fields.items()
+        return {name: describe(field.annotation, field.metadata) for name, field in fields if name not in cls.wiring}
+
+    @classmethod
+    def has_reference(cls) -> bool:
+        return hasattr(cls, "reference")
+
+    def source(self) -> Source:
+        """This pass's GLSL, with its includes in place."""
+        return read_source(type(self))
+
+    def contribute(self, meshes: Sequence[Mesh]) -> Sequence[Mesh]:
+        """Meshes to draw as well as `meshes`, the ones that this pass applies to.
+
+        Other surface passes apply to them by their names. This one doesn't.
+        """
+        return ()

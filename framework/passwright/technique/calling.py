@@ -1,0 +1,44 @@
+"""Running a pass author's code so that its mistakes name the pass."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import PasswrightError
+from ..types import Floats
+
+if TYPE_CHECKING:
+    from .base import Pass
+
+
+@contextmanager
+def blaming(technique: "Pass") -> Iterator[None]:
+    """Turn an exception into an error with the pass's name and the author's line. Arithmetic is as silent as GLSL's."""
+    subject = f"pass {technique.name!r}"
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except PasswrightError as error:
+        if str(error).startswith(subject):
+            raise
+        raise PasswrightError(f"{subject}: {error}", error.key) from error
+    except MemoryError:
+        raise
+    except Exception as error:
+        # The first two frames are this function and its caller.
+        frames = traceback.extract_tb(error.__traceback__)
+        author = frames[min(2, len(frames) - 1)]
+        place = f"{author.filename}:{author.lineno}, in {author.name}"
+        raise PasswrightError(f"{subject}: {type(error).__name__}: {error} ({place})") from error
+
+
+def shaped(result: Any, *shapes: tuple[int, ...]) -> Floats:
+    """What a reference returned, which must be numbers in one of `shapes`."""
+    array = np.asarray(result)
+    if array.dtype.kind not in "fiub" or array.shape not in shapes:
+        got = "None" if result is None else f"{array.dtype} of shape {array.shape}"
+        raise PasswrightError(f"its reference returned {got}, but the shape must be {shapes[0]}")
+    return array

@@ -1,0 +1,73 @@
+"""Passes that turn fragments into pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from ..scene.camera import View
+from ..scene.mesh import Mesh
+from ..types import Floats, Ints
+from .base import Input, MeshNames, Output, Pass
+
+if TYPE_CHECKING:
+    from ..gl.drawing import GpuDrawing
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """A batch of n pixels that have k fragments each, k ≥ 1, in mesh and triangle order.
+
+    The fragments have been through the surface passes and the depth test, and none has alpha 0.
+    """
+
+    color: Floats  # (n, k, 4), straight alpha
+    depth: Floats  # (n, k), 0 at the near plane and 1 at the far one
+    mesh: Ints  # (n, k), into `meshes`
+    behind: Floats  # (n, 4), the frame so far, premultiplied
+    meshes: Sequence[Mesh]
+    view: View
+    time: float
+
+    @property
+    def distance(self) -> Floats:
+        """(n, k), along the view direction, in world units."""
+        return self.view.distance(self.depth)
+
+
+@dataclass(frozen=True, eq=False)
+class Blending:
+    """A draw pass's claim that it lays each fragment over the ones before it, in some order.
+
+    The CPU then runs one fused kernel for it, and its ranges are proved instead of sampled.
+    """
+
+    order: Ints | None = None  # mesh indices, bottom first, each in index order; None: true depth order
+    layers: int | None = None  # in depth order, only the nearest so many
+    solid: bool = False  # every fragment counts as its straight colour with alpha 1
+
+
+class DrawPass(Pass):
+    """Composites the meshes over the current frame.
+
+    Reference: `def reference(self, stack: Stack) -> Floats`, the (n, 4) premultiplied results.
+    """
+
+    kind = "draw"
+    wiring = Pass.wiring | {"meshes", "input", "output"}
+
+    #: Whether the nearest fragments hide what later draws put behind them.
+    writes_depth: ClassVar[bool] = False
+    #: Whether the pass can hand out each pixel's fragments, nearest first, as layers.
+    makes_layers: ClassVar[bool] = False
+
+    meshes: MeshNames = None
+    input: Input = None
+    output: Output = None
+
+    def blending(self, meshes: Sequence[Mesh], view: View) -> Blending | None:
+        """The ordered blend that this pass amounts to, if it is one."""
+        return None
+
+    def render_gl(self, gpu: "GpuDrawing") -> None:
+        """Draw on the GPU."""
+        raise NotImplementedError

@@ -1,0 +1,56 @@
+"""Passes that turn pixels into pixels."""
+
+import re
+from typing import TYPE_CHECKING
+
+from ..types import Floats, Size
+from .base import Input, Output, Pass
+from .sampling import Image
+
+if TYPE_CHECKING:
+    import moderngl
+
+    from ..gl.gpu import Gpu
+
+
+class ImagePass(Pass):
+    """Makes a new frame from the current one. Both are linear and premultiplied.
+
+    GLSL: `vec4 apply(sampler2D image, vec2 uv)`.
+    Reference: `def reference(self, image: Image, uv: Floats) -> Floats`. It is given any batch of output
+    pixel centres, (..., 2), and returns their colours, (..., 4), or else the whole output picture.
+    """
+
+    kind = "image"
+    wiring = Pass.wiring | {"input", "output"}
+
+    input: Input = None
+    output: Output = None
+
+    def output_size(self, size: Size) -> Size:
+        """The size of the result, for an input of `size`."""
+        return size
+
+    def reads(self) -> frozenset[str]:
+        """Which of "depth" and "layers" the pass needs. By default, those that its GLSL calls for."""
+        calls = {"depth": r"\bpw_(depth|distance)\b", "layers": r"\bpw_layer"}
+        return frozenset(name for name, call in calls.items() if re.search(call, self.source().text))
+
+    def render_gl(self, gpu: "Gpu", image: "moderngl.Texture") -> "moderngl.Texture":
+        """Run on the GPU. Override it for several steps or a compute shader."""
+        return gpu.apply(image)
+
+    def render_cpu(self, image: Image) -> Floats | None:
+        """A faster way to the whole result than the reference, held to the same ranges as the GPU."""
+        return None
+
+    def allowance(self, image: Image) -> Floats | float:
+        """How far a deliberate approximation may be from the reference, for all pixels or for each."""
+        return 0.0
+
+    def bounds(self, low: Image, high: Image, uv: Floats) -> tuple[Floats, Floats] | None:
+        """The least and greatest results for any input between `low` and `high`, shaped like the reference's.
+
+        With it, `check` can judge a finished frame behind this pass where the input is uncertain.
+        """
+        return None

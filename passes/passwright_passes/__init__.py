@@ -1,0 +1,17 @@
+"""The built-in techniques: an ordinary plugin, with one module or folder per pass."""
+
+import importlib
+import pkgutil
+
+import passwright as pw
+
+
+@pw.hookimpl
+def passwright_passes() -> list[type[pw.Pass]]:
+    modules = [importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
+    return [
+        value
+        for module in modules
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, pw.Pass) and value.__module__ == module.__name__
+    ]
