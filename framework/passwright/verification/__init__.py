@@ -1,0 +1,1 @@
+"""Testing passes: generated examples, laws, shrinking and reports. The ranges themselves come from `checker`."""
