@@ -1,0 +1,1 @@
+"""What the passes that cut with planes share: the side of a plane, and the caps."""
