@@ -1,0 +1,29 @@
+"""Renderers shared by the whole suite. With no GL driver, the tests that need one fail."""
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import passwright as pw
+
+# The same examples on every run, and no clock: a first run compiles kernels.
+settings.register_profile(
+    "suite", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("suite")
+
+
+@pytest.fixture(scope="session")
+def cpu():
+    with pw.Renderer("cpu") as renderer:
+        yield renderer
+
+
+@pytest.fixture(scope="session")
+def gl():
+    with pw.Renderer("gl") as renderer:
+        yield renderer
+
+
+@pytest.fixture(params=["cpu", "gl"])
+def any_renderer(request):
+    return request.getfixturevalue(request.param)
