@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
 
 from ..scene.camera import View
 from ..scene.mesh import Mesh
@@ -11,6 +13,9 @@ from .base import Input, MeshNames, Output, Pass
 
 if TYPE_CHECKING:
     from ..gl.drawing import GpuDrawing
+
+#: How a premultiplied result joins what is there: by name, or as OpenGL's two or four factors in lower case.
+Blend = Literal["replace", "over", "under", "add", "multiply", "min", "max"] | tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,24 @@ class Stack:
         """(n, k), along the view direction, in world units."""
         return self.view.distance(self.depth)
 
+    def far_to_near(self) -> Ints:
+        """(n, k), each pixel's fragments in depth order. At equal depth, the later one counts as nearer."""
+        return np.argsort(-self.depth, axis=1, kind="stable")
+
+    def reordered(self, order: Ints) -> Floats:
+        """`color`, with the fragments that `order`, (n, j), picks for each pixel."""
+        return self.color[np.arange(len(order))[:, None], order]
+
+    def over(self, colors: Floats) -> Floats:
+        """(n, 4), `behind` with `colors` laid over it. They are (n, j, 4), with straight alpha, bottom first."""
+        result = self.behind.astype(colors.dtype)
+        for layer in colors.swapaxes(0, 1):
+            alpha = layer[:, 3:]
+            result *= 1 - alpha
+            result[:, :3] += layer[:, :3] * alpha
+            result[:, 3:] += alpha
+        return result
+
 
 @dataclass(frozen=True, eq=False)
 class Blending:
@@ -49,12 +72,15 @@ class Blending:
 class DrawPass(Pass):
     """Composites the meshes over the current frame.
 
+    GLSL: `vec4 apply(Fragment f)`, whose premultiplied result joins the frame by `blend`.
     Reference: `def reference(self, stack: Stack) -> Floats`, the (n, 4) premultiplied results.
     """
 
     kind = "draw"
     wiring = Pass.wiring | {"meshes", "input", "output"}
 
+    #: How the results of the GLSL join the frame, in mesh and triangle order.
+    blend: ClassVar[Blend] = "over"
     #: Whether the nearest fragments hide what later draws put behind them.
     writes_depth: ClassVar[bool] = False
     #: Whether the pass can hand out each pixel's fragments, nearest first, as layers.
@@ -69,5 +95,5 @@ class DrawPass(Pass):
         return None
 
     def render_gl(self, gpu: "GpuDrawing") -> None:
-        """Draw on the GPU."""
-        raise NotImplementedError
+        """Draw into `gpu.frame`. Override it for several draws, or targets of your own."""
+        gpu.draw()
