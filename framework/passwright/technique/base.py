@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from ..errors import PasswrightError
 from ..scene.mesh import Mesh
 from ..track import Animated
+from ..types import Vec3
+from .law import Law
 from .parameters import IMAGE_NAME, Parameter, describe
 from .source import Source, check_names, read_source
 
@@ -28,6 +30,8 @@ Output = Annotated[
 
 class Pass(Animated):
     """A technique: its parameters as pydantic fields, its GLSL, and a reference that says what it should do."""
+
+    model_config = ConfigDict(ignored_types=(Law,))
 
     name: ClassVar[str] = ""
     kind: ClassVar[str]
@@ -60,6 +64,16 @@ class Pass(Animated):
     @classmethod
     def has_reference(cls) -> bool:
         return hasattr(cls, "reference")
+
+    @classmethod
+    def laws(cls) -> tuple[Law, ...]:
+        """The laws that the class declares or inherits."""
+        members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+        return tuple(member for member in members.values() if isinstance(member, Law))
+
+    def boundary_planes(self) -> Sequence[tuple[Vec3, Vec3]]:
+        """A point and a normal for each plane where the result jumps. Generated faces cross them and lie in them."""
+        return ()
 
     def source(self) -> Source:
         """This pass's GLSL, with its includes in place."""
