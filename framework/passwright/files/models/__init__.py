@@ -1,0 +1,60 @@
+"""Model files. Each format has a module with `read(source) -> Contents`, imported when it is first needed."""
+
+import os
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import PasswrightError
+from ...scene.camera import Camera
+from ...scene.mesh import Mesh
+from ...types import Vec3
+from .foreign import trimesh_fields
+from .looks import NEUTRAL
+from .source import Contents, Source
+
+__all__ = ["NEUTRAL", "SUFFIXES", "Model", "read_model", "trimesh_fields"]
+
+_READERS = {".glb": "gltf", ".gltf": "gltf", ".obj": "obj", ".ply": "ply", ".stl": "stl", ".txt": "patches"}
+SUFFIXES = tuple(_READERS)
+
+
+class Model(NamedTuple):
+    """What a model file holds, in the file's own coordinates."""
+
+    meshes: tuple[Mesh, ...]
+    cameras: tuple[Camera, ...]
+    files: tuple[Path, ...]  # every file that was read or looked for, the model first
+    up: Vec3 = (0.0, 1.0, 0.0)
+
+
+def read_model(
+    path: str | os.PathLike[str], *, allow: Iterable[str | os.PathLike[str]] = (), subdivisions: int | None = None
+) -> Model:
+    """Read glTF, GLB, OBJ, PLY, STL or Bézier patches. Whatever is left out is logged, in one line.
+
+    The model may refer to files in its own folder tree, and in the folders of `allow`. `subdivisions` is the
+    number of cells along each side of a patch.
+    """
+    source = Source(Path(path), [allow] if isinstance(allow, str | os.PathLike) else allow, subdivisions)
+    try:
+        contents = _contents(source)
+    except PasswrightError as error:
+        raise PasswrightError(f"{os.fspath(path)!r}: {error}") from None
+    source.report()
+    return Model(tuple(contents.meshes), tuple(contents.cameras), tuple(source.files), contents.up)
+
+
+def _contents(source: Source) -> Contents:
+    # Newell's own files have no suffix.
+    reader = _READERS.get(source.path.suffix.lower() or ".txt")
+    if reader is None:
+        raise PasswrightError(f"not a kind of model that can be read; those end in {', '.join(SUFFIXES)}")
+    if source.subdivisions is not None and reader != "patches":
+        raise PasswrightError("subdivisions applies to Bézier patches, and this file holds triangles")
+    with np.errstate(all="ignore"):  # a damaged file overflows; each reader checks its results
+        contents: Contents = import_module(f".{reader}", __name__).read(source)
+    return contents

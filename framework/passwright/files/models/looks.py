@@ -1,0 +1,75 @@
+"""Colours, textures and names, as every format needs them."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...color import linear_to_srgb, srgb_to_linear
+from ...scene.picture import Picture
+from ...types import Floats, Vec4
+
+Key = TypeVar("Key")
+
+#: The colour of a mesh whose file gives it none: a cool grey that shows on white and on black.
+NEUTRAL: Vec4 = (0.56, 0.59, 0.64, 1.0)
+
+
+def path_name(*parts: str) -> str:
+    """A mesh's name, from the names above it. Files often give a node and its mesh the same one."""
+    given = [part for part in parts if part]
+    return "/".join(part for above, part in zip(["", *given], given, strict=False) if part != above)
+
+
+def display_colors(values: Floats) -> NDArray[np.float32]:
+    """Linear RGBA from (n, 3 or 4) sRGB values in 0..1, which is what formats older than glTF hold."""
+    colors = np.ones((len(values), 4), np.float32)
+    colors[:, : values.shape[1]] = np.nan_to_num(values).clip(0, 1)
+    colors[:, :3] = srgb_to_linear(colors[:, :3])
+    return colors
+
+
+def decode_all(encoded: Mapping[Key, tuple[bytes, str]], *, as_stored: bool = False) -> dict[Key, Picture]:
+    """Decode pictures, given with their names, side by side. `as_stored` ignores profiles and orientation."""
+    if not encoded:
+        return {}
+    from passwright_reference.threads import each
+
+    from ..pictures import decode_picture
+
+    pictures = each(lambda item: Picture(decode_picture(*item, as_stored=as_stored)), list(encoded.values()))
+    return dict(zip(encoded, pictures, strict=True))
+
+
+def channel(picture: Picture, index: int) -> NDArray[np.float32]:
+    """One channel in 0..1 as the file stores it, for pictures that hold amounts and not colours."""
+    data = picture.data
+    if data.dtype == np.uint8:
+        return data[..., index] / np.float32(255)
+    stored = data[..., 3] if index == 3 else linear_to_srgb(_straight(data)[..., index])
+    return stored.astype(np.float32).clip(0, 1)
+
+
+def with_alpha(picture: Picture | None, *factors: Floats) -> Picture:
+    """`picture` (white, if None) with the product of `factors` for its alpha, at the largest of their sizes."""
+    colors = np.full((1, 1, 4), 255, np.uint8) if picture is None else picture.data
+    shape = max((array.shape[:2] for array in (colors, *factors)), key=lambda size: size[0] * size[1])
+    alpha = np.ones(shape, np.float32)
+    for factor in factors:
+        alpha *= _stretched(factor, shape)
+    colors = _stretched(colors, shape)
+    if colors.dtype == np.uint8:
+        return Picture(np.dstack([colors[..., :3], np.rint(alpha * 255).astype(np.uint8)]))
+    return Picture(np.dstack([_straight(colors) * alpha[..., None], alpha]))
+
+
+def _straight(pixels: Floats) -> Floats:
+    return pixels[..., :3] / np.where(pixels[..., 3:] > 0, pixels[..., 3:], 1)
+
+
+def _stretched(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    for axis, (have, want) in enumerate(zip(array.shape, shape, strict=False)):
+        if have != want:
+            array = array.take((2 * np.arange(want) + 1) * have // (2 * want), axis)
+    return array
