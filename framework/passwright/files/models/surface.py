@@ -91,12 +91,9 @@ class Surface:
                 normals = np.concatenate([normals, made.normals])
         self.attach("normals", normals, index)
 
-    def geometry(self, chosen: Ints | slice = slice(None), **changes: Callable[[Any], Any] | None) -> Geometry:
-        """The `chosen` triangles and the vertices that they use. `changes` transform or drop attributes."""
+    def geometry(self, chosen: Ints | slice = slice(None)) -> Geometry:
+        """The `chosen` triangles, with only the vertices that they use."""
         count = len(self.arrays["positions"])
         used, triangles = in_use(self.triangles[chosen], count)
-        arrays: dict[str, Any] = {}
-        for key, values in self.arrays.items():
-            if change := changes.get(key, np.asarray):
-                arrays[key] = change(values if len(used) == count else values.take(used, axis=0))
+        arrays = self.arrays if len(used) == count else {k: v.take(used, axis=0) for k, v in self.arrays.items()}
         return Geometry(triangles=triangles, **arrays)

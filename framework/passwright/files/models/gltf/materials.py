@@ -1,0 +1,182 @@
+"""glTF materials as the fields of a `Mesh`."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....scene.picture import Picture
+from ....types import Floats
+from ..looks import channel, decode_all, with_alpha
+from ..source import at
+from .document import Material, MetallicRoughness, Sampler, SpecularGlossiness, TextureTransform, TextureUse, item
+from .storage import Storage
+
+#: The alpha of glass that transmits everything: enough to show its shape, as reflections would.
+GLASS = 0.25
+
+_WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_NEAREST, _LINEAR = 9728, 9729
+
+
+class Mapping(NamedTuple):
+    """Which UVs a texture uses, and their transform."""
+
+    set: int = 0
+    offset: tuple[float, float] = (0, 0)
+    rotation: float = 0
+    scale: tuple[float, float] = (1, 1)
+
+    def apply(self, uvs: Floats) -> Floats:
+        """Transform UVs, and move their origin from glTF's top left to the bottom left."""
+        u, v = uvs.T
+        if self[1:] != Mapping()[1:]:
+            cos, sin = math.cos(self.rotation), math.sin(self.rotation)
+            u, v = u.astype(np.float64) * self.scale[0], v.astype(np.float64) * self.scale[1]
+            u, v = cos * u + sin * v + self.offset[0], cos * v - sin * u + self.offset[1]
+        return np.column_stack([u, 1 - v])
+
+
+class Look(NamedTuple):
+    fields: dict[str, Any]  # of a `Mesh`
+    name: str = ""
+    color: Mapping | None = None
+    emission: Mapping | None = None
+    vertex_alpha: bool = True
+
+
+class Texture(NamedTuple):
+    picture: Picture
+    sampler: Sampler
+    mapping: Mapping
+
+    @property
+    def wrap(self) -> str | tuple[str, str]:
+        u, v = _WRAPS[self.sampler.wrap_s], _WRAPS[self.sampler.wrap_t]
+        return u if u == v else (u, v)
+
+    @property
+    def filter(self) -> str:
+        if self.sampler.mag_filter == _NEAREST or (self.sampler.mag_filter, self.sampler.min_filter) == (
+            None,
+            _NEAREST,
+        ):
+            return "nearest"
+        return "linear" if self.sampler.min_filter in (_NEAREST, _LINEAR) else "mipmap"
+
+
+def read_looks(storage: Storage, indices: Iterable[int]) -> dict[int, Look]:
+    """The materials with the given indices. Only the pictures that they draw are decoded."""
+    materials = {index: item(storage.document.materials, index, "materials") for index in indices}
+    images: dict[int, int | None] = {}
+    for index, material in materials.items():
+        with at(f"materials[{index}]"):
+            images |= {use.index: _image_of(storage, use.index) for use in _uses(material) if use}
+    pictures = _pictures(storage, {image for image in images.values() if image is not None})
+
+    def texture(use: TextureUse | None) -> Texture | None:
+        if use is None or (image := images[use.index]) not in pictures:
+            return None
+        index = storage.document.textures[use.index].sampler
+        with at(f"textures[{use.index}]"):
+            sampler = Sampler() if index is None else item(storage.document.samplers, index, "samplers")
+        transform = use.transform or TextureTransform()
+        uv_set = use.tex_coord if transform.tex_coord is None else transform.tex_coord
+        return Texture(pictures[image], sampler, Mapping(uv_set, transform.offset, transform.rotation, transform.scale))
+
+    return {index: _look(storage, material, *map(texture, _uses(material))) for index, material in materials.items()}
+
+
+def _base(material: Material) -> MetallicRoughness | SpecularGlossiness:
+    return material.specular_glossiness or material.pbr_metallic_roughness or MetallicRoughness()
+
+
+def _uses(material: Material) -> tuple[TextureUse | None, TextureUse | None, TextureUse | None]:
+    """The textures that show: of colour, emission and transmission."""
+    lit = material.unlit is None
+    return (
+        _base(material).texture,
+        material.emissive_texture if lit and any(material.emissive_factor) else None,
+        material.transmission_texture if lit and material.transmission > 0 else None,
+    )
+
+
+def _image_of(storage: Storage, index: int) -> int | None:
+    texture = item(storage.document.textures, index, "textures")
+    image = texture.source if texture.webp is None else texture.webp
+    if image is None:
+        storage.source.leave_out(f"textures[{index}] (it has no PNG, JPEG or WebP picture)")
+    return image
+
+
+def _pictures(storage: Storage, indices: set[int]) -> dict[int | None, Picture]:
+    encoded, stored_at = {}, {}
+    for index in sorted(indices):
+        image = item(storage.document.images, index, "images")
+        stored_at[index] = key = image.uri or image.buffer_view
+        if key in encoded:
+            continue
+        name = image.uri if image.uri and image.uri[:5].lower() != "data:" else f"images[{index}]"
+        with at(f"images[{index}]"):
+            data = storage.fetch(key) if isinstance(key, str) else None if key is None else bytes(storage.view(key))
+        if data is None:
+            storage.source.leave_out(f"the texture {name!r} (the file is missing)")
+        else:
+            encoded[key] = data, name
+    pictures = decode_all(encoded, as_stored=True)
+    return {index: pictures[key] for index, key in stored_at.items() if key in pictures}
+
+
+def _look(
+    storage: Storage, material: Material, color: Texture | None, emission: Texture | None, transmission: Texture | None
+) -> Look:
+    lit = material.unlit is None
+    for kind, texture in (("normal", material.normal_texture), ("occlusion", material.occlusion_texture)):
+        if lit and texture is not None:
+            storage.source.leave_out(f"{kind} maps")
+    red, green, blue, alpha = (max(value, 0) for value in _base(material).color)
+    alpha, mode = min(alpha, 1), material.alpha_mode.lower()
+    glass = lit and material.transmission > 0
+    if glass:
+        if color and transmission and color.mapping != transmission.mapping:
+            storage.source.leave_out("transmission maps with UVs of their own")
+            transmission = None
+        color, alpha = _as_glass(material, color, alpha, transmission)
+        mode = "blend"
+    fields: dict[str, Any] = {
+        "color": (red, green, blue, alpha),
+        "alpha_mode": mode,
+        "alpha_cutoff": material.alpha_cutoff,
+        "cull": "none" if material.double_sided else "back",
+        "lit": lit,
+    }
+    # Without its texture, the factor alone would make the whole mesh glow.
+    if lit and (emission or not material.emissive_texture):
+        fields["emission"] = [max(value * material.emissive_strength, 0) for value in material.emissive_factor]
+    if emission:
+        fields |= {"emission_texture": emission.picture, "emission_wrap": emission.wrap, "filter": emission.filter}
+    if color:
+        fields |= {"texture": color.picture, "wrap": color.wrap, "filter": color.filter}
+    mappings = (texture.mapping if texture else None for texture in (color, emission))
+    return Look(fields, material.name or "", *mappings, vertex_alpha=not glass or material.alpha_mode == "BLEND")
+
+
+def _as_glass(
+    material: Material, color: Texture | None, alpha: float, transmission: Texture | None
+) -> tuple[Texture | None, float]:
+    """The texture and alpha under which blending gives the material's own coverage, less what it transmits."""
+    clear = min(material.transmission, 1) * (1 - GLASS)
+    coverage: Floats = channel(color.picture, 3) if color else np.ones((1, 1), np.float32)
+    unchanged = material.alpha_mode == "BLEND" or coverage.min() == 1
+    if material.alpha_mode != "BLEND":
+        cutoff = material.alpha_cutoff if material.alpha_mode == "MASK" else 0
+        coverage = (coverage * alpha >= cutoff).astype(np.float32)
+        alpha = float(coverage.max())
+    picture = color.picture if color else None
+    if transmission:
+        picture = with_alpha(picture, coverage, 1 - clear * channel(transmission.picture, 0))
+        return (color or transmission)._replace(picture=picture), alpha
+    if color and not unchanged:
+        color = color._replace(picture=with_alpha(picture, coverage))
+    return color, alpha * (1 - clear)
