@@ -2,14 +2,16 @@
 
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 import passwright as pw
 
+from .cutting.base import Cut
 from .cutting.plane import Normal, Plane, Point
 
 
-class ClipPlane(pw.SurfacePass):
+class ClipPlane(Cut):
     """Keep what lies on the side that the normal points to, and any face that lies in the plane."""
 
     name = "clip_plane"
@@ -18,16 +20,31 @@ class ClipPlane(pw.SurfacePass):
     mode: Literal["discard", "alpha"] = Field("discard", description="Discard the rest, or zero its alpha.")
 
     glsl = """
+    #include "cutting/plane.glsl"
+
     void apply(inout Fragment f) {
-        float slack = dot(f.world_error + abs(point) / 1048576.0, abs(normal));
-        if (dot(f.world - point, normal) >= -slack) return;
+        if (!is_behind(f, normal, point)) return;
         if (mode == mode_discard) discard;
         f.color.a = 0.0;
     }"""
 
     def reference(self, f: pw.Fragments) -> None:
-        behind = Plane(self.normal, self.point).behind(f)
+        behind = Plane(self.point, self.normal).behind(f)
         if self.mode == "discard":
             f.discard(behind)
         else:
             f.color[behind, 3] = 0
+
+    def boundary_planes(self) -> list[Plane]:
+        return [Plane(self.point, self.normal)]
+
+    @pw.Law
+    def opposite_planes_partition_the_fragments_off_the_plane(self, trial: "pw.Trial") -> None:
+        def kept(gap: float) -> pw.Floats:
+            sides = np.outer([1, -1], self.normal) / np.linalg.norm(self.normal)
+            halves = (ClipPlane(normal=side, point=self.point + gap * side, mode=self.mode) for side in sides)
+            return np.asarray(sum(map(trial.count, halves)))
+
+        # What lies in the plane is on both sides, so none is lost; with the planes apart, none is counted twice.
+        whole, gap = trial.count(), np.abs([self.point, *trial.scene.meshes.corners]).max() / 20
+        trial.require((kept(0) >= whole) & (kept(gap) <= whole))

@@ -18,7 +18,10 @@ class Holes(pw.SurfacePass):
 
     name = "holes"
     rects: list[Annotated[pw.Vec4, AfterValidator(_low_corner_first)]] = Field(
-        [], max_length=512, description="Each is [u0, v0, u1, v1]: two opposite corners."
+        [],
+        max_length=512,
+        description="Each is [u0, v0, u1, v1]: two opposite corners.",
+        examples=[[(0, 0, 1, 1)], [(0.25, 0.25, 0.75, 0.75)]],
     )
 
     glsl = """
@@ -35,3 +38,7 @@ class Holes(pw.SurfacePass):
         for u0, v0, u1, v1 in self.rects:
             inside |= (u > u0) & (u < u1) & (v > v0) & (v < v1)
         f.discard(inside)
+
+    @pw.Law
+    def the_order_of_the_rectangles_does_not_matter(self, trial: "pw.Trial") -> None:
+        trial.require(trial.count(self) == trial.count(self.replace(rects=self.rects[::-1])))

@@ -36,11 +36,19 @@ Point = Annotated[pw.Vec3, AfterValidator(_within_reach)]
 class Plane(NamedTuple):
     """The normal, of any length, points to the side that is kept."""
 
-    normal: pw.Vec3
     point: pw.Vec3
+    normal: pw.Vec3
+
+    def opposite(self) -> "Plane":
+        x, y, z = self.normal
+        return Plane(self.point, (-x, -y, -z))
+
+    def slack(self, world_error: pw.Floats) -> pw.Floats:
+        """How far from 0 float32 may put dot(world − point, normal) for a point that lies in the plane."""
+        size = np.abs(self.normal).astype(world_error.dtype)
+        return world_error @ size + ROUNDING * float(np.abs(self.point) @ size)
 
     def behind(self, f: pw.Fragments) -> NDArray[np.bool_]:
         """Which fragments lie behind the plane by more than rounding can explain."""
-        normal, point = np.array(self, f.world.dtype)
-        slack = f.world_error @ np.abs(normal) + ROUNDING * (np.abs(point) @ np.abs(normal))
-        return np.asarray(f.world @ normal - point @ normal < -slack)
+        level = float(np.dot(self.point, self.normal))
+        return np.asarray(f.world @ np.array(self.normal, f.world.dtype) - level < -self.slack(f.world_error))
