@@ -1,5 +1,9 @@
 from . import strategies as strategies
+from .batch.run import batch as batch
+from .cache.store import RenderCache as RenderCache
 from .checker.check import check as check
+from .checker.history import pixel_history as pixel_history
+from .checker.precision import Precision as Precision
 from .checker.verdict import Verdict as Verdict
 from .color import Color as Color
 from .color import linear_to_srgb as linear_to_srgb
@@ -25,13 +29,16 @@ from .scene.mesh import Mesh as Mesh
 from .scene.picture import Picture as Picture
 from .scene.scene import Scene as Scene
 from .technique.base import Pass as Pass
+from .technique.draw import Blend as Blend
 from .technique.draw import Blending as Blending
 from .technique.draw import DrawPass as DrawPass
 from .technique.draw import Stack as Stack
 from .technique.fragments import Fragments as Fragments
 from .technique.image import ImagePass as ImagePass
+from .technique.law import Law as Law
 from .technique.parameters import ImageSource as ImageSource
 from .technique.sampling import Image as Image
+from .technique.source import Source as Source
 from .technique.surface import SurfacePass as SurfacePass
 from .track import Track as Track
 from .types import Floats as Floats
@@ -40,4 +47,5 @@ from .types import Vec3 as Vec3
 from .types import Vec4 as Vec4
 from .verification.campaign import verify as verify
 from .verification.compare import compare as compare
-from .verification.laws import Law as Law
+from .verification.laws import Trial as Trial
+from .verification.results import Report as Report

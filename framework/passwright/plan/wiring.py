@@ -40,7 +40,7 @@ def make_plan(
 ) -> Plan:
     """Check the wiring, and cull what the result doesn't need. An error's key is ("pass", index, ...)."""
     wiring = _Wiring(pipeline, meshes, inputs)
-    for index, technique in _with_a_draw(pipeline.passes, bool(meshes)):
+    for index, technique in with_a_draw(pipeline.passes, bool(meshes)):
         try:
             with blaming(technique):
                 wiring.add(technique)
@@ -54,7 +54,8 @@ def make_plan(
     return wiring.finish(keep)
 
 
-def _with_a_draw(passes: Sequence[Pass], has_meshes: bool) -> list[tuple[int, Pass]]:
+def with_a_draw(passes: Sequence[Pass], has_meshes: bool) -> list[tuple[int, Pass]]:
+    """The passes that run, each with the index that errors give it: the default draw too, where one is needed."""
     numbered = list(enumerate(passes))
     if has_meshes and not any(isinstance(technique, DrawPass) for technique in passes):
         place = next((index for index, technique in numbered if isinstance(technique, ImagePass)), len(passes))

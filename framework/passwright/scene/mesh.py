@@ -73,7 +73,7 @@ class Mesh(Animated):
         if hasattr(positions, "faces") and hasattr(positions, "vertices"):
             from ..files.models import trimesh_fields
 
-            fields, positions = trimesh_fields(positions) | fields, None
+            fields, positions = trimesh_fields(positions, **fields), None
         elif isinstance(positions, Geometry):
             fields["geometry"], positions = positions, None
         fields |= {"positions": positions, "triangles": triangles}

@@ -1,0 +1,1 @@
+"""The range checker: may a correct device have made this frame?"""

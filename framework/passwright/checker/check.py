@@ -1,0 +1,49 @@
+"""Judging a frame that was made anywhere."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import PasswrightError
+from ..frame import Frame
+from ..pipeline import Pipeline
+from ..scene.arrays import numbers
+from ..scene.scene import Scene
+from .precision import Precision
+from .steps import Judge
+from .verdict import Verdict
+
+
+def check(
+    pipeline: Pipeline,
+    scene: Scene | None,
+    frame: Any,
+    *,
+    precision: Precision | str = "default",
+    time: float = 0.0,
+    inputs: Mapping[str, Any] | None = None,
+) -> Verdict:
+    """May a correct GPU produce `frame`?
+
+    It is a `Frame`, a path, or a (height, width, 4) array. Floats are linear and premultiplied. uint8 and uint16 are
+    sRGB with straight alpha, and their rounding is allowed for.
+    """
+    judge = Judge(pipeline, scene, precision=precision, time=time, inputs=inputs)
+    return judge.judge(frame if isinstance(frame, Frame) else _pixels(frame))
+
+
+def _pixels(frame: Any) -> NDArray[Any]:
+    if isinstance(frame, str | os.PathLike):
+        from ..files.pictures import read_picture
+
+        if Path(frame).suffix.lower() in (".jpg", ".jpeg"):
+            raise PasswrightError(f"{os.fspath(frame)!r}: JPEG loses more than any driver; check a .npy or a PNG")
+        return read_picture(Path(frame))
+    array = numbers(frame.convert("RGBA") if hasattr(frame, "convert") else frame, "frame")
+    if array.dtype.kind != "f" and array.dtype not in (np.uint8, np.uint16):
+        raise PasswrightError(f"a frame holds floats, uint8 or uint16, not {array.dtype}")
+    return array

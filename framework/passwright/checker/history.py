@@ -1,0 +1,134 @@
+"""Everything that the reference knows about one pixel."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passwright_reference.ranges import depth
+
+from ..errors import PasswrightError
+from ..pipeline import Pipeline
+from ..plan.job import Job, Planner
+from ..plan.steps import Draw
+from ..scene.scene import Scene
+from ..technique.fragments import KEPT
+from .draws import Drawing
+from .images import Inputs
+from .precision import Precision
+from .probing import CENTRE, FIRST_LOOK
+from .ranges import Memory, Ranges, Search
+from .span import Span
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One triangle at the pixel."""
+
+    draw: str
+    mesh: str
+    triangle: int  # within its mesh
+    depth: float
+    color: tuple[float, ...]  # straight, after the surface passes
+    certain: bool  # whether every correct driver agrees on its fate
+    discarded_by: str | None  # a pass, "alpha 0" or "the depth test"
+
+    def __str__(self) -> str:
+        color = ", ".join(f"{channel:.4g}" for channel in self.color)
+        fate = f"discarded by {self.discarded_by}" if self.discarded_by else "kept"
+        doubt = "" if self.certain else " (drivers may differ)"
+        return f"{self.draw}: {self.mesh}, triangle {self.triangle}, depth {self.depth:.7f}, colour ({color}), {fate}{doubt}"
+
+
+@dataclass(frozen=True)
+class History:
+    """A pixel's fragments: draw by draw, nearest first."""
+
+    x: int
+    y: int
+    entries: tuple[Entry, ...]
+
+    def __str__(self) -> str:
+        lines = [f"  {entry}" for entry in self.entries] or ["  no fragments"]
+        return "\n".join([f"pixel ({self.x}, {self.y})", *lines])
+
+
+def pixel_history(
+    pipeline: Pipeline,
+    scene: Scene | None,
+    x: int,
+    y: int,
+    *,
+    sample: tuple[int, int] | None = None,
+    time: float = 0.0,
+    inputs: Mapping[str, Any] | None = None,
+) -> History:
+    """The history of the output pixel x, y from the top left: of its middle sample, unless `sample` names another."""
+    return Historian(pipeline, scene, time=time, inputs=inputs)(x, y, sample)
+
+
+class Historian:
+    """`pixel_history` for many pixels of one frame."""
+
+    def __init__(
+        self, pipeline: Pipeline, scene: Scene | None, *, time: float = 0.0, inputs: Mapping[str, Any] | None = None
+    ) -> None:
+        self._job: Job = Planner().job(pipeline, scene, time=time, inputs=inputs)
+        self._memory = Memory(self._job, Precision())
+        self._ranges = Ranges(self._job, Precision(), None, Search(), self._memory)
+
+    def __call__(self, x: int, y: int, sample: tuple[int, int] | None = None) -> History:
+        plan = self._job.plan
+        width, height = plan.steps[plan.result].size
+        if not (0 <= x < width and 0 <= y < height):
+            raise PasswrightError(f"pixel ({x}, {y}) is outside the {width}×{height} frame")
+        entries: list[Entry] = []
+        buffers: dict[int | None, NDArray[Any]] = {}
+        for index, drawing in self._memory.drawings.items():
+            step = drawing.step
+            buffers[index] = (
+                buffers[step.previous].copy() if step.previous is not None else depth.cleared((step.size[0],))
+            )
+            across, down = sample or (step.scale // 2, step.scale // 2)
+            column = x * step.output_size[0] // width * step.scale + across
+            row = y * step.output_size[1] // height * step.scale + down
+            if step.meshes:
+                entries += self._entries(drawing, column, row, buffers[index])
+        return History(x, y, tuple(entries))
+
+    def _entries(self, drawing: Drawing, column: int, row: int, buffer: NDArray[Any]) -> list[Entry]:
+        step, band = drawing.step, drawing.band(slice(row, row + 1))
+        here = band.candidates[band.candidates["x"] == column]
+        if not len(here):
+            return []
+        named: dict[str, Span] = {name: self._ranges[source].color for name, source in step.named.items()}
+        found = drawing.widen(band, here, FIRST_LOOK, drawing.frame(Inputs(self._job.time, named)))
+        survived = band.fragments["may"].copy()
+        depth.hide_behind(buffer, band.fragments, band.starts)
+        if step.technique.writes_depth:
+            depth.keep_nearest(buffer, band.fragments, band.starts)
+        entries = []
+        for candidate, color, discarder in zip(here, found.colors[CENTRE], found.discarded_by[CENTRE], strict=True):
+            fragment = band.fragments[candidate["fragment"]]
+            hidden = survived[candidate["fragment"]] and not fragment["may"]
+            reason = "alpha 0" if color[3] <= 0 else "the depth test" if hidden else None
+            mesh = int(fragment["mesh"])
+            alone = np.count_nonzero(here["fragment"] == candidate["fragment"]) == 1
+            entries.append(
+                Entry(
+                    draw=step.label,
+                    mesh=_called(step, mesh),
+                    triangle=int(candidate["triangle"] - drawing.soup.first_triangle[mesh]),
+                    depth=float(fragment["near"] + fragment["far"]) / 2,
+                    color=tuple(color.tolist()),
+                    certain=bool((fragment["must"] and alone) or not fragment["may"]),
+                    discarded_by=reason if discarder == KEPT else step.surfaces[discarder].name,
+                )
+            )
+        return sorted(reversed(entries), key=lambda entry: entry.depth)
+
+
+def _called(step: Draw, mesh: int) -> str:
+    return f"mesh {step.meshes[mesh].name!r}" if step.meshes[mesh].name else f"mesh {mesh}"

@@ -1,0 +1,92 @@
+"""Pictures that answer a reference as some correct GPU might."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from passwright_reference.ranges.texture import sample_image
+
+from ..frame import Layer
+from ..scene.camera import View
+from ..scene.picture import Picture
+from ..technique.sampling import Image, Surroundings
+from ..types import Floats
+from .span import DECIDED, Span
+
+ROUNDING = 2.0**-20  # of a texel: it stands for the shader's own arithmetic before a comparison
+COORDINATE = 2.0**-22  # of a UV in 0..1: a division and a sum or two in float32
+GLARING = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Everything that a pass may read beside its own input, as ranges."""
+
+    time: float
+    named: Mapping[str, Span] = field(default_factory=dict)
+    depth: Span | None = None  # (height, width, 1)
+    layers: Span | None = None  # (layers, height, width, 5): colour, then depth
+    view: View | None = None
+
+    def spans(self) -> list[Span]:
+        return [*self.named.values(), *(span for span in (self.depth, self.layers) if span is not None)]
+
+
+class Dice(Protocol):
+    def uniform(self, low: float, high: float, size: tuple[int, ...], /) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Lean:
+    """Which way every error goes: by `toward`, in −1..1, or each its own way if there is a `random`."""
+
+    toward: float = 0.0
+    random: Dice | None = None
+    filtering: float = 0.0  # the precision's, or 0 to leave that error out
+    glaring: bool = False  # put absurd values where a range is wide, to see which results depend on those
+
+    def pick(self, shape: tuple[int, ...]) -> Floats | float:
+        """Half of the random picks are at the ends."""
+        return self.toward if self.random is None else np.clip(self.random.uniform(-2, 2, shape), -1, 1)
+
+    def within(self, span: Span) -> Floats:
+        """float64 values in the span, or a rounding away."""
+        low, high = (end.astype(np.float64) for end in span)
+        pick = self.pick(low.shape)
+        values = low if span.is_exact else low + (high - low) * (pick + 1) / 2
+        if self.glaring and not span.is_exact:
+            values = np.where(span.width()[..., None] > DECIDED, GLARING * pick, values)
+        return values + np.abs(values) * (ROUNDING * pick)
+
+
+class LeaningImage(Image):
+    """An image whose texels, filtering, depth and layers all err as `lean` says."""
+
+    def __init__(self, span: Span, inputs: Inputs, lean: Lean) -> None:
+        depth = None if inputs.depth is None else np.clip(lean.within(inputs.depth)[..., 0], 0, 1)
+        layers = None
+        if inputs.layers is not None:
+            layers = [Layer(layer[..., :4], np.clip(layer[..., 4], 0, 1)) for layer in lean.within(inputs.layers)]
+        super().__init__(lean.within(span), Surroundings(inputs.time, {}, depth, layers, inputs.view))
+        self._inputs, self._lean = inputs, lean
+        self._read: dict[object, Image] = {}
+
+    def sample(self, uv: ArrayLike) -> Floats:
+        points = np.array(uv, np.float64, order="C")
+        if points.shape[-1:] != (2,):
+            raise ValueError(f"sample takes (..., 2) coordinates, not {points.shape}")
+        flat = points.reshape(-1, 2)
+        flat += COORDINATE * self._lean.pick(flat.shape)
+        errors = np.zeros((len(flat), 4)) + self._lean.pick((len(flat), 4))
+        pixels = np.ascontiguousarray(self.pixels)
+        return sample_image(pixels, flat, self._lean.filtering, errors).reshape(*points.shape[:-1], 4)
+
+    def read(self, source: Picture | str) -> Image:
+        key = source if isinstance(source, str) else id(source)
+        if key not in self._read:
+            span = self._inputs.named[source] if isinstance(source, str) else Span.exactly(source.pixels)
+            self._read[key] = LeaningImage(span, self._inputs, self._lean)
+        return self._read[key]

@@ -1,0 +1,220 @@
+"""Running surface references, as black boxes, at points all over each fragment's error box."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passwright_reference.ranges import probes, texture
+
+from ..scene.mesh import Mesh, Sampler
+from ..technique.fragments import Fragments, shade
+from ..technique.sampling import Image
+from ..types import Bools, Floats, Ints
+from .soup import Soup, unit
+
+# Sixteen float32 roundings of the largest corner: in the vertex shader, the plane equation and the division by w.
+INTERPOLATION = 2.0**-20
+# The part of GL's `world_error` that grows with the slope on screen, for each pixel of the target's longer side.
+SLOPE_ERROR = 2.0**-21
+
+# The columns of a table of probes. Each holds numbers in −1..1.
+OFFSET, WORLD, NORMAL, UV, COLOR, TEXEL = (
+    slice(0, 2),
+    slice(2, 5),
+    slice(5, 8),
+    slice(8, 10),
+    slice(10, 14),
+    slice(14, 18),
+)
+DEPTH, SLOPE, COLUMNS = 18, 19, 20
+CENTRE, NUDGED = 0, 1  # the first two rows of FIRST_LOOK: the pixel centre, as it is and with only rounding errors
+
+
+def _first_look() -> Floats:
+    x, y, sign = np.array(np.meshgrid([-1, 1], [-1, 1], [-1, 1])).reshape(3, -1)
+    corners = np.column_stack([x, y, y, sign, x, sign, x, y, sign, x * sign, *[sign] * 9, np.ones(8)])
+    centres = np.zeros((2, COLUMNS))
+    centres[CENTRE, SLOPE] = -1
+    centres[NUDGED] = np.sin(np.arange(COLUMNS) + 1)
+    centres[NUDGED, OFFSET] = centres[NUDGED, TEXEL] = centres[NUDGED, DEPTH] = 0
+    return np.vstack([centres, corners])
+
+
+def _search() -> Floats:
+    random = np.random.default_rng(0)
+    # Half at the ends, where smooth functions have their extremes, and half between, where thin features hide.
+    table = random.uniform(-1, 1, (256, COLUMNS))
+    table[::2] = np.sign(table[::2])
+    table[::4, OFFSET] = random.uniform(-1, 1, (64, 2))
+    table[1::4, TEXEL] = table[1::4, TEXEL][:, :1]
+    return table
+
+
+FIRST_LOOK, SEARCH = _first_look(), _search()
+
+
+@dataclass(frozen=True, eq=False)
+class Probed:
+    colors: Floats  # (probes, candidates, 4), straight
+    discarded_by: Ints  # (probes, candidates)
+    slivers: Bools  # (candidates,)
+
+
+def probe(soup: Soup, candidates: NDArray[Any], table: Floats, frame: Image) -> Probed:
+    """What the draw's surface passes make of each candidate, at each row of `table`."""
+    fields, shape = _Fields(soup, candidates, table), (len(table), len(candidates))
+
+    def field(name: str) -> NDArray[Any]:
+        values: NDArray[Any] = getattr(fields, name)
+        return values.reshape(-1, *values.shape[2:]).copy()
+
+    fragments = Fragments(shape[0] * shape[1], field, frame)
+    shade(fragments, soup.step.surfaces, soup.step.applies)
+    return Probed(fragments.color.reshape(*shape, 4), fragments.discarded_by.reshape(shape), fields.slivers)
+
+
+class _Fields:
+    """Each field of `Fragments`, as (probes, candidates, ...)."""
+
+    def __init__(self, soup: Soup, candidates: NDArray[Any], table: Floats) -> None:
+        self._soup, self._candidates, self._table = soup, candidates, table
+        self._mesh = soup.triangles["mesh"][candidates["triangle"]]
+        self._vertices = soup.indices.take(candidates["triangle"], axis=0)
+        self._weights, self.slivers = probes.place_probes(soup.triangles, candidates, table[:, OFFSET].copy())
+
+    def _corners(self, attribute: Floats) -> Floats:
+        return attribute.take(self._vertices, axis=0)
+
+    def _between(self, corners: Floats, columns: slice, errors: Floats | None = None) -> Floats:
+        errors = INTERPOLATION * _largest(corners) if errors is None else errors
+        return probes.interpolate(self._weights, corners, errors, self._table[:, columns].copy())
+
+    def _each(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.broadcast_to(values, (len(self._table), *values.shape))
+
+    def _of_mesh(self, value: Callable[[Mesh], Any]) -> NDArray[Any]:
+        return self._soup.by_mesh(value).take(self._mesh, axis=0)
+
+    def _textured(self, colors: Floats, samplers: tuple[Sampler | None, ...], uvs: Callable[[], Floats]) -> None:
+        """Multiply `colors` by each mesh's texture."""
+        textured = [index for index in np.unique(self._mesh).tolist() if samplers[index]] if any(samplers) else []
+        if not textured:
+            return
+        corners = self._corners(uvs())
+        points = self._between(corners, UV)
+        for index in textured:
+            sampler, chosen = samplers[index], np.flatnonzero(self._mesh == index)
+            details = np.zeros((len(chosen), 2))
+            if len(sampler.levels) > 1:
+                in_texels = corners[chosen] * sampler.levels[0].shape[1::-1]
+                slopes = np.array(probes.slopes(self._soup.triangles, self._candidates[chosen], in_texels))
+                footprints = np.hypot(slopes[..., 0], slopes[..., 1]).max(axis=2)
+                details[:] = np.log2(np.maximum(footprints.T, 1e-9)) + self._soup.precision.detail * np.array([-1, 1])
+            picks = self._table[:, TEXEL].copy()
+            sampled = texture.sample(self._soup.texture(sampler), points.take(chosen, axis=1), details, picks)
+            colors[:, chosen] *= sampled[..., : colors.shape[-1]]
+
+    @cached_property
+    def color(self) -> Floats:
+        soup = self._soup
+        colors = self._between(self._corners(soup.colors) * self._of_mesh(lambda mesh: mesh.color)[:, None], COLOR)
+        np.maximum(colors, 0, out=colors)
+        self._textured(colors, soup.step.samplers, lambda: soup.uvs)
+        if any(mesh.alpha_mode != "blend" for mesh in soup.step.meshes):
+            cutoffs = self._of_mesh(lambda mesh: mesh.alpha_cutoff if mesh.alpha_mode == "mask" else 0.0)
+            blends = self._of_mesh(lambda mesh: mesh.alpha_mode == "blend")
+            colors[..., 3] = np.where(blends, colors[..., 3], colors[..., 3] >= cutoffs)
+        return colors
+
+    @cached_property
+    def emission(self) -> Floats:
+        emission = self._each(self._of_mesh(lambda mesh: mesh.emission[:3])).copy()
+        samplers = tuple(mesh.emission_sampler() for mesh in self._soup.step.meshes)
+        self._textured(emission, samplers, lambda: self._soup.emission_uvs)
+        return emission
+
+    @cached_property
+    def uv(self) -> Floats:
+        return self._between(self._corners(self._soup.uvs), UV)
+
+    @cached_property
+    def world_error(self) -> Floats:
+        corners = self._corners(self._soup.world)
+        _, steepest = probes.slopes(self._soup.triangles, self._candidates, corners)
+        sloped = np.minimum(
+            (steepest[:, 0] + steepest[:, 1]) * SLOPE_ERROR * max(self._soup.step.size), _largest(corners)
+        )
+        share = (self._table[:, SLOPE, None, None] + 1) / 2  # the CPU has none of it
+        return np.asarray(self._of_mesh(lambda mesh: mesh.world_error) + share * sloped)
+
+    @cached_property
+    def world(self) -> Floats:
+        # Half, so that a pass that allows for the whole error has a certain result.
+        corners = self._corners(self._soup.world)
+        exact = self._between(corners, WORLD, np.zeros((len(corners), 3)))
+        return exact + self.world_error * self._table[:, None, WORLD] / 2
+
+    @cached_property
+    def view(self) -> Floats:
+        matrix = self._soup.view.view
+        corners = self._corners(self._soup.world) @ matrix[:3, :3].T + matrix[:3, 3]
+        errors = INTERPOLATION * _largest(corners).sum(axis=1, keepdims=True).repeat(3, axis=1)
+        return self._between(corners, WORLD, errors)
+
+    @cached_property
+    def normal(self) -> Floats:
+        corners = self._corners(self._soup.normals)
+        errors = np.full((len(corners), 3), INTERPOLATION * 2)  # a matrix and a normalisation more than others
+        faces = np.flatnonzero(self._of_mesh(lambda mesh: mesh.geometry.normals is None))
+        if len(faces):
+            a, b, c = self._soup.local[self._vertices[faces].T].astype(np.float64)
+            matrices = self._soup.by_mesh(lambda mesh: mesh.normal_matrix)[self._mesh[faces]]
+            turned = np.einsum("nij,nj->ni", matrices, np.cross(b - a, c - a))
+            corners[faces] = unit(turned)[:, None]
+            with np.errstate(all="ignore"):  # in float32, the cross product of a thin triangle cancels
+                lengths = np.linalg.norm([b - a, c - a, turned], axis=2)
+                errors[faces] *= np.maximum(1, lengths[0] * lengths[1] / lengths[2] / 4)[:, None]
+        return unit(self._between(corners, NORMAL, errors))
+
+    @cached_property
+    def view_normal(self) -> Floats:
+        return self.normal @ self._soup.view.view[:3, :3].T
+
+    @cached_property
+    def depth(self) -> Floats:
+        triangles = self._soup.triangles[self._candidates["triangle"]]
+        offsets, plane = self._table[:, OFFSET].T[:, :, None] * triangles["drift"] + 0.5, triangles["depth"].T
+        with np.errstate(all="ignore"):
+            depth = plane[0] * (self._candidates["x"] + offsets[0]) + plane[1] * (self._candidates["y"] + offsets[1])
+            return np.asarray(np.clip(depth + plane[2] + self._table[:, DEPTH, None] * triangles["depth_error"], 0, 1))
+
+    @cached_property
+    def cell(self) -> Ints:
+        return self._each(np.column_stack([self._candidates["x"], self._soup.step.size[1] - 1 - self._candidates["y"]]))
+
+    @cached_property
+    def pixel(self) -> Floats:
+        # Exact for one sample. The nudge stands for the first rounding of whatever a shader does with it.
+        return (self.cell + 0.5) / self._soup.step.scale * (1 + 2.0**-22 * self._table[:, None, UV])
+
+    @cached_property
+    def front(self) -> Bools:
+        winding = self._soup.triangles["winding"][self._candidates["triangle"]]
+        return self._each(winding == self._soup.meshes["front"][self._mesh])
+
+    @cached_property
+    def mesh(self) -> Ints:
+        return self._each(self._mesh)
+
+    @cached_property
+    def lit(self) -> Bools:
+        return self._each(self._of_mesh(lambda mesh: mesh.lit))
+
+
+def _largest(corners: Floats) -> Floats:
+    sizes = np.abs(corners)
+    return np.maximum(np.maximum(sizes[:, 0], sizes[:, 1]), sizes[:, 2])

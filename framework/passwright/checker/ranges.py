@@ -1,0 +1,160 @@
+"""The ranges of every step of a job."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import PasswrightError
+from ..frame import Layer, Snapshot
+from ..plan.job import Job
+from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
+from ..scene.picture import Picture
+from ..technique.base import Pass
+from ..types import Bools, Floats, Size
+from .draws import Drawing, Drawn
+from .filters import filter_ranges
+from .images import Inputs
+from .precision import Precision
+from .span import Span, blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Allowed:
+    """What one step may make."""
+
+    color: Span
+    drawn: Drawn | None = None
+    unstable: int = 0
+
+
+@dataclass
+class Search:
+    """Where to look harder than at first."""
+
+    samples: dict[Size, Bools] = field(default_factory=dict)  # of the draws of each size
+    filters: set[int] = field(default_factory=set)
+
+
+def techniques(step: Step) -> list[Pass]:
+    """The passes that a step runs."""
+    if isinstance(step, Draw):
+        return [
+            *(surface for surface, row in zip(step.surfaces, step.applies, strict=True) if row.any()),
+            step.technique,
+        ]
+    return [step.technique] if isinstance(step, Filter) else []
+
+
+def stacked(layers: tuple[Layer, ...], size: Size) -> Floats:
+    """Layers as one array, (layers, height, width, 5)."""
+    arrays = [np.dstack([layer.pixels, layer.depth]) for layer in layers]
+    return np.array(arrays, np.float32).reshape(len(arrays), size[1], size[0], 5)
+
+
+def nearest_depth(step: Draw, drawn: Drawn) -> Span:
+    assert drawn.nearest is not None  # the plan asked for it
+    ends = (blocks(drawn.nearest[end], step.scale).min(axis=0)[..., None] for end in ("near", "far"))
+    return Span(*ends).padded(2.0**-24)  # the ends are rounded to float32
+
+
+class Ranges:
+    """Works out steps on demand: each from the `snapshots` before it, or with none from the ranges before it."""
+
+    def __init__(
+        self,
+        job: Job,
+        precision: Precision,
+        snapshots: Mapping[int, Snapshot] | None,
+        search: Search,
+        memory: "Memory",
+    ) -> None:
+        self.job, self.precision, self.snapshots, self.search, self.memory = job, precision, snapshots, search, memory
+        self._allowed: dict[int, Allowed] = {}
+
+    def __getitem__(self, index: int) -> Allowed:
+        if index not in self._allowed:
+            self._allowed[index] = self._work_out(index, self.job.plan.steps[index])
+        return self._allowed[index]
+
+    def _work_out(self, index: int, step: Step) -> Allowed:
+        if isinstance(step, Draw):
+            return self._draw(index, step)
+        if isinstance(step, Filter):
+            search = index in self.search.filters
+            color, chaotic = filter_ranges(step, self._image(step.source), self._inputs(step), self.precision, search)
+            return Allowed(color, unstable=chaotic)
+        if isinstance(step, Reduce):
+            span = self._image(step.source).map(lambda end: blocks(end, step.scale).mean(axis=0, dtype=np.float64))
+        else:
+            span = self._given(step)
+        # One conversion or one mean in float32.
+        return Allowed(span.padded(2.0**-20 + self.precision.storage))
+
+    def _given(self, step: Step) -> Span:
+        if isinstance(step, Fill):
+            return Span.exactly(np.broadcast_to(np.array(step.color, np.float32), (step.size[1], step.size[0], 4)))
+        assert isinstance(step, Load)
+        picture = self.job.inputs[step.picture] if isinstance(step.picture, str) else step.picture
+        if not isinstance(picture, Picture):
+            raise PasswrightError(f"inputs: the checker can't read the texture {step.label!r}; give it as an array")
+        return Span.exactly(picture.pixels)
+
+    def _image(self, index: int) -> Span:
+        """What a later step reads of an earlier one."""
+        step = self.job.plan.steps[index]
+        if self.snapshots is not None and not isinstance(step, Fill):
+            return Span.exactly(self.snapshots[index].pixels)
+        return self._given(step) if isinstance(step, Fill | Load) and not self.precision.storage else self[index].color
+
+    def _inputs(self, step: Draw | Filter) -> Inputs:
+        named = {name: self._image(index) for name, index in step.named.items()}
+        if isinstance(step, Draw):
+            return Inputs(self.job.time, named)
+        depth = layers = view = None
+        for index in {step.depth, step.layers} - {None}:
+            assert index is not None
+            draw, snapshot = self.job.plan.steps[index], self.snapshots and self.snapshots[index]
+            assert isinstance(draw, Draw)
+            view = self.job.view(draw.size)
+            if index == step.depth:
+                seen = snapshot.depth if snapshot else None
+                depth = nearest_depth(draw, self._drawn(index)) if seen is None else Span.exactly(seen[..., None])
+            if index == step.layers:
+                peeled = snapshot.layers if snapshot else None
+                layers = (
+                    self._drawn(index).layers if peeled is None else Span.exactly(stacked(peeled, draw.output_size))
+                )
+        return Inputs(self.job.time, named, depth, layers, view)
+
+    def _drawn(self, index: int) -> Drawn:
+        drawn = self[index].drawn
+        assert drawn is not None
+        return drawn
+
+    def _draw(self, index: int, step: Draw) -> Allowed:
+        searched = self.search.samples.get(step.size)
+        # A first draw over a plain background has the same ranges whichever device is being judged.
+        alone = isinstance(self.job.plan.steps[step.source], Fill) and step.previous is None and not step.named
+        reusable = alone and (searched is None or not self.memory.drawings[index].is_sampled)
+        drawn = self.memory.drawn.get(index) if reusable else None
+        if drawn is None:
+            previous = None if step.previous is None else self._drawn(step.previous)
+            drawn = self.memory.drawings[index].ranges(self._image(step.source), self._inputs(step), previous, searched)
+            if reusable:
+                self.memory.drawn[index] = drawn
+        return Allowed(drawn.color, drawn, drawn.unstable)
+
+
+class Memory:
+    """What stays the same for every frame of one job."""
+
+    def __init__(self, job: Job, precision: Precision) -> None:
+        self._job, self._precision = job, precision
+        self.drawn: dict[int, Drawn] = {}
+
+    @cached_property
+    def drawings(self) -> dict[int, Drawing]:
+        draws = {index: step for index, step in self._job.plan.steps.items() if isinstance(step, Draw)}
+        return {index: Drawing(step, self._job.view(step.size), self._precision) for index, step in draws.items()}

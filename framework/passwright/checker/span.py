@@ -1,0 +1,62 @@
+"""An image of ranges."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from passwright_reference.ranges import compare
+
+from ..scene.arrays import sealed
+from ..types import Floats
+
+TIGHT = 1 / 255
+#: The widest range that still catches bugs. Mipmapped noise has ranges near 15/255.
+DECIDED = 1 / 8
+#: The ends of a range of which nothing is known. They are finite, so that a pass's own bounds can carry them.
+UNKNOWN = 1e9
+#: What a search adds to each end of a range, as a share of its width: samples fall short of the true extremes.
+SHORTFALL = 0.25
+
+
+class Span(NamedTuple):
+    """The least and greatest value of each pixel: float32, (height, width, channels)."""
+
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def exactly(cls, values: Floats) -> "Span":
+        return cls(values, values)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.low is self.high
+
+    def map(self, function: Callable[[Floats], Floats]) -> "Span":
+        """Both ends through a function that keeps their order."""
+        return Span.exactly(function(self.low)) if self.is_exact else Span(function(self.low), function(self.high))
+
+    def padded(self, share: float) -> "Span":
+        """A wider copy."""
+        wider = Span(np.array(self.low, np.float32, order="C"), np.array(self.high, np.float32, order="C"))
+        compare.pad(*(end.reshape(-1, end.shape[-1]) for end in wider), share)
+        return wider
+
+    def measure(self, actual: Floats) -> tuple[Floats, Floats]:
+        """How far outside its range each pixel of `actual` lies, and how wide that range is: (height, width) each."""
+        flat = (np.ascontiguousarray(array, np.float32).reshape(-1, array.shape[-1]) for array in (actual, *self))
+        excess, width = compare.measure(*map(sealed, flat))
+        return excess.reshape(actual.shape[:-1]), width.reshape(actual.shape[:-1])
+
+    def width(self) -> Floats:
+        return self.measure(self.low)[1]
+
+
+def blocks(array: Floats, scale: int) -> Floats:
+    """(height, width, ...) samples as (scale², pixel rows, pixel columns, ...)."""
+    return np.stack([array[row::scale, column::scale] for row in range(scale) for column in range(scale)])
+
+
+def enlarged(array: Floats, scale: int) -> Floats:
+    return array if scale == 1 else array.repeat(scale, axis=0).repeat(scale, axis=1)

@@ -1,0 +1,15 @@
+"""Which values a correct rasterizer may give each pixel.
+
+This is a second rasterizer, in float64, that never snaps or decides. It shares no arithmetic with the fast one, which
+is held to these ranges as a GPU is. In order of use:
+
+    triangles   edge functions, and how far each triangle may have moved
+    coverage    every fragment that may exist
+    seams       one fragment where triangles share an edge
+    probes      attributes at points of each error box, and the hull of the colours that come of them
+    texture     what filtering may return
+    depth       the depth buffer as a range
+    order       which fragments are surely in front of which
+    blend       the range of the blended pixel, and of each layer
+    compare     a frame against its ranges
+"""

@@ -1,0 +1,126 @@
+"""The range of a blended pixel, and of each of its layers.
+
+Laying a fragment over a colour is linear in each of its inputs, so its extremes are at the ends of their ranges. Of
+two fragments, putting the brighter in front gives more by a₁·a₂·(c₁ − c₂). So where the order is open, sorting by
+colour gives the extremes over every order without trying each.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..jit import inline, kernel
+from .records import ALPHA, PREMULTIPLIED, Array
+
+
+class Stacks(NamedTuple):
+    """A band's fragments in order. Pixel p has the ranks from `starts[p]` to `starts[p + 1]`."""
+
+    fragments: Array
+    ranks: Array
+    starts: Array
+    limit: int  # on the layers that are blended
+    solid: bool  # whether every alpha counts as 1
+
+
+@inline
+def _greatest_color(fragment: Any, channel: int, sign: int) -> float:
+    """The greatest of sign × a straight channel. With a sign of −1 the same code finds lower bounds."""
+    if channel == ALPHA:
+        return float(sign)
+    return float(fragment.high[channel] if sign > 0 else -fragment.low[channel])
+
+
+@inline
+def _over(stacks: Stacks, rank: Any, channel: int, sign: int, behind: float, alone: bool) -> float:
+    """The greatest of sign × a channel, with one more fragment in front."""
+    fragment = stacks.fragments[rank.fragment]
+    result = color = _greatest_color(fragment, channel, sign)
+    if not stacks.solid:
+        thin, dense = fragment.low[ALPHA], fragment.high[ALPHA]
+        result = behind + (dense if color > behind else thin) * (color - behind)
+        if alone and channel != ALPHA:  # tighter where colour and alpha vary against each other
+            own = fragment.high[PREMULTIPLIED + channel] if sign > 0 else -fragment.low[PREMULTIPLIED + channel]
+            result = min(result, own + (1 - (thin if behind > 0 else dense)) * behind)
+    return result if fragment.must and rank.most < stacks.limit else max(result, behind)
+
+
+@kernel
+def _over_any_order(stacks: Stacks, run: Array, channel: int, sign: int, behind: float) -> float:
+    colors = np.empty(len(run))
+    for index in range(len(run)):
+        colors[index] = _greatest_color(stacks.fragments[run[index].fragment], channel, sign)
+    for _ in range(len(run)):
+        darkest = 0
+        for index in range(len(run)):
+            darkest = index if colors[index] < colors[darkest] else darkest
+        colors[darkest] = np.inf
+        behind = _over(stacks, run[darkest], channel, sign, behind, False)
+    return behind
+
+
+@kernel
+def composite(stacks: Stacks, storage: float, low: Array, high: Array) -> None:
+    """Lay each pixel's fragments over its range, (pixels, 4). Each blend may lose `storage` of its result."""
+    ranks = stacks.ranks
+    for pixel in range(len(low)):
+        end = stacks.starts[pixel + 1]
+        while end > stacks.starts[pixel]:
+            begin = end - 1
+            while ranks[begin].tied:
+                begin -= 1
+            for channel in range(4 if ranks[begin].least < stacks.limit else 0):
+                least, most = -np.float64(low[pixel, channel]), np.float64(high[pixel, channel])
+                if end - begin == 1:
+                    least = _over(stacks, ranks[begin], channel, -1, least, True)
+                    most = _over(stacks, ranks[begin], channel, 1, most, True)
+                else:
+                    least = _over_any_order(stacks, ranks[begin:end], channel, -1, least)
+                    most = _over_any_order(stacks, ranks[begin:end], channel, 1, most)
+                lost = storage * (end - begin) * max(abs(least), abs(most))
+                low[pixel, channel], high[pixel, channel] = -least - lost, most + lost
+            end = begin
+
+
+@kernel
+def layer_ranges(stacks: Stacks, count: int) -> tuple[Array, Array]:
+    """The low and high of the first `count` layers, (count, pixels, 5): premultiplied colour, then depth."""
+    pixels = len(stacks.starts) - 1
+    low, high = np.full((count, pixels, 5), np.inf, np.float32), np.full((count, pixels, 5), -np.inf, np.float32)
+    for pixel in range(pixels):
+        surely = 0
+        for rank in stacks.ranks[stacks.starts[pixel] : stacks.starts[pixel + 1]]:
+            fragment = stacks.fragments[rank.fragment]
+            surely += fragment.must
+            for layer in range(rank.least, min(rank.most + 1, count)):
+                for k in range(5):
+                    channel = ALPHA if k >= ALPHA else k if stacks.solid else PREMULTIPLIED + k
+                    least, most = np.float64(fragment.low[channel]), np.float64(fragment.high[channel])
+                    if k > ALPHA:
+                        least, most = fragment.near, fragment.far
+                    elif k == ALPHA and stacks.solid:
+                        least = most = 1.0
+                    low[layer, pixel, k] = min(low[layer, pixel, k], least)
+                    high[layer, pixel, k] = max(high[layer, pixel, k], most)
+        for layer in range(surely, count):
+            for k in range(5):
+                empty = 1.0 if k > ALPHA else 0.0
+                low[layer, pixel, k], high[layer, pixel, k] = (
+                    min(low[layer, pixel, k], empty),
+                    max(high[layer, pixel, k], empty),
+                )
+    return low, high
+
+
+@kernel
+def surely_cut_short(stacks: Stacks) -> Array:
+    """The pixels where a fragment that would have shown must lie past the limit on layers."""
+    cut = np.zeros(len(stacks.starts) - 1, np.bool_)
+    for pixel in range(len(cut)):
+        surely, hidden = 0, False
+        for rank in stacks.ranks[stacks.starts[pixel] : stacks.starts[pixel + 1]]:
+            fragment = stacks.fragments[rank.fragment]
+            surely += fragment.must
+            hidden |= rank.least < stacks.limit and fragment.high[ALPHA] >= 1
+        cut[pixel] = surely > stacks.limit and not hidden
+    return cut

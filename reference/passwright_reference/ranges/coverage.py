@@ -1,0 +1,84 @@
+"""Every fragment that may exist in a band of rows."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..jit import inline, kernel
+from .records import CANDIDATE, OTHER_DOUBT, Array
+from .triangles import depth_range, depth_slack
+
+
+@inline
+def _narrow(left: float, right: float, slope: float, rest: float) -> tuple[float, float]:
+    """The part of left..right where slope·x + rest ≥ 0."""
+    if slope > 0:
+        return max(left, -rest / slope), right
+    if slope < 0:
+        return left, min(right, -rest / slope)
+    return (left, right) if rest >= 0 else (math.inf, -math.inf)
+
+
+@inline
+def _between_edges(triangle: Any, winding: int, y: float) -> tuple[float, float]:
+    left, right = triangle.left + 0.5, triangle.right + 0.5
+    for i in range(3):
+        a, b, c = triangle.edges[i, 0], triangle.edges[i, 1], triangle.edges[i, 2]
+        left, right = _narrow(left, right, winding * a, winding * (b * y + c) + triangle.box * (abs(a) + abs(b)))
+    return (left, right) if left <= right else (math.inf, -math.inf)
+
+
+@kernel
+def _span(triangle: Any, row: int) -> tuple[int, int]:
+    """The first column of a row that the triangle may cover, and the one past the last."""
+    y = row + 0.5
+    if triangle.winding == 0:
+        (left, right), (other_left, other_right) = _between_edges(triangle, 1, y), _between_edges(triangle, -1, y)
+        left, right = min(left, other_left), max(right, other_right)
+    else:
+        left, right = _between_edges(triangle, triangle.winding, y)
+        slope, rest, slack = triangle.depth[0], triangle.depth[1] * y + triangle.depth[2], depth_slack(triangle)
+        left, right = _narrow(left, right, slope, rest + slack)
+        left, right = _narrow(left, right, -slope, 1 - rest + slack)
+    return (math.ceil(left - 0.5), math.floor(right - 0.5) + 1) if left <= right else (0, 0)
+
+
+@inline
+def _doubt(triangle: Any, x: float, y: float) -> int:
+    near, far = depth_range(triangle, x, y)
+    doubt = OTHER_DOUBT if near <= 0 or far >= 1 else 0
+    for i in range(3):
+        a, b, c = triangle.edges[i, 0], triangle.edges[i, 1], triangle.edges[i, 2]
+        if triangle.winding * (a * x + b * y + c) <= triangle.box * (abs(a) + abs(b)):
+            doubt |= 1 << i
+    return doubt
+
+
+@kernel
+def cover(triangles: Array, chosen: Array, width: int, top: int, end: int) -> tuple[Array, Array]:
+    """The CANDIDATEs of the `chosen` triangles in rows top..end, by pixel and then in the order chosen.
+
+    Pixel p of the band has those from `starts[p]` to `starts[p + 1]`.
+    """
+    starts = np.zeros((end - top) * width + 2, np.int64)
+    for index in chosen:
+        triangle = triangles[index]
+        for row in range(max(triangle.top, top), min(triangle.bottom + 1, end)):
+            first, past = _span(triangle, row)
+            for column in range(first, past):
+                starts[(row - top) * width + column + 2] += 1
+    for pixel in range(1, len(starts)):
+        starts[pixel] += starts[pixel - 1]
+    candidates = np.empty(starts[-1], CANDIDATE)
+    for index in chosen:
+        triangle = triangles[index]
+        for row in range(max(triangle.top, top), min(triangle.bottom + 1, end)):
+            first, past = _span(triangle, row)
+            for column in range(first, past):
+                cursor = (row - top) * width + column + 1
+                candidate = candidates[starts[cursor]]
+                starts[cursor] += 1
+                candidate.triangle, candidate.x, candidate.y = index, column, row
+                candidate.doubt = _doubt(triangle, column + 0.5, row + 0.5)
+    return candidates, starts[:-1]

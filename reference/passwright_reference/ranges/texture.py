@@ -1,0 +1,124 @@
+"""What texture filtering may return."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..jit import inline, kernel
+from .records import ALPHA, Array
+
+REPEAT, CLAMP, MIRROR = range(3)
+LOW, HIGH, EXACT = range(3)
+
+
+class Texture(NamedTuple):
+    texels: Array  # (all levels' texels, 4) float32, premultiplied, top row first
+    levels: Array  # (levels, 3): the first texel, the width and the height
+    wrap: tuple[int, int]
+    nearest: bool
+    error: float  # of a filtered value, as a share of the spread of its four texels
+
+
+@inline
+def _wrapped(index: int, size: int, mode: int) -> int:
+    if mode == CLAMP:
+        return min(max(index, 0), size - 1)
+    if mode == REPEAT:
+        return index % size
+    folded = index % (2 * size)
+    return min(folded, 2 * size - 1 - folded)
+
+
+@kernel
+def _filter(texture: Texture, level: int, u: float, v: float, result: Array, straight: Array) -> None:
+    """Fill `result`, (LOW, HIGH or EXACT, 4), for one level, and widen `straight` to its texels' straight colours."""
+    start, width, height = texture.levels[level, 0], texture.levels[level, 1], texture.levels[level, 2]
+    x, y = u * width, v * height
+    x, y = (x, y) if abs(x) + abs(y) < 1e15 else (0.0, 0.0)
+    # Hardware rounds the coordinate even to pick one texel, so near a border it may pick either.
+    reach = texture.error / 2 if texture.nearest else 0.5
+    left, bottom = math.floor(x - reach), math.floor(y - reach)
+    right, top = (math.floor(x + reach), math.floor(y + reach)) if texture.nearest else (left + 1, bottom + 1)
+    across = float(math.floor(x) - left) if texture.nearest else x - 0.5 - left
+    up = float(math.floor(y) - bottom) if texture.nearest else y - 0.5 - bottom
+    for k in range(4):
+        result[LOW, k], result[HIGH, k], result[EXACT, k] = np.inf, -np.inf, 0.0
+    for corner in range(4):
+        column = _wrapped(right if corner & 1 else left, width, texture.wrap[0])
+        row = height - 1 - _wrapped(top if corner & 2 else bottom, height, texture.wrap[1])
+        weight = (across if corner & 1 else 1 - across) * (up if corner & 2 else 1 - up)
+        texel = texture.texels[start + row * width + column]
+        for k in range(4):
+            result[LOW, k], result[HIGH, k] = min(result[LOW, k], texel[k]), max(result[HIGH, k], texel[k])
+            result[EXACT, k] += weight * texel[k]
+            if texel[ALPHA] > 0 or texel[k] != 0:
+                color = texel[k] / np.float64(texel[ALPHA])
+                straight[LOW, k], straight[HIGH, k] = min(straight[LOW, k], color), max(straight[HIGH, k], color)
+    for k in range(0 if texture.nearest else 4):
+        slack = texture.error * (result[HIGH, k] - result[LOW, k])
+        result[LOW, k] = max(result[LOW, k], result[EXACT, k] - slack)
+        result[HIGH, k] = min(result[HIGH, k], result[EXACT, k] + slack)
+
+
+@kernel
+def sample(texture: Texture, uvs: Array, details: Array, picks: Array) -> Array:
+    """Straight colours at (probes, candidates, 2) `uvs`, anywhere in each candidate's range of mip levels.
+
+    `picks`, (probes, 4) in −1..1, say by channel how far toward the least or greatest result each probe goes.
+    """
+    colors = np.zeros((uvs.shape[0], uvs.shape[1], 4))
+    last = len(texture.levels) - 1
+    filtered, hull, straight = np.empty((last + 2, 3, 4)), np.empty((3, 4)), np.empty((2, 4))
+    for index in range(uvs.shape[1]):
+        finest, coarsest = min(max(details[index, 0], 0.0), last), min(max(details[index, 1], 0.0), last)
+        first, final = math.floor(finest), math.ceil(coarsest)
+        for probe in range(len(uvs)):
+            for k in range(4):
+                hull[LOW, k] = straight[LOW, k] = np.inf
+                hull[HIGH, k] = straight[HIGH, k] = -np.inf
+            for level in range(first, final + 1):
+                _filter(texture, level, uvs[probe, index, 0], uvs[probe, index, 1], filtered[level], straight)
+            # Between two levels the result is linear, so its extremes are at the ends and at whole levels.
+            for stop in range(first, final + 2):
+                detail = min(max(stop, finest), coarsest) if stop <= final else (finest + coarsest) / 2
+                finer, coarser = filtered[math.floor(detail)], filtered[math.ceil(detail)]
+                part = detail - math.floor(detail)
+                for k in range(4):
+                    hull[LOW, k] = min(hull[LOW, k], finer[LOW, k] + part * (coarser[LOW, k] - finer[LOW, k]))
+                    hull[HIGH, k] = max(hull[HIGH, k], finer[HIGH, k] + part * (coarser[HIGH, k] - finer[HIGH, k]))
+                    hull[EXACT, k] = finer[EXACT, k] + part * (coarser[EXACT, k] - finer[EXACT, k])
+            color = colors[probe, index]
+            for k in range(4):
+                pick = picks[probe, k]
+                color[k] = (1 - abs(pick)) * hull[EXACT, k] + abs(pick) * hull[HIGH if pick > 0 else LOW, k]
+            # All channels share their weights, so the straight colour is a mean of the texels' own.
+            for k in range(ALPHA):
+                mean = min(max(color[k] / color[ALPHA], straight[LOW, k]), straight[HIGH, k])
+                color[k] = mean if color[ALPHA] > 0 else 0.0
+    return colors
+
+
+@kernel
+def sample_image(pixels: Array, uvs: Array, error: float, picks: Array) -> Array:
+    """Clamped bilinear samples of a float64 picture at (n, 2) `uvs`, each off by (n, 4) `picks` of its error.
+
+    Rounding moves a weight by no more than its distance from 0 or 1, so a texel's centre reads exactly.
+    """
+    height, width = pixels.shape[:2]
+    colors = np.full((len(uvs), 4), np.nan)
+    for index in range(len(uvs)):
+        if math.isnan(uvs[index, 0] + uvs[index, 1]):
+            continue
+        x = min(max(uvs[index, 0] * width - 0.5, 0.0), width - 1.0)
+        y = min(max((1 - uvs[index, 1]) * height - 0.5, 0.0), height - 1.0)
+        left, top = int(x), int(y)
+        right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
+        across, down = x - left, y - top
+        share = min(error, 2 * (min(across, 1 - across) + min(down, 1 - down)))
+        for k in range(4):
+            a, b, c, d = pixels[top, left, k], pixels[top, right, k], pixels[bottom, left, k], pixels[bottom, right, k]
+            exact = (1 - down) * (a + across * (b - a)) + down * (c + across * (d - c))
+            least, most = min(a, b, c, d), max(a, b, c, d)
+            colors[index, k] = min(max(exact + picks[index, k] * share * (most - least), least), most)
+    return colors
