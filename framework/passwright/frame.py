@@ -1,15 +1,24 @@
 """What a render returns."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
 
 from .errors import PasswrightError
 from .scene.arrays import sealed
 from .scene.camera import View
+from .scene.encoding import encode
 from .types import Bytes, Floats, Size
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    import moderngl
 
 
 class Layer(NamedTuple):
@@ -41,6 +50,23 @@ class Storage(Protocol):
 
     def rgba8(self) -> Bytes:
         """A new array: sRGB with straight alpha, and all zero where alpha rounds to 0."""
+
+
+class ArrayStorage:
+    """A picture that belongs to no device. `encoded` is its 8-bit form, where a device has already made it."""
+
+    def __init__(self, pixels: Floats, encoded: Bytes | None = None) -> None:
+        self._pixels, self._encoded = pixels, encoded
+
+    @property
+    def size(self) -> Size:
+        return self._pixels.shape[1], self._pixels.shape[0]
+
+    def pixels(self) -> Floats:
+        return self._pixels
+
+    def rgba8(self) -> Bytes:
+        return encode(self._pixels) if self._encoded is None else self._encoded.copy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,5 +118,60 @@ class Frame:
     def cut_short(self) -> int:
         return self.extras.cut_short
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        raise NotImplementedError
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the device did otherwise than asked, such as using another method."""
+        return self.extras.notes
+
+    @property
+    def texture(self) -> "moderngl.Texture":
+        """The picture on the GPU, with no read-back: linear, premultiplied, bottom row first."""
+        texture: moderngl.Texture | None = getattr(self.storage, "texture", None)
+        if texture is None:
+            raise PasswrightError("this frame has no texture, since it is not on a GPU: render it with device='gl'")
+        return texture
+
+    def save(self, path: str | os.PathLike[str], *, quality: int | None = None) -> None:
+        """Write a .png, .jpg, .webp, .tif or .npy file, atomically. `quality` is JPEG's, and makes WebP lossy."""
+        from .files.pictures import write_picture
+
+        write_picture(path, self, quality)
+
+    def save_depth(self, path: str | os.PathLike[str]) -> None:
+        """Write `depth`: as float32 in a .npy or .tif file, or times 65535 in a 16-bit .png."""
+        from .files.pictures import write_depth
+
+        write_depth(path, self.depth)
+
+    def save_in_background(
+        self,
+        path: str | os.PathLike[str],
+        callback: "Callable[[Future[Path]], object] | None" = None,
+        *,
+        quality: int | None = None,
+    ) -> "Future[Path]":
+        """`save` on another thread, which Python waits for at exit.
+
+        The future gives the absolute path or raises the error. `callback` is called with it when it is done.
+        """
+        from .files.background import write_in_background
+        from .files.pictures import write_picture
+
+        # Read back now: only this thread may use its GL context.
+        array = self.pixels if Path(path).suffix.lower() == ".npy" else self.rgba8()
+        return write_in_background(Path(path).absolute(), lambda to: write_picture(to, array, quality), callback)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.pixels, dtype, copy=copy)
+
+    def __reduce__(self) -> tuple[type["Frame"], tuple[Storage, Extras]]:
+        return Frame, (ArrayStorage(self.pixels, self.rgba8()), self.extras)
+
+    def __repr__(self) -> str:
+        return f"<Frame {self.size[0]}×{self.size[1]}>"
+
+    def _repr_png_(self) -> bytes:
+        """What Jupyter shows."""
+        from .files.pictures import encode_picture
+
+        return encode_picture(self)

@@ -1,23 +1,30 @@
 """A picture held in memory."""
 
 import os
+import threading
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import PlainValidator
 
 from .. import limits
-from ..color import srgb_to_linear
-from ..errors import PasswrightError
-from ..types import Size
+from ..types import Bytes, Size
 from .arrays import ArrayValue, finite_copy, numbers, sealed
+from .encoding import Pixels, as_rgba, decode, encode, straight
+from .mipmaps import Levels, box_levels, keeping_coverage
+from .resampling import resample
+
+Made = TypeVar("Made")
+
+_KEPT = 8  # derived forms of one picture: an animated cutoff or a resized window asks for new ones without end
 
 
 class Picture(ArrayValue):
-    """A validated, read-only copy of a file, a Pillow image or an array.
+    """A validated, read-only copy of a file, a Pillow image, a frame or an array.
 
     `data` is (height, width, 4), top row first: uint8 is sRGB with straight alpha, float32 is linear and
     premultiplied. `path` is the file it came from, if any.
@@ -25,22 +32,27 @@ class Picture(ArrayValue):
 
     data: NDArray[Any]
     path: Path | None
+    _deep: NDArray[np.uint16] | None  # 16 bits as they came, which keep the colour under alpha 0
+    _derived: dict[object, Any]
+    _lock: threading.RLock
 
     def __init__(self, source: Any) -> None:
         path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
-        if path is not None:
-            from ..files.pictures import read_picture
+        rgba = _private_rgba(source)
+        if rgba.dtype.kind == "f" and not (rgba.min() >= -limits.MAGNITUDE and rgba.max() <= limits.MAGNITUDE):
+            finite_copy(rgba, np.float32, "picture" if path is None else repr(os.fspath(source)))  # names the pixel
+        deep = rgba if rgba.dtype == np.uint16 else None
+        self.__setstate__({"data": rgba if deep is None else decode(deep), "path": path, "_deep": deep})
 
-            source = read_picture(path)
-        array = numbers(source, "picture")
-        array = array[..., None] if array.ndim == 2 else array
-        if array.ndim != 3 or array.shape[2] not in (1, 3, 4):
-            raise PasswrightError(f"a picture is (height, width, 3 or 4), not {array.shape}")
-        limits.require_size("picture", array.shape[1], array.shape[0])
-        eight_bit = array.dtype == np.uint8
-        data = np.full((*array.shape[:2], 4), 255 if eight_bit else 1, np.uint8 if eight_bit else np.float32)
-        data[..., : max(3, array.shape[2])] = array if eight_bit else finite_copy(array, np.float32, "picture")
-        vars(self).update(data=sealed(data), path=path)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"data": self.data, "path": self.path, "_deep": self._deep}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"_derived": {}, "_lock": threading.RLock()})
+
+    def __repr__(self) -> str:
+        source = self.data.dtype.name if self.path is None else repr(self.path.name)
+        return f"Picture({source}, {self.size[0]}×{self.size[1]})"
 
     def _arrays(self) -> tuple[NDArray[Any], ...]:
         return (self.data,)
@@ -50,34 +62,65 @@ class Picture(ArrayValue):
         return self.data.shape[1], self.data.shape[0]
 
     @cached_property
-    def pixels(self) -> NDArray[np.float32]:
+    def pixels(self) -> Pixels:
         """Linear and premultiplied."""
-        if self.data.dtype != np.uint8:
-            return self.data
-        pixels = srgb_to_linear(np.arange(256) / 255).astype(np.float32)[self.data]
-        pixels[..., 3] = self.data[..., 3] / np.float32(255)
-        pixels[..., :3] *= pixels[..., 3:]
-        return sealed(pixels)
+        return sealed(decode(self.data)) if self.data.dtype == np.uint8 else self.data
+
+    def rgba8(self) -> Bytes:
+        """A new array: sRGB with straight alpha."""
+        return self.data.copy() if self.data.dtype == np.uint8 else encode(self.data)
 
     def resized(self, size: Size) -> "Picture":
-        """Stretched to `size`, in linear light."""
-        raise NotImplementedError
+        """Stretched to `size`, in linear light: a box average where it shrinks, and bilinear where it grows."""
+        width, height = size
+        limits.require_size("size", width, height)
+        if (width, height) == self.size:
+            return self
+        return self._kept(("resized", width, height), lambda: Picture(resample(self.pixels, size)))
 
-    def levels(self, *, mipmap: bool, opaque: bool, cutoff: float | None) -> tuple[NDArray[np.float32], ...]:
+    def levels(self, *, mipmap: bool, opaque: bool, cutoff: float | None) -> Levels:
         """What a device samples: level 0 and, with `mipmap`, each half-size level down to 1×1. Cached.
 
         Levels are linear and premultiplied, top row first. `opaque` ignores alpha and keeps the colour
         under it. With a `cutoff`, every level keeps the share of texels that reach it in level 0.
         """
-        if not mipmap:
-            return (self.pixels,)
-        levels = [self.pixels]
-        while max(levels[-1].shape[:2]) > 1:
-            height, width = levels[-1].shape[:2]
-            down, across = min(height, 2), min(width, 2)
-            whole = levels[-1][: height // down * down, : width // across * across]
-            levels.append(sealed(whole.reshape(-1, down, width // across, across, 4).mean(axis=(1, 3))))
-        return tuple(levels)
+        if mipmap and cutoff and not opaque:
+            plain = self.levels(mipmap=True, opaque=False, cutoff=None)
+            return self._kept(("cutoff", cutoff), lambda: keeping_coverage(plain, cutoff))
+        opaque = opaque and not self._is_opaque
+        base = self._kept(("base", opaque), lambda: (self._without_alpha() if opaque else self.pixels,))
+        return self._kept(("mipmap", opaque), lambda: box_levels(base[0])) if mipmap else base
+
+    @cached_property
+    def _is_opaque(self) -> bool:
+        return bool((self.data[..., 3] == (255 if self.data.dtype == np.uint8 else 1)).all())
+
+    def _without_alpha(self) -> Pixels:
+        given = self.data if self._deep is None else self._deep
+        if given.dtype.kind == "u":
+            return sealed(decode(given, opaque=True))
+        pixels = straight(self.data).clip(-limits.MAGNITUDE, limits.MAGNITUDE).astype(np.float32, copy=False)
+        pixels[..., 3] = 1
+        return sealed(pixels)
+
+    def _kept(self, key: object, make: Callable[[], Made]) -> Made:
+        """What `make` returns, remembered while it is among the last few things asked for."""
+        with self._lock:
+            made: Made = self._derived.pop(key) if key in self._derived else make()
+            self._derived[key] = made
+            if len(self._derived) > _KEPT:
+                del self._derived[next(iter(self._derived))]
+            return made
+
+
+def _private_rgba(source: Any) -> NDArray[Any]:
+    if isinstance(source, str | os.PathLike) or hasattr(source, "getbands"):
+        from ..files.pictures import from_pillow, read_picture  # here, since arrays have no need of Pillow
+
+        return from_pillow(source) if hasattr(source, "getbands") else read_picture(source)
+    source = source.data if isinstance(source, Picture) else source
+    array = source if getattr(source, "dtype", None) == np.bool_ else numbers(source, "picture")
+    return as_rgba(np.asarray(array))
 
 
 def as_picture(source: Any) -> Picture:

@@ -1,0 +1,118 @@
+"""From a picture file to an upright RGBA array.
+
+The result is (height, width, 4), top row first: uint8 or uint16 in sRGB with straight alpha, or float32, linear
+and premultiplied. A file's content decides its format, never its name.
+"""
+
+import importlib
+import io
+import math
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import PasswrightError
+from ...scene.encoding import require_shape
+from . import png, tiff
+from .stored import Stored, stored_in
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+SUFFIXES = frozenset(
+    {".png", ".apng", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".npy", ".avif", ".bmp", ".gif", ".tga"}
+)
+
+# The only Pillow readers that ever see a file, each with the offset and bytes that mark its format.
+# Some of the others start programs such as Ghostscript.
+_PILLOW_READERS = {
+    "Jpeg": (0, b"\xff\xd8"),
+    "WebP": (8, b"WEBP"),
+    "Avif": (4, (b"ftypavif", b"ftypavis")),
+    "Gif": (0, b"GIF8"),
+    "Bmp": (0, b"BM"),
+}
+
+
+def read_picture(path: str | os.PathLike[str]) -> NDArray[Any]:
+    """The picture in a file, as a new array."""
+    name = os.fspath(path)
+    with _reading(name):
+        if not stat.S_ISREG(Path(path).stat().st_mode):  # a pipe would block, and a device may never end
+            raise PasswrightError("it is not a file")
+        with Path(path).open("rb") as file:
+            return _decode(file, name).shown(name)
+
+
+def decode_picture(data: bytes, name: str, *, as_stored: bool = False) -> NDArray[Any]:
+    """The picture in a file's bytes, as a new array. Messages call it `name`.
+
+    `as_stored` ignores its colour profile and its orientation, as glTF demands.
+    """
+    with _reading(name):
+        stored = _decode(io.BytesIO(data), name)
+        return (stored._replace(profile=None, orientation=None) if as_stored else stored).shown(name)
+
+
+def from_pillow(image: "Image.Image") -> NDArray[Any]:
+    """The picture in a Pillow image, as a new array."""
+    name = os.fsdecode(getattr(image, "filename", "")) or "the Pillow image"
+    with _reading(name):
+        return stored_in(image).shown(name)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise PasswrightError(f"can't read {name!r}: there is not enough memory") from None
+    except PasswrightError as error:
+        raise PasswrightError(f"can't read {name!r}: {error}") from None
+    except Exception as error:  # decoders answer damage with errors of every type
+        cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({ascii(str(error))[1:-1]})"
+        raise PasswrightError(f"can't read {name!r}: {cause}") from error
+
+
+def _decode(file: BinaryIO, name: str) -> Stored:
+    start = file.read(16)
+    file.seek(0)
+    if not start:
+        raise PasswrightError("it is empty")
+    if start.startswith(np.lib.format.MAGIC_PREFIX):
+        return _npy(file)
+    if start.startswith(png.SIGNATURE):
+        return png.read(file)
+    if start.startswith(tiff.SIGNATURES):
+        return tiff.read(file)
+    for reader, (offset, mark) in _PILLOW_READERS.items():
+        if start.startswith(mark, offset):  # type: ignore[arg-type]
+            return _through_pillow(reader, file)
+    if name.lower().endswith(".tga"):  # the one format with no mark of its own
+        return _through_pillow("Tga", file)
+    raise PasswrightError("it is not a PNG, JPEG, WebP, TIFF, AVIF, BMP, GIF, TGA or .npy picture")
+
+
+def _through_pillow(reader: str, file: BinaryIO) -> Stored:
+    # Not Image.open, whose own limit on pixels is lower than ours and is shared with the whole process.
+    plugin = importlib.import_module(f"PIL.{reader}ImagePlugin")
+    return stored_in(getattr(plugin, f"{reader}ImageFile")(file))
+
+
+def _npy(file: BinaryIO) -> Stored:
+    npy = np.lib.format
+    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    require_shape(shape)
+    if dtype.kind not in "biuf":
+        raise PasswrightError(f"a picture holds numbers, not {dtype.name}")
+    if file.tell() + math.prod(shape) * dtype.itemsize > file.seek(0, os.SEEK_END):
+        raise PasswrightError("it is cut short")
+    file.seek(0)
+    return Stored(npy.read_array(file, allow_pickle=False))
