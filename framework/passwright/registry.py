@@ -59,7 +59,9 @@ class Registry(Mapping[str, type[Pass]]):
         return len(self._offers)
 
     def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self else default
+        if name in self._offers:
+            return self[name]
+        return default
 
     @property
     def passes(self) -> dict[str, type[Pass]]:

@@ -23,7 +23,9 @@ def build_pass(table: Table, registry: Registry, assets: Assets) -> Pass:
     for key, shape in kind.parameters().items():
         if key not in fields:
             continue
-        if shape.kind == "image" and not (isinstance(fields[key], str) and re.fullmatch(IMAGE_NAME, fields[key])):
+        if isinstance(fields[key], dict) and not fields[key] and shape.optional:
+            fields[key] = None  # TOML has no null
+        elif shape.kind == "image" and not (isinstance(fields[key], str) and re.fullmatch(IMAGE_NAME, fields[key])):
             fields[key] = assets.picture(table, key)
         elif _holds_paths(kind.model_fields[key].annotation):
             many = isinstance(fields[key], list)

@@ -1,0 +1,88 @@
+"""Workers on this machine."""
+
+import itertools
+import os
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import replace
+from typing import Any
+
+from .worker import DIED, Item, Outcome, Result, Setup, Worker, dumps, unpickled, work
+
+ATTEMPTS = 2  # of an item whose local worker dies: the first death may have had another cause
+IDLE_SECONDS = 300  # after which a local worker leaves, so that none outlives a killed parent for long
+THREAD_VARIABLES = ("PASSWRIGHT_THREADS", "LP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+def cores() -> int:
+    """The cores that this process may use, within its affinity and its container's quota."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+class Here:
+    count = 1
+
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+
+    def map(self, function: Callable[[Worker, Item], Result], items: Iterator[Item]) -> Iterator[Outcome[Item, Result]]:
+        return (self.worker.run(function, item) for item in items)
+
+    def close(self) -> None:
+        self.worker.close()
+
+
+class Processes:
+    """An executor for each worker, since a shared one fails every item in flight when one process dies."""
+
+    def __init__(self, count: int, setup: Setup) -> None:
+        self.count = count
+        self.setups = [replace(setup, rank=rank) for rank in range(count)]
+        self.executors = [self._start(rank) for rank in range(count)]
+
+    def _start(self, rank: int) -> Any:
+        import loky
+
+        threads = str(max(1, cores() // self.count))
+        executor = loky.ProcessPoolExecutor(
+            1,
+            timeout=IDLE_SECONDS,
+            initializer=signal.signal,  # Ctrl-C is the parent's to handle
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+            env={name: os.environ.get(name, threads) for name in THREAD_VARIABLES},
+        )
+        executor.submit(work, self.setups[rank], None)  # start up while the caller gets its items ready
+        return executor
+
+    def map(self, function: Callable[[Worker, Item], Result], items: Iterator[Item]) -> Iterator[Outcome[Item, Result]]:
+        running: dict[Future[bytes], tuple[int, Item, int]] = {}
+
+        def submit(rank: int, item: Item, attempt: int) -> None:
+            arguments = work, self.setups[rank], dumps((function, item))
+            try:
+                future = self.executors[rank].submit(*arguments)
+            except BrokenExecutor:
+                self.executors[rank] = self._start(rank)
+                future = self.executors[rank].submit(*arguments)
+            running[future] = rank, item, attempt
+
+        for rank, item in zip(range(self.count), items, strict=False):
+            submit(rank, item, 1)
+        while running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                rank, item, attempt = running.pop(future)
+                died = isinstance(future.exception(), BrokenExecutor)
+                if died and attempt < ATTEMPTS:
+                    submit(rank, item, attempt + 1)
+                    continue
+                outcome = Outcome(item, error=DIED) if died else unpickled(item, future.result())
+                for following in itertools.islice(items, 1):
+                    submit(rank, following, 1)
+                yield outcome
+
+    def close(self) -> None:
+        for executor in self.executors:
+            executor.shutdown(wait=True, kill_workers=True)

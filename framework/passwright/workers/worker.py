@@ -1,0 +1,123 @@
+"""One worker, and the tasks that reach it from another process."""
+
+import os
+import pickle
+import socket
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from ..errors import PasswrightError
+
+if TYPE_CHECKING:
+    from ..registry import Plugins, Registry
+    from ..renderer import Renderer
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+DIED = "its worker died each time it was tried, as when memory runs out or a driver crashes"
+
+
+class SetupError(PasswrightError):
+    """A worker can't run any item, so there is no use in going on."""
+
+
+class Worker:
+    """What a function that `Workers.map` runs can use. It lives for as long as its process serves the pool."""
+
+    def __init__(self, device: str, plugins: "Plugins") -> None:
+        from ..registry import with_plugins
+
+        self.device = device
+        self.name = f"{socket.gethostname()}:{os.getpid()}"
+        self.registry: Registry = with_plugins(plugins)
+        self.kept: dict[object, Any] = {}  # for whatever a function wants to make only once
+
+    @cached_property
+    def renderer(self) -> "Renderer":
+        from ..renderer import Renderer
+
+        try:
+            return Renderer(self.device)
+        except PasswrightError as error:
+            raise SetupError(str(error)) from None
+
+    def run(self, function: "Callable[[Worker, Item], Result]", item: Item) -> "Outcome[Item, Result]":
+        result = error = None
+        try:
+            result = function(self, item)
+        except SetupError:
+            raise
+        except PasswrightError as problem:
+            error = str(problem)
+        except Exception as problem:
+            error = "out of memory" if isinstance(problem, MemoryError) else f"{type(problem).__name__}: {problem}"
+        device = self.renderer.device if "renderer" in vars(self) else None
+        return Outcome(item, result, error, self.name, f"{device.name} ({device.description})" if device else "")
+
+    def close(self) -> None:
+        if "renderer" in vars(self):
+            self.renderer.close()
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Item, Result]):
+    item: Item
+    result: Result | None = None
+    error: str | None = None
+    worker: str = ""
+    device: str = ""  # the worker's driver, for people
+
+
+def choose_device(device: str, rank: int) -> str:
+    """The device of a machine's `rank`th worker: its GPUs take turns."""
+    if device not in ("auto", "gl"):
+        return device
+    from ..gl.devices import hardware_devices
+
+    gpus = hardware_devices()
+    return gpus[rank % len(gpus)] if len(gpus) > 1 else device
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What another process needs to make its `Worker`."""
+
+    device: str
+    plugins: bytes
+    token: bytes = field(default_factory=lambda: os.urandom(8))  # tells one pool from the next
+    rank: int | Mapping[str, int] = 0  # among the workers of its machine; on a cluster, by address
+
+    @classmethod
+    def of(cls, device: str, plugins: "Plugins") -> "Setup":
+        many = isinstance(plugins, Iterable) and not isinstance(plugins, str)
+        given: list[Any] = list(plugins) if many else [plugins]  # type: ignore[arg-type]
+        return cls(device, dumps([Path(each).absolute() if isinstance(each, str | Path) else each for each in given]))
+
+
+def dumps(value: object) -> bytes:
+    import cloudpickle
+
+    return bytes(cloudpickle.dumps(value))
+
+
+_workers: dict[bytes, Worker] = {}
+
+
+def work(setup: Setup, task: bytes | None) -> bytes:
+    """Run one task in a worker's process. Tasks stay pickled until the plugins that they need are loaded."""
+    if setup.token not in _workers:
+        while _workers:
+            _workers.popitem()[1].close()
+        assert isinstance(setup.rank, int)
+        _workers[setup.token] = Worker(choose_device(setup.device, setup.rank), pickle.loads(setup.plugins))
+    if task is None:
+        return b""
+    return dumps(replace(_workers[setup.token].run(*pickle.loads(task)), item=None))
+
+
+def unpickled(item: Item, pickled: bytes) -> Outcome[Item, Any]:
+    return replace(pickle.loads(pickled), item=item)
