@@ -1,0 +1,83 @@
+"""Results as text."""
+
+import os
+import platform
+import re
+from collections.abc import Sequence
+from importlib.metadata import distributions
+from pathlib import Path
+
+from .measure import Result
+
+COLUMNS = ("Name", "Workload", "Time", "Peer", "Peer's time", "Ratio", "Target", "Result", "Peak memory, ours / peer's")
+PACKAGES = {"passwright", "numpy", "numba", "moderngl", "vtk", "pyvista", "pygfx", "opencv-python-headless", "pillow"}
+
+
+def machine(results: Sequence[Result]) -> dict[str, str]:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    versions = {f"{found.name} {found.version}" for found in distributions() if found.name.lower() in PACKAGES}
+    return {
+        "Processor": f"{model[1] if model else platform.processor()}, {os.cpu_count()} cores",
+        "Driver": "; ".join(sorted({driver for result in results for driver in result.drivers})) or "none used",
+        "Software": ", ".join([f"{platform.system()}, Python {platform.python_version()}", *sorted(versions)]),
+    }
+
+
+def line(result: Result) -> str:
+    """One row for a terminal."""
+    name, _, time, peer, peer_time, ratio, target, status, memory = _cells(result)
+    versus = f"{peer} {peer_time}" if peer_time else ""
+    text = f"{name:<34}{time:>9}  {versus:<32}{ratio:>15}  {target and 'target ' + target:<22}{status:<13}{memory}"
+    return text.rstrip() + (f"\n    {result.note}" if result.note else "")
+
+
+def markdown(results: Sequence[Result]) -> str:
+    """The machine, the rows that have a peer or a target, and then a grid of the rest."""
+    parts = ["\n".join(f"- {key}: {value}" for key, value in machine(results).items())]
+    if compared := [result for result in results if not result.name.startswith("sweep/")]:
+        parts.append(_table(COLUMNS, [(f"`{result.name}`", *_cells(result)[1:]) for result in compared]))
+    grid: dict[str, dict[str, str]] = {}
+    for result in results:
+        if result.name.startswith("sweep/"):
+            failed = result.status in ("wrong", "not measured")
+            grid.setdefault(result.name.split("/")[1], {})[result.title] = (
+                result.status if failed else _cells(result)[2]
+            )
+    for columns in dict.fromkeys(tuple(cells) for cells in grid.values()):
+        rows = [(f"`{name}`", *cells.values()) for name, cells in grid.items() if tuple(cells) == columns]
+        parts.append(_table(("Sweep", *columns), rows))
+    if notes := [f"- `{result.name}`: {result.note.splitlines()[0]}" for result in results if result.note]:
+        parts.append("\n".join(notes))
+    return "\n\n".join(parts)
+
+
+def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (columns, ["---"] * len(columns), *rows))
+
+
+def _cells(result: Result) -> tuple[str, ...]:
+    ratio = ""
+    if result.ratio:
+        as_time = result.target_ratio is not None and result.target_ratio < 1
+        ratio = f"{_figure(1 / result.ratio)}× its time" if as_time else f"{_figure(result.ratio)}×"
+    targets = []
+    if result.target_ratio:
+        targets.append(f"{result.target_ratio:g}×" if result.target_ratio >= 1 else f"≤ {1 / result.target_ratio:g}×")
+    if result.target_seconds:
+        targets.append(f"≤ {_duration(result.target_seconds)}")
+    if result.target_memory:
+        targets.append(f"≤ {result.target_memory / 1e9:g} GB")
+    memory = " / ".join(f"{peak / 1e6:,.0f}" for peak in (result.memory, result.peer_memory) if peak)
+    times = _duration(result.seconds), result.peer or "", _duration(result.peer_seconds)
+    return result.name, result.title, *times, ratio, ", ".join(targets), result.status, memory and f"{memory} MB"
+
+
+def _figure(value: float) -> str:
+    return f"{value:.3g}" if value < 100 else f"{value:,.0f}"
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return f"{_figure(seconds * 1000)} ms" if seconds < 1 else f"{_figure(seconds)} s"
