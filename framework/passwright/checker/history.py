@@ -39,7 +39,8 @@ class Entry:
         color = ", ".join(f"{channel:.4g}" for channel in self.color)
         fate = f"discarded by {self.discarded_by}" if self.discarded_by else "kept"
         doubt = "" if self.certain else " (drivers may differ)"
-        return f"{self.draw}: {self.mesh}, triangle {self.triangle}, depth {self.depth:.7f}, colour ({color}), {fate}{doubt}"
+        place = f"{self.mesh}, triangle {self.triangle}, depth {self.depth:.7f}"
+        return f"{self.draw}: {place}, colour ({color}), {fate}{doubt}"
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,8 @@ class Historian:
                     discarded_by=reason if discarder == KEPT else step.surfaces[discarder].name,
                 )
             )
-        return sorted(reversed(entries), key=lambda entry: entry.depth)
+        entries.reverse()  # of equal depths, the later lies on top
+        return sorted(entries, key=lambda entry: entry.depth)
 
 
 def _called(step: Draw, mesh: int) -> str:

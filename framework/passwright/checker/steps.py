@@ -69,9 +69,7 @@ class Judge:
         pixels = frame.pixels if isinstance(frame, Frame) else frame
         width, height = self._plain.plan.steps[self._plain.plan.result].size
         if pixels.shape != (height, width, 4):
-            raise PasswrightError(
-                f"the pipeline makes {width}×{height}, shape {(height, width, 4)}, but the frame's shape is {pixels.shape}"
-            )
+            raise PasswrightError(f"the frame's shape is {pixels.shape}, but the pipeline makes {(height, width, 4)}")
         unverified = Verdict("unverified", f"no reference for {', '.join(map(repr, self._unverified))}")
         if self._unverified and extras.steps is None:
             return unverified

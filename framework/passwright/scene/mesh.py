@@ -1,7 +1,7 @@
 """A geometry with its look and its place in the world."""
 
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -101,6 +101,12 @@ class Mesh(Animated):
             if not max(np.abs(self.transform).max(), np.abs(self.corners).max()) <= limits.MAGNITUDE:
                 raise ValueError(f"its transform takes it past ±{limits.MAGNITUDE:g}")
         return self
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """The arrays read back under the names that they were given by."""
+            return getattr(self.geometry, name) if name in Geometry.KEYS else super().__getattr__(name)
 
     def is_named(self, name: str) -> bool:
         """Whether `name` is this mesh's name, or any run of its parts between slashes."""
