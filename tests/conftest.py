@@ -27,3 +27,11 @@ def gl():
 @pytest.fixture(params=["cpu", "gl"])
 def any_renderer(request):
     return request.getfixturevalue(request.param)
+
+
+def pytest_collection_modifyitems(items):
+    """Mark the tests that render on the shared GL renderer, so that they can run again on another driver."""
+    for item in items:
+        parameters = getattr(item, "callspec", None) and item.callspec.params
+        if "gl" in getattr(item, "fixturenames", ()) or (parameters or {}).get("any_renderer") == "gl":
+            item.add_marker("gl")
