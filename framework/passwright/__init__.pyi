@@ -49,3 +49,5 @@ from .verification.campaign import verify as verify
 from .verification.compare import compare as compare
 from .verification.laws import Trial as Trial
 from .verification.results import Report as Report
+
+_imported_ns: int

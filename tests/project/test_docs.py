@@ -23,7 +23,7 @@ BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE |
 NEEDS_A_READER = re.compile(r"passwright view|--scheduler")
 
 PRELUDE = """
-import subprocess as _subprocess, sys as _sys, pathlib as _pathlib
+import glob as _glob, subprocess as _subprocess, sys as _sys, pathlib as _pathlib
 
 def _write(name, text):
     _pathlib.Path(name).parent.mkdir(parents=True, exist_ok=True)
@@ -36,6 +36,7 @@ def _render(name):
         assert renderer.render(*passwright.load(name, plugins=plugins)).pixels.size
 
 def _command(words, status):
+    words = [match for word in words for match in sorted(_glob.glob(word)) or [word]]
     result = _subprocess.run([_sys.executable, "-m", *words], capture_output=True, text=True)
     assert result.returncode == status, (words, result.stdout, result.stderr)
 """
@@ -63,7 +64,7 @@ def commands(body):
         if line.startswith(("passwright ", "pytest")) and not NEEDS_A_READER.search(line):
             status = re.search(r"# exits (\d)", line)
             words = shlex.split(line.partition(" > ")[0], comments=True)
-            yield f"import glob; _command([x for w in {words!r} for x in sorted(glob.glob(w)) or [w]], {int(status[1]) if status else 0})"
+            yield f"_command({words!r}, {int(status[1]) if status else 0})"
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(statements(page))], ids=lambda page: page.name)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import inline, kernel
+from ..jit import bare_kernel, inline, kernel, outline
 from .records import ALPHA, PREMULTIPLIED, Array
 
 
@@ -45,21 +45,20 @@ def _over(stacks: Stacks, rank: Any, channel: int, sign: int, behind: float, alo
     return result if fragment.must and rank.most < stacks.limit else max(result, behind)
 
 
-@kernel
-def _over_any_order(stacks: Stacks, run: Array, channel: int, sign: int, behind: float) -> float:
-    colors = np.empty(len(run))
-    for index in range(len(run)):
-        colors[index] = _greatest_color(stacks.fragments[run[index].fragment], channel, sign)
-    for _ in range(len(run)):
-        darkest = 0
-        for index in range(len(run)):
-            darkest = index if colors[index] < colors[darkest] else darkest
-        colors[darkest] = np.inf
-        behind = _over(stacks, run[darkest], channel, sign, behind, False)
+@outline
+def _over_any_order(stacks: Stacks, begin: int, end: int, channel: int, sign: int, behind: float) -> float:
+    done = (-np.inf, -1)
+    for _ in range(begin, end):
+        darkest = (np.inf, begin)
+        for index in range(begin, end):
+            entry = (_greatest_color(stacks.fragments[stacks.ranks[index].fragment], channel, sign), index)
+            darkest = entry if done < entry < darkest else darkest
+        done = darkest
+        behind = _over(stacks, stacks.ranks[done[1]], channel, sign, behind, False)
     return behind
 
 
-@kernel
+@bare_kernel
 def composite(stacks: Stacks, storage: float, low: Array, high: Array) -> None:
     """Lay each pixel's fragments over its range, (pixels, 4). Each blend may lose `storage` of its result."""
     ranks = stacks.ranks
@@ -75,8 +74,8 @@ def composite(stacks: Stacks, storage: float, low: Array, high: Array) -> None:
                     least = _over(stacks, ranks[begin], channel, -1, least, True)
                     most = _over(stacks, ranks[begin], channel, 1, most, True)
                 else:
-                    least = _over_any_order(stacks, ranks[begin:end], channel, -1, least)
-                    most = _over_any_order(stacks, ranks[begin:end], channel, 1, most)
+                    least = _over_any_order(stacks, begin, end, channel, -1, least)
+                    most = _over_any_order(stacks, begin, end, channel, 1, most)
                 lost = storage * (end - begin) * max(abs(least), abs(most))
                 low[pixel, channel], high[pixel, channel] = -least - lost, most + lost
             end = begin
