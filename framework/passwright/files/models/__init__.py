@@ -1,7 +1,7 @@
 """Model files. Each format has a module with `read(source) -> Contents`, imported when it is first needed."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Model(NamedTuple):
     """What a model file holds, in the file's own coordinates."""
 
     meshes: tuple[Mesh, ...]
-    cameras: tuple[Camera, ...]
+    cameras: Mapping[str, Camera]  # by name, in the order of the scene
     files: tuple[Path, ...]  # every file that was read or looked for, the model first
     up: Vec3 = (0.0, 1.0, 0.0)
 
@@ -45,7 +45,7 @@ def read_model(
     except PasswrightError as error:
         raise PasswrightError(f"{os.fspath(path)!r}: {error}") from None
     source.report()
-    return Model(tuple(contents.meshes), tuple(contents.cameras), tuple(source.files), contents.up)
+    return Model(tuple(contents.meshes), dict(contents.cameras), tuple(source.files), contents.up)
 
 
 def _contents(source: Source) -> Contents:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...color import linear_to_srgb, srgb_to_linear
+from ...scene.encoding import straight
 from ...scene.picture import Picture
 from ...types import Floats, Vec4
 
@@ -47,7 +48,7 @@ def channel(picture: Picture, index: int) -> NDArray[np.float32]:
     data = picture.data
     if data.dtype == np.uint8:
         return data[..., index] / np.float32(255)
-    stored = data[..., 3] if index == 3 else linear_to_srgb(_straight(data)[..., index])
+    stored = data[..., 3] if index == 3 else linear_to_srgb(straight(data)[..., index])
     return stored.astype(np.float32).clip(0, 1)
 
 
@@ -61,11 +62,7 @@ def with_alpha(picture: Picture | None, *factors: Floats) -> Picture:
     colors = _stretched(colors, shape)
     if colors.dtype == np.uint8:
         return Picture(np.dstack([colors[..., :3], np.rint(alpha * 255).astype(np.uint8)]))
-    return Picture(np.dstack([_straight(colors) * alpha[..., None], alpha]))
-
-
-def _straight(pixels: Floats) -> Floats:
-    return pixels[..., :3] / np.where(pixels[..., 3:] > 0, pixels[..., 3:], 1)
+    return Picture(np.dstack([straight(colors)[..., :3] * alpha[..., None], alpha]))
 
 
 def _stretched(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:

@@ -14,10 +14,19 @@ from ...types import Ints
 from . import text
 from .polygons import runs
 
-_TYPES = {
-    **dict(zip(["char", "uchar", "short", "ushort", "int", "uint", "float", "double"], "bBhHiIfd", strict=True)),
-    **dict(zip(["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"], "bBhHiIqQfd", strict=True)),
+_SPELLINGS = {
+    "b": "char int8",
+    "B": "uchar uint8",
+    "h": "short int16",
+    "H": "ushort uint16",
+    "i": "int int32",
+    "I": "uint uint32",
+    "q": "int64",
+    "Q": "uint64",
+    "f": "float float32",
+    "d": "double float64",
 }
+_TYPES = {name: code for code, names in _SPELLINGS.items() for name in names.split()}
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _END = re.compile(rb"[\r\n][ \t]*end_header[ \t]*")
 

@@ -6,7 +6,7 @@ import re
 import stat
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class Contents(NamedTuple):
     """What a reader returns."""
 
     meshes: Sequence[Mesh]
-    cameras: Sequence[Camera] = ()
+    cameras: Mapping[str, Camera] = {}
     up: Vec3 = (0.0, 1.0, 0.0)
 
 

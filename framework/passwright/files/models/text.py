@@ -129,13 +129,15 @@ class Lines:
         lengths = self._ends.take(lines) + 1 - self._starts.take(lines)
         breaks = np.flatnonzero(np.diff(lines) != 1)
         begins, ends = self._starts[lines[np.append(0, breaks + 1)]], self._ends[lines[np.append(breaks, -1)]] + 1
-        view = memoryview(self.text)
-        runs = [view[begin:end] for begin, end in zip(begins.tolist(), ends.tolist(), strict=True)]
-        text = bytearray().join([b" ", *runs])
+        chosen = self._bytes[begins[0] : ends[-1]]
+        if len(breaks):
+            spans = np.diff(np.column_stack([begins, ends]).ravel())  # to keep and to skip, in turn
+            chosen = chosen[np.repeat(np.arange(len(spans)) % 2 == 0, spans)]
+        text = np.concatenate([np.array([SPACE], np.uint8), chosen])
         keywords = 1 + np.cumsum(lengths) - lengths + (self._heads - self._starts).take(lines)
         for offset in range(skip):
-            np.frombuffer(text, np.uint8)[keywords + offset] = SPACE
-        return bytes(text)
+            text[keywords + offset] = SPACE
+        return text.tobytes()
 
 
 def _parse(text: bytes, dtype: type, separator: bytes) -> Numbers:

@@ -97,18 +97,21 @@ class _Builder:
         return Look({"color": color, "alpha_mode": "opaque", "cull": "back"})
 
 
-def _cameras(storage: Storage, tree: Tree, scene: list[Placed], meshes: list[Mesh]) -> list[Camera]:
-    mounts = [(placed.node.camera, tree.world[placed.number]) for placed in scene if placed.node.camera is not None]
+def _cameras(storage: Storage, tree: Tree, scene: list[Placed], meshes: list[Mesh]) -> dict[str, Camera]:
+    mounts = [(number, node, node.camera) for number, node, _ in scene if node.camera is not None]
     if not mounts:
-        return []
+        return {}
     corners = np.concatenate([mesh.corners for mesh in meshes] or [np.zeros((1, 3))])
     middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
-    cameras = []
-    for index, world in mounts:
+    cameras = {}
+    for number, node, index in mounts:
         try:
-            cameras.append(read_camera(storage.document, index, world, middle))
+            camera = read_camera(storage.document, index, tree.world[number], middle)
         except PasswrightError as error:  # the model is whole without it
             storage.source.leave_out(f"the view of a camera ({error})")
+            continue
+        name = node.name or storage.document.cameras[index].name or f"camera{index}"
+        cameras[f"{name}.{number}" if name in cameras else name] = camera
     return cameras
 
 

@@ -193,7 +193,7 @@ class Lens(Part):
     zfar: float | None = None
 
 
-class Camera(Part):
+class Camera(Named):
     perspective: Lens | None = None
     orthographic: Lens | None = None
 
@@ -239,10 +239,10 @@ def parse(text: bytes) -> Document:
         raise PasswrightError(f"not glTF: its JSON can't be read: {error}") from None
     try:
         demands = Demands.model_validate(tree)
-        if demands.version.partition(".")[0] != "2" or demands.min_version != "2.0":
-            raise PasswrightError(
-                f"this is glTF {max(demands.version, demands.min_version, key=lambda v: v != '2.0')!r}; only 2.0 can be read"
-            )
+        if demands.version.partition(".")[0] != "2":
+            raise PasswrightError(f"this is glTF {demands.version!r}; only version 2 can be read")
+        if demands.min_version != "2.0":
+            raise PasswrightError(f"it needs a reader of glTF {demands.min_version!r}; this one reads 2.0")
         if lacking := [name for name in demands.extensions_required if name not in SUPPORTED | LIGHTING]:
             raise PasswrightError(f"it requires the extension {lacking[0]!r}, which isn't supported; export it without")
         return Document.model_validate(tree)

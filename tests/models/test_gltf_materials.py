@@ -1,0 +1,135 @@
+"""glTF materials, as fields and as pictures."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+import passwright as pw
+from models.samples import BLUE, GREEN, QUARTERS, RED, WHITE, picture
+from passwright.files.models import NEUTRAL
+
+
+def drawn(renderer, meshes, *passes):
+    """The 2×2 picture of the square from −1 to 1."""
+    pipeline = pw.Pipeline(size=(2, 2), passes=[pw.make_pass(name) for name in (*passes, "depth_peel")])
+    return renderer.render(pipeline, pw.Scene(meshes, pw.Camera(eye=(0, 0, 3), height=2))).rgba8()
+
+
+def textured(index, **use):
+    return {"pbrMetallicRoughness": {"baseColorTexture": {"index": index, **use}}}
+
+
+def test_a_texture_is_upright(gltf, load, any_renderer):
+    gltf.square(**textured(gltf.texture(magFilter=9728)))
+    assert_array_equal(drawn(any_renderer, load("a.glb", gltf)), QUARTERS)
+
+
+@pytest.mark.parametrize(
+    ("scale", "double_sided", "seen"), [([-1, 1, 1], False, 255), ([1, 1, -1], False, 0), ([1, 1, -1], True, 255)]
+)
+def test_a_mirror_keeps_the_front_in_front(gltf, load, any_renderer, scale, double_sided, seen):
+    node = gltf.square(doubleSided=double_sided)
+    gltf.tree["nodes"][node]["scale"] = scale
+    assert (drawn(any_renderer, load("a.glb", gltf))[..., 3] == seen).all()
+
+
+@pytest.mark.parametrize(
+    ("material", "alphas"),
+    [
+        ({}, [255, 255, 255, 255]),
+        ({"alphaMode": "BLEND"}, [0, 100, 200, 255]),
+        ({"alphaMode": "MASK"}, [0, 0, 255, 255]),
+        ({"alphaMode": "MASK", "alphaCutoff": 0.25}, [0, 255, 255, 255]),
+    ],
+)
+def test_alpha_modes(gltf, load, any_renderer, material, alphas):
+    pixels = np.reshape([(255, 0, 0, alpha) for alpha in (0, 100, 200, 255)], (2, 2, 4))
+    gltf.square(**textured(gltf.texture(pixels, magFilter=9728)), **material)
+    assert_allclose(drawn(any_renderer, load("a.glb", gltf))[..., 3].ravel(), alphas, atol=1)
+
+
+def test_a_texture_transform_scales_then_turns_then_moves(gltf, load):
+    transform = {"offset": [0.25, 0.5], "rotation": math.pi / 2, "scale": [2, 3], "texCoord": 1}
+    use = textured(gltf.texture(), extensions={"KHR_texture_transform": transform})
+    gltf.square({"TEXCOORD_1": gltf.accessor([[0, 0], [1, 0], [0, 1], [1, 1]])}, **use)
+    # With v down, a quarter turn takes u to −v and v to u.
+    u, v = np.transpose([[0.25, 0.5], [0.25, -1.5], [3.25, 0.5], [3.25, -1.5]])
+    assert_allclose(load("a.glb", gltf)[0].geometry.uvs, np.column_stack([u, 1 - v]), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("sampler", "filter", "wrap"),
+    [
+        ({}, "mipmap", "repeat"),
+        ({"magFilter": 9728, "wrapS": 33071}, "nearest", ("clamp", "repeat")),
+        ({"magFilter": 9729, "minFilter": 9729, "wrapS": 33648, "wrapT": 33648}, "linear", "mirror"),
+    ],
+)
+def test_samplers(gltf, load, sampler, filter, wrap):
+    gltf.square(**textured(gltf.texture(**sampler)))
+    (mesh,) = load("a.glb", gltf)
+    assert (mesh.filter, mesh.wrap) == (filter, wrap)
+
+
+def test_materials_share_a_picture_and_keep_their_factors_exact(gltf, load):
+    gltf.square(**textured(gltf.texture()))
+    diffuse = {"diffuseFactor": [0.001, 0.2, 0.3, 0.4], "diffuseTexture": {"index": gltf.add("textures", source=0)}}
+    gltf.square(extensions={"KHR_materials_pbrSpecularGlossiness": diffuse})
+    first, second = load("a.glb", gltf)
+    assert first.texture is second.texture
+    assert second.color == (0.001, 0.2, 0.3, 0.4)
+
+
+def test_emission_has_its_own_strength_uvs_and_wrap(gltf, load):
+    gltf.square(
+        {"TEXCOORD_1": gltf.accessor([[0.25, 0.25]] * 4)},
+        **textured(gltf.texture()),
+        emissiveFactor=[1, 0.5, 0],
+        emissiveTexture={"index": gltf.texture([[GREEN]], wrapS=33071, wrapT=33071), "texCoord": 1},
+        extensions={"KHR_materials_emissive_strength": {"emissiveStrength": 4}},
+    )
+    (mesh,) = load("a.glb", gltf)
+    assert (mesh.emission, mesh.emission_wrap) == ((4, 2, 0, 1), "clamp")
+    assert_array_equal(mesh.emission_texture.data, [[GREEN]])
+    assert_array_equal(mesh.geometry.emission_uvs, [[0.25, 0.75]] * 4)
+
+
+def test_an_unlit_material_ignores_light_and_emission(gltf, load, any_renderer):
+    color = {"baseColorFactor": [1, 0.2158605, 0, 1]}
+    normals = {"NORMAL": gltf.accessor([[1, 0, 0]] * 4)}
+    gltf.square(normals, pbrMetallicRoughness=color, emissiveFactor=[0, 0, 1], extensions={"KHR_materials_unlit": {}})
+    assert (drawn(any_renderer, load("a.glb", gltf), "light") == (255, 128, 0, 255)).all()
+
+
+@pytest.mark.parametrize(
+    ("mode", "map", "alphas"),
+    [
+        ("OPAQUE", None, [64, 64, 64, 64]),
+        ("MASK", None, [0, 64, 0, 64]),
+        ("BLEND", None, [25, 64, 25, 64]),
+        ("OPAQUE", [[RED, RED], [BLUE, BLUE]], [64, 64, 255, 255]),
+    ],
+)
+def test_transmission_is_drawn_as_translucency(gltf, load, cpu, mode, map, alphas):
+    glass = {"transmissionFactor": 1} | ({"transmissionTexture": {"index": gltf.texture(map)}} if map else {})
+    color = textured(gltf.texture([[(255, 255, 255, 100), WHITE]], magFilter=9728))
+    gltf.square(alphaMode=mode, extensions={"KHR_materials_transmission": glass}, **color)
+    assert_allclose(drawn(cpu, load("a.glb", gltf))[..., 3].ravel(), alphas, atol=1)
+
+
+def test_a_webp_texture_is_read_as_stored_whatever_its_orientation(gltf, load):
+    exif = Image.Exif()
+    exif[0x0112] = 3
+    image = gltf.add("images", bufferView=gltf.view(picture(QUARTERS, "WEBP", lossless=True, exif=exif)))
+    gltf.square(**textured(gltf.add("textures", extensions={"EXT_texture_webp": {"source": image}})))
+    gltf.tree["extensionsRequired"] = ["EXT_texture_webp"]
+    assert_array_equal(load("a.glb", gltf)[0].texture.data, QUARTERS)
+
+
+def test_the_default_material_is_neutral_opaque_and_single_sided(gltf, load):
+    gltf.add("nodes", mesh=gltf.mesh())
+    (mesh,) = load("a.glb", gltf)
+    assert (mesh.color, mesh.alpha_mode, mesh.cull) == (NEUTRAL, "opaque", "back")
