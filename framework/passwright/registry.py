@@ -13,6 +13,7 @@ from typing import Any
 import pluggy
 
 from . import hooks
+from .config.recipe import several
 from .errors import PasswrightError, suggest
 from .loose import import_file
 from .technique.base import Pass
@@ -33,7 +34,7 @@ class Registry(Mapping[str, type[Pass]]):
         offers, failures = _installed()
         self.failures = dict(failures)  # why, by the plugin's name
         self._offers = {name: dict(kinds) for name, kinds in offers.items()}
-        for plugin in as_list(plugins):
+        for plugin in several(plugins):
             origin = _origin(plugin)
             kinds = _guarded(origin, functools.partial(_offered, plugin, set() if files is None else files))
             _add(self._offers, kinds, origin)
@@ -78,17 +79,9 @@ def installed() -> Registry:
     return Registry()
 
 
-def with_plugins(plugins: Plugins | Registry, files: set[Path] | None = None) -> Registry:
-    return plugins if isinstance(plugins, Registry) else Registry(plugins, files=files)
-
-
 def make_pass(use: str, /, **parameters: Any) -> Pass:
     """Make an installed pass by its registered name."""
     return installed()[use](**parameters)
-
-
-def as_list(plugins: Plugins) -> list[Plugin]:
-    return list(plugins) if isinstance(plugins, Iterable) and not isinstance(plugins, str) else [plugins]
 
 
 _Offers = dict[str, dict[type[Pass], str]]  # for each name, the classes that claim it, and their plugins

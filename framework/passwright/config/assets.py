@@ -1,5 +1,6 @@
 """The files that a pipeline file names. Each is read once, and remembered."""
 
+import inspect
 import os
 import zipfile
 import zlib
@@ -27,7 +28,7 @@ class Assets:
     def __init__(self, files: set[Path], allow: Sequence[str | os.PathLike[str]]) -> None:
         self.files = files
         self.allow = allow
-        self.models: dict[Path, Model] = {}
+        self.models: dict[object, Model] = {}
         self._pictures: dict[Path, Picture] = {}
         self._geometries: dict[object, Geometry] = {}
 
@@ -47,30 +48,26 @@ class Assets:
                 self._pictures[path] = Picture(path)
         return self._pictures[path]
 
-    def model(self, table: Table, key: str) -> "Model":
+    def model(self, table: Table) -> "Model":
         from ..files.models import read_model
 
-        path = self.file(table, key)
-        if path not in self.models:
-            with table.blamed(key):
-                self.models[path] = read_model(path, allow=self.allow)
-            self.files.update(self.models[path].files)
-        return self.models[path]
+        path, subdivisions = self.file(table, "file"), _subdivisions(table)
+        allow = (*self.allow, *table.paths("allow"))
+        if (key := (path, subdivisions, allow)) not in self.models:
+            with table.blamed("file"):
+                self.models[key] = read_model(path, allow=allow, subdivisions=subdivisions)
+            self.files.update(self.models[key].files)
+        return self.models[key]
 
     def shape(self, table: Table) -> Geometry:
-        import inspect
-
         from ..scene.shapes import SHAPES
 
-        name, subdivisions = table.values["shape"], table.values.get("subdivisions")
+        name, subdivisions = table.values["shape"], _subdivisions(table)
         if not isinstance(name, str) or name not in SHAPES:
             raise table.error(f"unknown shape {name!r}; {suggest(str(name), SHAPES)}", "shape")
-        if subdivisions is not None:
-            if "subdivisions" not in inspect.signature(SHAPES[name]).parameters:
-                raise table.error(f"a {name} has no subdivisions", "subdivisions")
-            if type(subdivisions) not in (int, float) or subdivisions % 1:
-                raise table.error(f"subdivisions = {subdivisions!r}: should be a whole number", "subdivisions")
-        options = {} if subdivisions is None else {"subdivisions": int(subdivisions)}
+        if subdivisions is not None and "subdivisions" not in inspect.signature(SHAPES[name]).parameters:
+            raise table.error(f"a {name} has no subdivisions", "subdivisions")
+        options = {} if subdivisions is None else {"subdivisions": subdivisions}
         if (name, subdivisions) not in self._geometries:
             with table.blamed("subdivisions"):
                 self._geometries[name, subdivisions] = SHAPES[name](**options)
@@ -82,6 +79,13 @@ class Assets:
             with table.blamed("arrays"):
                 self._geometries[path] = Geometry(**_read_npz(path))
         return self._geometries[path]
+
+
+def _subdivisions(table: Table) -> int | None:
+    given = table.values.get("subdivisions")
+    if given is not None and (type(given) not in (int, float) or given % 1):
+        raise table.error(f"subdivisions = {given!r}: should be a whole number", "subdivisions")
+    return None if given is None else int(given)
 
 
 def _read_npz(path: Path) -> dict[str, Any]:

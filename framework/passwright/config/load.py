@@ -10,10 +10,11 @@ from .. import limits
 from ..errors import PasswrightError, suggest
 from ..pipeline import Pipeline
 from ..plan.wiring import make_plan
-from ..registry import Plugins, Registry, with_plugins
+from ..registry import Plugins, Registry
 from ..scene.camera import Camera
 from ..scene.mesh import Mesh
 from ..scene.scene import Scene
+from ..technique.base import Pass
 from ..types import Size
 from .assets import Assets
 from .document import require_file
@@ -21,9 +22,9 @@ from .meshes import build_meshes
 from .outline import Outline, read_outline
 from .overrides import Overrides, override
 from .passes import build_pass
+from .recipe import DEFAULTS, Recipe
 from .table import Place, Table
 
-DEFAULTS = Path(__file__).parent.parent / "defaults"
 StrPath = str | os.PathLike[str]
 
 
@@ -65,26 +66,39 @@ def load_with_files(
     files: set[Path] | None = None,
 ) -> Loaded:
     """`load`, with the files that the result depends on. `files` gets them too, even if loading fails."""
-    if not isinstance(path, str | os.PathLike):
-        raise PasswrightError(f"give the path of a file to load, not {type(path).__name__}")
-    files = set() if files is None else files
-    path = Path(path)
-    files.add(path.absolute())
-    registry = with_plugins(plugins, files)
-    require_file(path)
-    kind = kind_of(path)
-    if kind == "pipeline":
-        outline = read_outline(path, files)
-    else:
-        outline = read_outline(DEFAULTS / f"{kind}.toml", files)
-        set_input(outline, path, Place(kind))
-    if input is not None:
-        set_input(outline, input, Place("input"))
-    override(outline, overrides, registry, may_add=kind != "pipeline")
-    if size is not None:
-        outline.settings.set("size", size, Place("size"))
-    pipeline, scene = _build(outline, registry, Assets(files, allow))
+    return Recipe.of(path, plugins, overrides=overrides, size=size, input=input, allow=allow).load(files)
+
+
+def load_recipe(recipe: Recipe, files: set[Path]) -> Loaded:
+    outline, registry = _outline(recipe, files)
+    assets = Assets(files, recipe.allow)
+    if kind_of(recipe.path) == "model" and not outline.camera.values.keys() & {"up", "use"}:
+        outline.camera.set("up", assets.model(outline.meshes[0]).up, Place(""))
+    pipeline = _pipeline(outline, registry, assets)
+    scene = Scene(_meshes(outline, assets), _camera(outline.camera, assets))
+    _check_wiring(outline, pipeline, scene)
     return Loaded(pipeline, scene, frozenset(files), registry)
+
+
+def load_passes(recipe: Recipe, files: set[Path]) -> tuple[Pass, ...]:
+    """Check what can be checked without reading a model."""
+    return _pipeline(*_outline(recipe, files), Assets(files, recipe.allow)).passes
+
+
+def _outline(recipe: Recipe, files: set[Path]) -> tuple[Outline, Registry]:
+    files.add(recipe.path)
+    registry = Registry(recipe.plugins, files=files)
+    kind = kind_of(recipe.path)
+    path = recipe.path if kind == "pipeline" else DEFAULTS / f"{kind}.toml"
+    outline = read_outline(path, files)
+    if kind != "pipeline":
+        _set_input(outline, recipe.path)
+    if recipe.input is not None:
+        _set_input(outline, recipe.input)
+    override(outline, recipe.overrides, recipe.folder, registry, may_add=path.parent == DEFAULTS)
+    if recipe.size is not None:
+        outline.settings.set("size", recipe.size, Place(""))
+    return outline, registry
 
 
 def kind_of(path: Path) -> str:
@@ -98,15 +112,16 @@ def kind_of(path: Path) -> str:
         return "picture"
     from ..files import models
 
-    if suffix in models.SUFFIXES:
+    if suffix in models.SUFFIXES or not suffix:
         return "model"
+    require_file(path)
     known = f"a pipeline (.toml), a model ({' '.join(models.SUFFIXES)}) or a picture ({' '.join(pictures.SUFFIXES)})"
     raise PasswrightError(f"can't tell what {path.name!r} is from its name; give {known}")
 
 
-def set_input(outline: Outline, source: Any, place: Place) -> None:
+def _set_input(outline: Outline, source: Any) -> None:
     """Start from a picture, or put a model in place of the first one that the outline names."""
-    source = Path(source) if isinstance(source, str | os.PathLike) else source
+    place = Place("")
     if not isinstance(source, Path) or kind_of(source) != "model":
         outline.settings.set("input", source, place)
         return
@@ -116,15 +131,17 @@ def set_input(outline: Outline, source: Any, place: Place) -> None:
     table.set("file", source, place)
 
 
-def _build(outline: Outline, registry: Registry, assets: Assets) -> tuple[Pipeline, Scene]:
+def _pipeline(outline: Outline, registry: Registry, assets: Assets) -> Pipeline:
     passes = [build_pass(table, registry, assets) for table in outline.passes]
     settings = dict(outline.settings.values)
     if "input" in settings:
         settings["input"] = assets.picture(outline.settings, "input")
     images = {name: assets.picture(outline.images, name) for name in outline.images.values}
     with outline.settings.blamed():
-        pipeline = Pipeline(passes, images=images, **settings)
+        return Pipeline(passes, images=images, **settings)
 
+
+def _meshes(outline: Outline, assets: Assets) -> list[Mesh]:
     meshes: list[Mesh] = []
     triangles = 0
     for table in outline.meshes:
@@ -133,8 +150,10 @@ def _build(outline: Outline, registry: Registry, assets: Assets) -> tuple[Pipeli
         triangles += sum(len(part.geometry.triangles) for part in parts)
         with table.blamed():
             limits.require("triangles", triangles, limits.TRIANGLES)
-    scene = Scene(meshes, _camera(outline, assets))
+    return meshes
 
+
+def _check_wiring(outline: Outline, pipeline: Pipeline, scene: Scene) -> None:
     try:
         make_plan(pipeline.at(0), scene.meshes.at(0), {})
     except PasswrightError as error:
@@ -142,11 +161,9 @@ def _build(outline: Outline, registry: Registry, assets: Assets) -> tuple[Pipeli
             case ("pass", int(index), *key) if index < len(outline.passes):
                 raise outline.passes[index].error(str(error), *key) from error.__cause__
         raise outline.settings.error(str(error), *error.key) from error.__cause__
-    return pipeline, scene
 
 
-def _camera(outline: Outline, assets: Assets) -> Camera:
-    table = outline.camera
+def _camera(table: Table, assets: Assets) -> Camera:
     table.allow_only((*Camera.model_fields, "use"), "camera: ")
     fields = dict(table.values)
     with table.blamed():

@@ -12,7 +12,7 @@ from .assets import Assets
 from .table import Table
 
 SOURCES = ("file", "shape", "arrays", "positions")
-LOADER_KEYS = ("file", "materials", "shape", "subdivisions", "arrays")
+LOADER_KEYS = ("file", "materials", "allow", "shape", "subdivisions", "arrays")
 MESH_KEYS = tuple(name for name in Mesh.model_fields if name != "geometry")
 PLACEMENT = ("scale", "rotate", "translate")
 LOOK = ("color", "texture", "alpha_mode", "lit", "emission", "emission_texture")
@@ -31,7 +31,7 @@ def build_meshes(table: Table, assets: Assets) -> list[Mesh]:
             materials = table.values.get("materials", True)
             if not isinstance(materials, bool):
                 raise table.error(f"{subject}materials should be true or false", "materials")
-            parts = assets.model(table, "file").meshes
+            parts = assets.model(table).meshes
             return [_within(whole, part if materials else _plain(part), set(fields)) for part in parts]
         if source != "positions":
             fields["geometry"] = assets.shape(table) if source == "shape" else assets.arrays(table)
@@ -41,11 +41,13 @@ def build_meshes(table: Table, assets: Assets) -> list[Mesh]:
 def _source(table: Table, subject: str) -> str:
     """The one key that says where the triangles come from."""
     given = [key for key in SOURCES if key in table.values]
+
     if not given:
         raise table.error(f"{subject}give file, shape or positions")
     if len(given) > 1:
         raise table.error(f"{subject}give {given[0]} or {given[1]}, not both", given[1])
-    needs = {"subdivisions": ["shape"], "materials": ["file"]} | {key: list(SOURCES[1:]) for key in Geometry.KEYS}
+    needs = {"subdivisions": ["shape", "file"], "materials": ["file"], "allow": ["file"]}
+    needs |= {key: list(SOURCES[1:]) for key in Geometry.KEYS}
     for key, sources in needs.items():
         if key in table.values and given[0] not in sources:
             raise table.error(f"{subject}{key} doesn't go with {given[0]}", key)
@@ -61,6 +63,8 @@ def _plain(part: Mesh) -> Mesh:
 
 def _within(whole: Mesh, part: Mesh, given: set[str]) -> Mesh:
     """One part of a model, under the `given` keys of its table, which `whole` has validated."""
+    from ..files.models import NEUTRAL
+
     if not given:
         return part
     given = given | whole.animate.keys()
@@ -70,6 +74,8 @@ def _within(whole: Mesh, part: Mesh, given: set[str]) -> Mesh:
     if given & {"matrix", *PLACEMENT}:
         changes["matrix"] = (part.transform if whole.matrix is None else whole.matrix @ part.transform).tolist()
         changes |= {key: getattr(whole, key) for key in PLACEMENT}
+    if given & {"color", "texture"} and part.color == NEUTRAL:  # the grey of a part that has no look of its own
+        part = part.replace(color=(1, 1, 1, 1))
     if "color" in given:
         changes |= _tinted(whole, part, given)
     return part.replace(**changes)

@@ -79,12 +79,11 @@ class _Reader:
         return outline
 
     def _included(self, table: Table, parents: tuple[Path, ...]) -> list[Outline]:
-        written = table.values.get("include", [])
-        names = written if isinstance(written, list) else [written]
-        self.includes += len(names)
+        paths = table.paths("include")
+        self.includes += len(paths)
         with table.blamed("include"):
             limits.require("includes", self.includes, MAX_INCLUDES)
-            return [self.read(table.path("include", name), parents) for name in names]
+            return [self.read(path, parents) for path in paths]
 
 
 def _table(top: Table, name: str) -> Table:

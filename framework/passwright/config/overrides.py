@@ -1,6 +1,7 @@
 """Changing an outline from outside the file, as `--set blur.sigma=8` does."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from ..errors import PasswrightError, suggest
@@ -14,10 +15,10 @@ from .table import Place, Table
 Overrides = Mapping[str, Any] | Iterable[str]
 
 
-def override(outline: Outline, overrides: Overrides, registry: Registry, *, may_add: bool) -> None:
+def override(outline: Outline, overrides: Overrides, folder: Path, registry: Registry, *, may_add: bool) -> None:
     """With `may_add`, a key of a pass that the outline lacks adds that pass."""
-    for dotted, value in as_mapping(overrides).items():
-        place = Place(f"setting {dotted!r}")
+    for dotted, value in _as_mapping(overrides).items():
+        place = Place(f"setting {dotted!r}", folder)
         try:
             tables, key = _find(outline, dotted.split("."), registry, place, may_add)
         except PasswrightError as error:
@@ -28,10 +29,10 @@ def override(outline: Outline, overrides: Overrides, registry: Registry, *, may_
             _assign(table, key, value, place)
 
 
-def as_mapping(overrides: Overrides) -> dict[str, Any]:
+def _as_mapping(overrides: Overrides) -> dict[str, Any]:
     if isinstance(overrides, Mapping):
         return dict(overrides)
-    return dict(map(_split, [overrides] if isinstance(overrides, str) else overrides))
+    return dict(map(_split, overrides))
 
 
 def _split(assignment: str) -> tuple[str, Any]:

@@ -28,10 +28,8 @@ def build_pass(table: Table, registry: Registry, assets: Assets) -> Pass:
         elif shape.kind == "image" and not (isinstance(fields[key], str) and re.fullmatch(IMAGE_NAME, fields[key])):
             fields[key] = assets.picture(table, key)
         elif _holds_paths(kind.model_fields[key].annotation):
-            many = isinstance(fields[key], list)
-            paths = [table.path(key, item) for item in fields[key]] if many else [table.path(key)]
-            assets.files.update(paths)
-            fields[key] = paths if many else paths[0]
+            assets.files.update(paths := table.paths(key))
+            fields[key] = paths if isinstance(fields[key], list) else paths[0]
     with table.blamed():
         technique = _construct(kind, fields)
         with blaming(technique):

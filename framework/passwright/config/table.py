@@ -30,7 +30,8 @@ class Place:
 
     def error(self, problem: str) -> PlacedError:
         line = line_of(self.text, self.key)
-        return PlacedError(f"{self.label}:{line}: {problem}" if line else f"{self.label}: {problem}", self.key)
+        where = f"{self.label}:{line}" if line else self.label
+        return PlacedError(f"{where}: {problem}" if where else problem, self.key)
 
 
 @dataclass
@@ -69,6 +70,11 @@ class Table:
         for name in self.values:
             if name not in known:
                 raise self.error(f"{subject}unknown key {name!r}; {suggest(name, known)}", name)
+
+    def paths(self, name: str) -> list[Path]:
+        """The files that a key names: none, one or a list."""
+        written = self.values.get(name, [])
+        return [self.path(name, item) for item in (written if isinstance(written, list) else [written])]
 
     def path(self, name: str, written: Any = None) -> Path:
         """The file that a key names; `written` is one item, where the key holds a list."""

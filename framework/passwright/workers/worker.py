@@ -3,16 +3,16 @@
 import os
 import pickle
 import socket
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from ..config.recipe import several_paths
 from ..errors import PasswrightError
 
 if TYPE_CHECKING:
-    from ..registry import Plugins, Registry
+    from ..registry import Plugins
     from ..renderer import Renderer
 
 Item = TypeVar("Item")
@@ -29,11 +29,11 @@ class Worker:
     """What a function that `Workers.map` runs can use. It lives for as long as its process serves the pool."""
 
     def __init__(self, device: str, plugins: "Plugins") -> None:
-        from ..registry import with_plugins
+        from ..registry import Registry
 
         self.device = device
         self.name = f"{socket.gethostname()}:{os.getpid()}"
-        self.registry: Registry = with_plugins(plugins)
+        self.registry = Registry(plugins)
         self.kept: dict[object, Any] = {}  # for whatever a function wants to make only once
 
     @cached_property
@@ -93,9 +93,7 @@ class Setup:
 
     @classmethod
     def of(cls, device: str, plugins: "Plugins") -> "Setup":
-        many = isinstance(plugins, Iterable) and not isinstance(plugins, str)
-        given: list[Any] = list(plugins) if many else [plugins]  # type: ignore[arg-type]
-        return cls(device, dumps([Path(each).absolute() if isinstance(each, str | Path) else each for each in given]))
+        return cls(device, dumps(several_paths(plugins)))
 
 
 def dumps(value: object) -> bytes:

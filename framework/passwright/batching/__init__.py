@@ -1,0 +1,1 @@
+"""One pipeline over many pictures, models or frames."""

@@ -1,0 +1,1 @@
+"""Rendering once, and reusing the picture on later launches."""

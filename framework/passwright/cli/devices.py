@@ -1,0 +1,20 @@
+"""`passwright devices`."""
+
+from ..errors import PasswrightError
+from . import terminal
+
+
+def devices() -> None:
+    """List what --device can name."""
+    from passwright_reference import threads
+
+    from ..gl.devices import list_devices
+
+    rows: list[tuple[str, ...]] = [("cpu", "reference", f"numba, {terminal.counted(threads.count(), 'thread')}")]
+    try:
+        found = list_devices()
+    except PasswrightError as error:
+        found = []
+        terminal.warn(str(error))
+    terminal.table(rows + [(gl.name, "software" if gl.software else "hardware", gl.description) for gl in found])
+    terminal.say(f"auto takes {next((gl.name for gl in found if not gl.software), 'cpu')}")

@@ -1,0 +1,182 @@
+"""`passwright render`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ..config.recipe import Recipe
+from ..errors import PasswrightError
+from ..naming import is_numbered, make_folder, names_a_folder, numbered, refuse_overwriting
+from . import options, terminal
+
+if TYPE_CHECKING:
+    from ..animation import Timeline
+    from ..config.load import Loaded
+    from ..frame import Frame
+    from ..renderer import Renderer
+
+
+def render(
+    file: options.File,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="OUT", help="A file or a folder. Left out: NAME.render.png, here.")
+    ] = None,
+    device: options.Device = "auto",
+    plugins: options.Plugins = None,
+    settings: options.Settings = None,
+    size: options.SizeOption = None,
+    input: options.Input = None,
+    allow: options.Allow = None,
+    quality: options.Quality = None,
+    depth: Annotated[Path | None, Option(metavar="OUT", help="Also write the depth: .npy, .png or .tif.")] = None,
+    dump: Annotated[Path | None, Option(metavar="DIR", help="Also write every intermediate image.")] = None,
+    time: options.Time = 0.0,
+    frames: options.Frames = None,
+    fps: options.Fps = None,
+    turntable: options.Turntable = False,
+    cache: Annotated[bool, Option("--cache", help="Reuse the stored picture if nothing has changed.")] = False,
+) -> None:
+    """Render a pipeline file, a model or a picture."""
+    from ..files.pictures import require_writable
+
+    recipe = Recipe.of(file, plugins, overrides=settings, size=options.parse_size(size), input=input, allow=allow)
+    if frames or fps is not None or turntable:
+        from ..animation import Timeline
+
+        _refuse({"--depth": depth, "--dump": dump, "--cache": cache}, "is for one frame, not for an animation")
+        loaded = recipe.load()
+        timeline = Timeline.of(loaded.pipeline, loaded.scene, start=time, frames=frames, fps=fps, turntable=turntable)
+        default = f"{file.stem}.render.webp" if output is None else f"{file.stem}-####.png"
+        _animation(loaded, timeline, turntable, _destination(output, default), device, quality)
+        return
+    path = _destination(output, f"{file.stem}.render.png")
+    require_writable(path)
+    if cache:
+        _refuse({"--depth": depth, "--dump": dump}, "needs a render, and --cache stores only the finished picture")
+        _cached(recipe, path, device, time, quality)
+    else:
+        _still(recipe.load(), path, device, time, quality, depth, dump)
+
+
+def _refuse(given: dict[str, object], reason: str) -> None:
+    for option in filter(given.get, given):
+        raise PasswrightError(f"{option} {reason}")
+
+
+def _destination(output: str | None, default: str) -> Path:
+    return Path(output or "", default) if not output or names_a_folder(output) else Path(output)
+
+
+def _prepare(outputs: list[Path], inputs: Iterable[Path]) -> None:
+    refuse_overwriting(outputs, inputs)
+    for folder in {path.parent for path in outputs}:
+        make_folder(folder)
+
+
+def _still(
+    loaded: "Loaded", path: Path, device: str, time: float, quality: int | None, depth: Path | None, dump: Path | None
+) -> None:
+    from ..files.pictures import require_writable, write_depth, write_picture
+    from ..renderer import Renderer
+
+    if depth:
+        require_writable(depth, (".npy", ".png", ".tif", ".tiff"))
+        if depth.resolve() == path.resolve():
+            raise PasswrightError("--depth and --output name the same file")
+    outputs = [path, *filter(None, [depth])]
+    refuse_overwriting(outputs, loaded.files)
+    keep = [name for name, wanted in (("depth", depth), ("steps", dump)) if wanted]
+    with Renderer(device) as renderer:
+        frame = renderer.render(loaded.pipeline, loaded.scene, time=time, keep=keep)
+        _prepare(outputs, loaded.files)
+        frame.save(path, quality=quality)
+        _report(frame.notes, frame.cut_short, f"{path} ({_size(frame)}) on {_driver(renderer)}")
+    if depth:
+        write_depth(depth, frame.depth)
+        terminal.say(f"wrote {depth}")
+    if dump:
+        steps = enumerate((frame.extras.steps or {}).values())
+        images = {dump / f"{n:02}-{_file_name(step.label)}{path.suffix}": step.pixels for n, step in steps}
+        _prepare(list(images), loaded.files)
+        for name, pixels in images.items():
+            write_picture(name, pixels, quality)
+        terminal.say(f"wrote {terminal.counted(len(images), 'intermediate image')} in {dump}")
+
+
+def _cached(recipe: Recipe, path: Path, device: str, time: float, quality: int | None) -> None:
+    from ..cache.store import RenderCache
+
+    entry = RenderCache().entry(recipe, device, time)
+    _prepare([path], entry.inputs)
+    entry.frame.save(path, quality=quality)
+    source = "from the cache, rendered on" if entry.hit else "on"
+    _report(entry.frame.notes, entry.frame.cut_short, f"{path} ({_size(entry.frame)}) {source} {entry.device}")
+
+
+def _animation(
+    loaded: "Loaded", timeline: "Timeline", turntable: bool, path: Path, device: str, quality: int | None
+) -> None:
+    from ..files import animations, pictures
+    from ..renderer import Renderer
+
+    one_file = not is_numbered(path) and path.suffix.lower() in animations.SUFFIXES
+    if not one_file:
+        pictures.require_writable(path)
+    paths = [path] if one_file else [numbered(path, number) for number in range(timeline.frames)]
+    _prepare(paths, loaded.files)
+    scene = timeline.turning(loaded.scene) if turntable else loaded.scene
+    notes: dict[str, None] = {}
+    cut_short = 0
+    with Renderer(device) as renderer, terminal.progress(timeline.frames, "rendering") as advance:
+
+        def frames() -> Iterator["Frame"]:
+            nonlocal cut_short
+            for number in range(timeline.frames):
+                frame = renderer.render(loaded.pipeline, scene, time=timeline.time(number))
+                notes.update(dict.fromkeys(frame.notes))
+                cut_short += frame.cut_short
+                yield frame
+                advance()
+
+        if one_file:
+            animations.write_animation(path, frames(), min(max(timeline.fps, 0.01), 1000), quality)
+        else:
+            _save_each(frames(), paths, quality)
+        driver = _driver(renderer)
+    names = str(path) if one_file else f"{paths[0]} to {paths[-1]}"
+    length = f"{terminal.counted(timeline.frames, 'frame')} at {timeline.fps:.4g} a second"
+    _report(notes, cut_short, f"{names} ({length}) on {driver}")
+
+
+def _save_each(frames: Iterable["Frame"], paths: list[Path], quality: int | None) -> None:
+    """Save each frame while the next is rendered."""
+    saving = []
+    for frame, path in zip(frames, paths, strict=True):
+        saving.append(frame.save_in_background(path, quality=quality))
+        if len(saving) > 2:
+            saving.pop(0).result()
+    for future in saving:
+        future.result()
+
+
+def _report(notes: Iterable[str], cut_short: int, wrote: str) -> None:
+    for note in notes:
+        terminal.warn(note)
+    if cut_short:
+        terminal.warn(f"{terminal.counted(cut_short, 'pixel')} had more layers than the limit, and were cut short")
+    terminal.say(f"wrote {wrote}")
+
+
+def _driver(renderer: "Renderer") -> str:
+    return f"{renderer.device.name} ({renderer.device.description})"
+
+
+def _size(frame: "Frame") -> str:
+    return "{}x{}".format(*frame.size)
+
+
+def _file_name(label: str) -> str:
+    return re.sub(r"[^\w-]+", "-", label).strip("-")[:60]

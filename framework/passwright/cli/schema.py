@@ -1,0 +1,27 @@
+"""`passwright schema`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from . import options, terminal
+
+
+def schema(
+    output: Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="Write it to this file.")] = None,
+    plugins: options.Plugins = None,
+) -> None:
+    """Print the JSON Schema of pipeline files, for editors."""
+    from ..config.schema import json_schema
+    from ..files.atomic import replacing
+    from ..registry import Registry
+
+    text = json.dumps(json_schema(Registry(plugins or ())), indent=2)
+    if output is None:
+        terminal.say(text)
+        return
+    with replacing(output) as file:
+        file.write(f"{text}\n".encode())
+    terminal.say(f"wrote {output}")

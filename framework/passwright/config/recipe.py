@@ -1,0 +1,67 @@
+"""The arguments of a load, as a value that can be sent to a worker or made into a key. It imports nothing heavy."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import PasswrightError
+
+if TYPE_CHECKING:
+    from .load import Loaded
+
+DEFAULTS = Path(__file__).parent.parent / "defaults"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Its paths are absolute. `folder` is what any that stand in `overrides` are relative to."""
+
+    path: Path
+    plugins: tuple[Any, ...]
+    overrides: Mapping[str, Any] | tuple[str, ...]
+    size: tuple[int, int] | None
+    input: Any
+    allow: tuple[Path, ...]
+    folder: Path
+
+    @classmethod
+    def of(
+        cls,
+        path: str | os.PathLike[str],
+        plugins: Any = (),
+        *,
+        overrides: Mapping[str, Any] | Iterable[str] | None = (),
+        size: tuple[int, int] | None = None,
+        input: Any = None,
+        allow: Iterable[str | os.PathLike[str]] | None = (),
+    ) -> "Recipe":
+        if not isinstance(path, str | os.PathLike):
+            raise PasswrightError(f"give the path of a file to load, not {type(path).__name__}")
+        settings = dict(overrides) if isinstance(overrides, Mapping) else several(overrides)
+        folder = Path.cwd() if settings else Path()
+        return cls(
+            _absolute(path), several_paths(plugins), settings, size, _absolute(input), several_paths(allow), folder
+        )
+
+    def load(self, files: set[Path] | None = None) -> "Loaded":
+        from .load import load_recipe
+
+        return load_recipe(self, set() if files is None else files)
+
+
+def several(given: Any) -> tuple[Any, ...]:
+    """What may be given as none, one or many."""
+    if given is None:
+        return ()
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+
+
+def several_paths(given: Any) -> tuple[Any, ...]:
+    """`several`, with each path made absolute."""
+    return tuple(map(_absolute, several(given)))
+
+
+def _absolute(given: Any) -> Any:
+    return Path(given).absolute() if isinstance(given, str | os.PathLike) else given
