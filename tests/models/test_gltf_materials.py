@@ -133,3 +133,9 @@ def test_the_default_material_is_neutral_opaque_and_single_sided(gltf, load):
     gltf.add("nodes", mesh=gltf.mesh())
     (mesh,) = load("a.glb", gltf)
     assert (mesh.color, mesh.alpha_mode, mesh.cull) == (NEUTRAL, "opaque", "back")
+
+
+def test_a_volume_tints_white_glass(gltf, load):
+    volume = {"attenuationColor": [1, 0.25, 0], "attenuationDistance": 2, "thicknessFactor": 1}
+    gltf.square(extensions={"KHR_materials_transmission": {"transmissionFactor": 1}, "KHR_materials_volume": volume})
+    assert load("a.glb", gltf)[0].color == (1, 0.5, 0, 0.25)

@@ -12,7 +12,7 @@ from ...types import Floats, Ints
 from . import mtl, text
 from .looks import NEUTRAL, Key, display_colors, path_name
 from .polygons import triangulate
-from .source import MESHES, Contents, Source
+from .source import Contents, Source
 from .surface import Surface, checked_positions, usable_uvs
 
 # Only lines of numbers go on after a backslash: a comment or a name may end with a Windows folder.
@@ -173,7 +173,7 @@ def _smoothing_groups(changes: dict[int, bytes | None], lines: Ints) -> Ints | N
 def _meshes(source: Source, surface: Surface, statements: Statements, lines: Ints) -> list[Mesh]:
     parts, part_of = _in_force(statements.parts, lines)
     counts = np.bincount(part_of, minlength=len(parts))
-    limits.require("meshes", np.count_nonzero(counts), MESHES)
+    limits.require("meshes", np.count_nonzero(counts), limits.MESHES)
     chosen = np.split(np.argsort(part_of, kind="stable"), np.cumsum(counts[counts > 0])[:-1])
     parts = [part for part, count in zip(parts, counts, strict=True) if count]
     materials = mtl.read(source, statements.libraries, [part.material for part in parts], "uvs" in surface.arrays)

@@ -74,7 +74,9 @@ def _concave(axes: Floats, vertices: Ints, starts: Ints, sizes: Ints) -> list[tu
     sign = np.where(normals[facing, np.arange(len(sizes))] < 0, -1, 1)
     each = np.arange(len(face))
     outlines = np.column_stack([points[((facing + way * sign) % 3).take(face), each] for way in (1, -1)])
-    return [(k, outlines[firsts[k] : firsts[k] + sizes[k]]) for k in np.unique(face[backward]).tolist()]
+    return [
+        (k, outlines[firsts[k] : firsts[k] + sizes[k]]) for k in np.flatnonzero(np.bincount(face[backward])).tolist()
+    ]
 
 
 def _ears(outline: Floats) -> Ints:

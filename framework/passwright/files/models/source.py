@@ -17,8 +17,6 @@ from ...scene.camera import Camera
 from ...scene.mesh import Mesh
 from ...types import Vec3
 
-FILE_BYTES = 2**33
-MESHES = 2**18
 NOTES_SHOWN = 12
 REFERENCE_LENGTH = 4096
 
@@ -60,7 +58,7 @@ class Source:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):  # a pipe would block for ever
                 raise PasswrightError("not an ordinary file")
-            limits.require("bytes in the file", status.st_size, FILE_BYTES)
+            limits.require("bytes in the file", status.st_size, limits.FILE_BYTES)
             data = path.read_bytes()
         except (OSError, ValueError) as error:
             raise PasswrightError(f"can't be read: {getattr(error, 'strerror', None) or error}") from None

@@ -13,7 +13,7 @@ from . import text
 from .distinct import distinct
 from .looks import NEUTRAL, display_colors
 from .polygons import triangulate
-from .source import MESHES, Contents, Source
+from .source import Contents, Source
 from .surface import Surface, checked_positions
 
 HEADER = 84
@@ -78,7 +78,7 @@ def _from_text(lines: text.Lines) -> list[Mesh]:
             raise lines.error(line, f"{text.quoted(lines[line])} is not STL")
     if not closed:
         raise lines.error(len(lines) - 1, "the file is cut short: it doesn't end with 'endsolid'")
-    limits.require("solids", len(solids), MESHES)
+    limits.require("solids", len(solids), limits.MESHES)
 
     points = lines.table(vertices, lines.numbers(vertices, len("vertex")), 3, 3)
     checked_positions(points, lambda row: lines.place(vertices[row]))

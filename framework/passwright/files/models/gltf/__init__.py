@@ -12,7 +12,7 @@ from ....scene.camera import Camera
 from ....scene.geometry import Geometry
 from ....scene.mesh import Mesh
 from ..looks import NEUTRAL, path_name
-from ..source import MESHES, Contents, Source, at
+from ..source import Contents, Source, at
 from .document import LIGHTING, SUPPORTED, Primitive, item
 from .materials import Look, read_looks
 from .nodes import NAME_LENGTH, Placed, Tree, instance_count, instance_matrices, joint_matrices, read_camera
@@ -57,7 +57,7 @@ def _survey(storage: Storage, scene: list[Placed]) -> Drawn:
                 drawn[index][number] = primitive
                 triangles, meshes = triangles + count, meshes + times
     limits.require("triangles, counting instances", triangles, limits.TRIANGLES)
-    limits.require("meshes, counting instances", meshes, MESHES)
+    limits.require("meshes, counting instances", meshes, limits.MESHES)
     return drawn
 
 

@@ -144,6 +144,9 @@ class Material(Named):
     emissive_strength: float = extension("KHR_materials_emissive_strength", "emissiveStrength", default=1)
     transmission: float = extension("KHR_materials_transmission", "transmissionFactor", default=0)
     transmission_texture: TextureUse | None = extension("KHR_materials_transmission", "transmissionTexture")
+    thickness: float = extension("KHR_materials_volume", "thicknessFactor", default=0)
+    attenuation_color: Vec3 = extension("KHR_materials_volume", "attenuationColor", default=(1, 1, 1))
+    attenuation_distance: float | None = extension("KHR_materials_volume", "attenuationDistance")
     unlit: Any = extension("KHR_materials_unlit")
 
 

@@ -143,6 +143,7 @@ def _look(
             storage.source.leave_out("transmission maps with UVs of their own")
             transmission = None
         color, alpha = _as_glass(material, color, alpha, transmission)
+        red, green, blue = (_absorbed(material) * (red, green, blue)).tolist()
         mode = "blend"
     fields: dict[str, Any] = {
         "color": (red, green, blue, alpha),
@@ -160,6 +161,12 @@ def _look(
         fields |= {"texture": color.picture, "wrap": color.wrap, "filter": color.filter}
     mappings = (texture.mapping if texture else None for texture in (color, emission))
     return Look(fields, material.name or "", *mappings, vertex_alpha=not glass or material.alpha_mode == "BLEND")
+
+
+def _absorbed(material: Material) -> Floats:
+    """Coloured glass is often white, with a volume that tints it. Its real thickness along each ray is unknown."""
+    depth = material.thickness / material.attenuation_distance if material.attenuation_distance else 0
+    return np.clip(material.attenuation_color, 0, 1) ** min(max(depth, 0), 1)
 
 
 def _as_glass(
