@@ -1,11 +1,13 @@
 """Time Passwright beside its peers, check the pictures, and say which targets are met."""
 
 import argparse
+import contextlib
 import dataclasses
 import json
 import re
 import statistics
 import sys
+import tempfile
 from fnmatch import fnmatchcase
 from itertools import groupby
 from pathlib import Path
@@ -67,8 +69,9 @@ def _matches(row: Row, name: str) -> bool:
 
 def _loop(row: Row, seconds: float) -> str:
     bench = Bench()
-    bench.prepare(row.ours)
-    times = bench.turn(row.ours, seconds)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        bench.prepare(row.ours)
+        times = bench.turn(row.ours, seconds)
     return f"median {statistics.median(times) * 1000:.2f} ms, best {min(times) * 1000:.2f} ms, {len(times)} frames"
 
 

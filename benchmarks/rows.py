@@ -70,7 +70,7 @@ class Row:
 
     @property
     def group(self) -> str:
-        return self.name.partition("/")[0]
+        return self.name.rpartition("/")[0]
 
 
 def is_hardware(driver: str) -> bool:

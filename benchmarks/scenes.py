@@ -25,6 +25,10 @@ class Shot(NamedTuple):
 Recipe = Callable[[], Shot]
 
 
+def world_positions(mesh: pw.Mesh) -> np.ndarray:
+    return (mesh.geometry.positions @ mesh.transform[:3, :3].T + mesh.transform[:3, 3]).astype(np.float32)
+
+
 def spheres(size: tuple[int, int] = HD, method: str = "auto") -> Shot:
     """64 crossing translucent spheres of 1,280 triangles."""
     random, ball = np.random.default_rng(0), pw.shapes.icosphere(3)

@@ -1,8 +1,10 @@
 """A process that holds sides ready, so that they can take turns without sharing a GL context or a peak of memory."""
 
 import multiprocessing
+import os
 import resource
 import sys
+import tempfile
 import time
 from multiprocessing.connection import Connection
 from typing import Any
@@ -58,7 +60,8 @@ class Bench:
         return np.asarray(work.picture(first), np.float32) if work.picture else None
 
 
-def _serve(connection: Connection) -> None:
+def _serve(connection: Connection, folder: str) -> None:
+    os.chdir(folder)
     bench = Bench()
     for request, arguments in iter(connection.recv, None):
         try:
@@ -74,7 +77,8 @@ class Worker:
         # A fork server's children don't inherit this process's peak memory.
         context = multiprocessing.get_context("forkserver")
         self._connection, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end,))
+        self._folder = tempfile.TemporaryDirectory(prefix="passwright-benchmark-", ignore_cleanup_errors=True)
+        self._process = context.Process(target=_serve, args=(far_end, self._folder.name))
         self._process.start()
         far_end.close()
 
@@ -95,3 +99,4 @@ class Worker:
     def close(self) -> None:
         self._process.kill()
         self._process.join()
+        self._folder.cleanup()

@@ -12,7 +12,7 @@ from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper, vtkRenderer
 import passwright as pw
 
 from ..rows import Work, require
-from ..scenes import Shot
+from ..scenes import Shot, world_positions
 
 
 def prepare(shot: Shot) -> Work:
@@ -54,8 +54,7 @@ def prepare(shot: Shot) -> Work:
 
 def _actor(mesh: pw.Mesh) -> vtkActor:
     points, cells, data = vtkPoints(), vtkCellArray(), vtkPolyData()
-    world = mesh.geometry.positions @ mesh.transform[:3, :3].T + mesh.transform[:3, 3]
-    points.SetData(numpy_support.numpy_to_vtk(world.astype(np.float32), deep=True))
+    points.SetData(numpy_support.numpy_to_vtk(world_positions(mesh), deep=True))
     cells.SetData(3, numpy_support.numpy_to_vtkIdTypeArray(mesh.geometry.triangles.astype(np.int64).ravel(), deep=True))
     data.SetPoints(points)
     data.SetPolys(cells)

@@ -1,8 +1,9 @@
 """Every row, in the order that they run."""
 
 from ..rows import Row
-from . import blurring, drawing
+from . import blurring, drawing, processes, scaling, sweep
 
 
 def all_rows(*, slow: bool) -> list[Row]:
-    return [*drawing.ROWS, *blurring.ROWS]
+    quick = [*drawing.ROWS, *blurring.ROWS, *scaling.ROWS, *processes.ROWS]
+    return [*quick, *processes.SLOW_ROWS, *scaling.SLOW_ROWS, *sweep.rows()] if slow else quick

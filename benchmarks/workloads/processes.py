@@ -1,0 +1,150 @@
+"""What the command line costs: starting, compiling, a cache hit and a batch. Each runs in an empty folder."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import passwright as pw
+
+from .. import scenes
+from ..commands import PASSWRIGHT, require_drawn, run, saved
+from ..rows import Goal, Row, Side, Work, require
+
+HEAVY = re.compile(r"\|\s+(numba|llvmlite|moderngl|glcontext)$", re.MULTILINE)  # in Python's log of imports
+PHOTOGRAPHS, PHOTOGRAPH_SIZE = 200, (1600, 1200)
+
+
+def _one_mesh() -> scenes.Shot:
+    mesh = pw.Mesh(scenes.ring(20_000), color=(0.8, 0.5, 0.3, 1), scale=0.6)
+    pipeline = pw.Pipeline([pw.make_pass("opaque")], size=scenes.HD, background=scenes.BLACK)
+    return scenes.Shot(pipeline, pw.Scene([mesh], scenes.FLAT))
+
+
+def _render(recipe: scenes.Recipe) -> Work:
+    shot = recipe()
+    pw.save("scene.toml", shot.pipeline, shot.scene)
+
+    def check(first: object) -> None:
+        verdict = pw.check(shot.pipeline, shot.scene, "ours.png")
+        require(verdict.ok, str(verdict))
+
+    return Work(lambda _: run(PASSWRIGHT, "render", "scene.toml", "-o", "ours.png"), lambda _: saved("ours.png"), check)
+
+
+def _pyvista(recipe: scenes.Recipe) -> Work:
+    shot, script = recipe(), Path(__file__).parents[1] / "peers" / "with_pyvista.py"
+    np.savez(
+        "scene.npz",
+        size=shot.pipeline.size,
+        points=[scenes.world_positions(mesh) for mesh in shot.scene.meshes],
+        triangles=[mesh.geometry.triangles for mesh in shot.scene.meshes],
+        colors=[mesh.color for mesh in shot.scene.meshes],
+    )
+    return Work(lambda _: run(sys.executable, script), lambda _: pw.Picture("peer.png").data[..., :3] / 255)
+
+
+def _light(*command: object) -> Work:
+    """A command that must load neither numba nor OpenGL."""
+
+    def check(first: object) -> None:
+        loaded = HEAVY.findall(run(*command, PYTHONPROFILEIMPORTTIME=1).stderr)
+        require(not loaded, f"it imported {', '.join(loaded)}")
+
+    return Work(lambda _: run(*command), check=check)
+
+
+def _cache_hit() -> Work:
+    shot = scenes.spheres()
+    pw.save("scene.toml", shot.pipeline, shot.scene)
+    os.environ["PASSWRIGHT_CACHE_DIR"] = str(Path("cache").absolute())
+    return _light(PASSWRIGHT, "render", "scene.toml", "--cache", "-o", "ours.png")
+
+
+def _first_run() -> Work:
+    """Textures, light, a cut, both kinds of draw, antialiasing and a blur, with no kernel compiled yet."""
+    solid = pw.Mesh(pw.shapes.box(), name="solid", texture=scenes.leaf(64), alpha_mode="mask")
+    glass = pw.Mesh(pw.shapes.teapot(), name="glass", color=(0.3, 0.6, 1, 0.5), scale=2)
+    passes = [
+        pw.make_pass("light"),
+        pw.make_pass("clip_plane", normal=(1, 0, 0.3)),
+        pw.make_pass("opaque", meshes="solid"),
+        pw.make_pass("depth_peel", meshes="glass"),
+        pw.make_pass("blur"),
+    ]
+    pw.save("scene.toml", pw.Pipeline(passes, samples=4), pw.Scene([solid, glass]))
+
+    def render(kernels: int, *options: str) -> str:
+        command = PASSWRIGHT, "render", "scene.toml", "--device", "cpu", "-o", "ours.png", *options
+        return run(*command, NUMBA_CACHE_DIR=Path(f"kernels-{kernels}").absolute()).stderr
+
+    def check(first: str) -> None:
+        require("compiling" in first, "the first run did not say that it was compiling")
+        require("compiling" not in render(0, "--size", "333x77"), "a new size compiled again")
+        require_drawn(saved("ours.png"))
+
+    return Work(render, check=check)
+
+
+def _batch(cores: int) -> Work:
+    allowed = sorted(os.sched_getaffinity(0))
+    if len(allowed) < cores:
+        raise RuntimeError(f"it needs {cores} cores")
+    os.sched_setaffinity(0, allowed[:cores])
+    Path("in").mkdir()
+    for seed in range(8):
+        Image.fromarray(scenes.photograph(PHOTOGRAPH_SIZE, seed)[..., :3]).save(f"in/{seed}.jpg", quality=90)
+    for number in range(8, PHOTOGRAPHS):
+        os.link(f"in/{number % 8}.jpg", f"in/{number}.jpg")
+    pw.save("blur.toml", pw.Pipeline([pw.make_pass("blur", sigma=8)]))
+    run(PASSWRIGHT, "render", "blur.toml", "--input", "in/7.jpg", "--device", "cpu", "-o", "alone.jpg")
+
+    def frame(index: int) -> Path:
+        run(PASSWRIGHT, "batch", "blur.toml", "in", "-o", f"out-{index}/{{stem}}.jpg", "--device", "cpu")
+        return Path(f"out-{index}")
+
+    def check(first: Path) -> None:
+        require(len(list(first.glob("*.jpg"))) == PHOTOGRAPHS, "some pictures are missing")
+        require(np.array_equal(saved(first / "199.jpg"), saved("alone.jpg")), "a picture is not what `render` makes")
+
+    return Work(frame, check=check)
+
+
+ROWS = [
+    *(
+        Row(
+            f"start/{name}",
+            f"Process start to a saved PNG: {title}",
+            Side("ours", _render, (recipe,), rounds=3),
+            Side("PyVista", _pyvista, (recipe,), rounds=3),
+            Goal.faster(2),
+            alike=0.01,
+        )
+        for name, title, recipe in [("spheres", "spheres", scenes.spheres), ("mesh", "one opaque mesh", _one_mesh)]
+    ),
+    Row(
+        "light/import",
+        "`import passwright`; no numba or GL",
+        Side("ours", _light, (sys.executable, "-c", "import passwright")),
+    ),
+    Row("light/help", "`--help`; no numba or GL", Side("ours", _light, (PASSWRIGHT, "--help"))),
+    Row("light/cache-hit", "`render --cache`, a hit; no numba or GL", Side("ours", _cache_hit)),
+]
+SLOW_ROWS = [
+    Row(
+        "compile/cpu",
+        "The first run ever, `cpu`",
+        Side("ours", _first_run, rounds=1, warm=False),
+        goal=Goal(seconds=20),
+    ),
+    Row(
+        "batch/cores",
+        f"Batch: blur {PHOTOGRAPHS} 2-megapixel JPEGs on two cores",
+        Side("two cores", _batch, (2,), rounds=2, warm=False),
+        Side("one core", _batch, (1,), rounds=2, warm=False),
+        Goal.faster(1.7),
+    ),
+]
