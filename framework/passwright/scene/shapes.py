@@ -44,14 +44,15 @@ def icosphere(subdivisions: int = 3) -> Geometry:
     points, triangles = _icosahedron()
     for _ in range(subdivisions):
         points, triangles = _quartered(points, triangles)
-    u = np.arctan2(points[:, 0], points[:, 2]) / (2 * np.pi) + 0.5
-    v = np.arcsin(points[:, 1]) / np.pi + 0.5
-    # A triangle across the seam takes copies of its low corners, one turn further on.
-    wraps = u[triangles] < u[triangles].max(axis=1, keepdims=True) - 0.5
-    copied, copy = np.unique(triangles[wraps], return_inverse=True)
-    triangles[wraps] = len(points) + copy
-    points, uvs = np.r_[points, points[copied]], np.c_[np.r_[u, u[copied] + 1], np.r_[v, v[copied]]]
-    return Geometry(points / 2, triangles, uvs=uvs, normals=points)
+    # On the seam and at the poles, a point's u depends on the triangle, so it gets a vertex for each.
+    x, _, z = points[triangles].transpose(2, 0, 1)
+    u = np.where((x == 0) & (z == 0), np.nan, np.arctan2(x, z) / (2 * np.pi) + 0.5)
+    u += u < np.nanmax(u, axis=1, keepdims=True) - 0.5
+    u = np.where(np.isnan(u), np.nanmean(u, axis=1, keepdims=True), u)
+    _, first, vertex = np.unique(2.0 * triangles + u, return_index=True, return_inverse=True)
+    points = points[triangles.flat[first]]
+    uvs = np.c_[u.flat[first], np.arcsin(points[:, 1]) / np.pi + 0.5]
+    return Geometry(points / 2, vertex.reshape(-1, 3), uvs=uvs, normals=points)
 
 
 def cylinder(subdivisions: int = 64) -> Geometry:

@@ -60,7 +60,7 @@ def make_caps(
 
 
 def _region(solid: Solid, meshes: Sequence[pw.Mesh], chart: Chart, within: Sequence[Plane]) -> CrossSection:
-    crossings = [Crossing(meshes[part], chart) for part in solid.parts]
+    crossings = Crossing.of_solid([meshes[part] for part in solid.parts], chart)
 
     def filled(side: int) -> CrossSection:
         outline = loops(np.concatenate([crossing.segments(side) for crossing in crossings]), solid.oriented)

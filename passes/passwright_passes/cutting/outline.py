@@ -1,6 +1,7 @@
 """Where a plane meets a surface, as closed loops."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,19 @@ class Crossing:
         self._linear = chart.axes @ mesh.transform[:3, :3]
         self._shift = chart.axes @ (mesh.transform[:3, 3] - chart.origin)
         self._height = mesh.geometry.positions @ self._linear[2] + self._shift[2]
-        self._height[np.abs(self._height) <= chart.plane.slack(mesh.world_error)] = 0
+
+    @classmethod
+    def of_solid(cls, parts: Sequence[pw.Mesh], chart: Chart) -> list["Crossing"]:
+        """One for each part, all agreeing on which vertices lie in the plane."""
+        crossings = [cls(part, chart) for part in parts]
+        slack = float(chart.plane.slack(np.min([part.world_error for part in parts], axis=0)))
+        offsets = np.abs(np.concatenate([crossing._height for crossing in crossings]))
+        # The two sides of a seam may differ by a rounding, so draw the line where no vertices are.
+        doubtful = np.sort(np.r_[slack / 2, offsets[(offsets > slack / 2) & (offsets < slack)], slack])
+        limit = doubtful[np.diff(doubtful).argmax()]
+        for crossing in crossings:
+            crossing._height[np.abs(crossing._height) <= limit] = 0
+        return crossings
 
     def has_face_in_plane(self) -> bool:
         level = self._height == 0
