@@ -1,0 +1,47 @@
+"""`passwright view`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ..errors import PasswrightError
+from . import terminal
+from .options import Allow, File, Input, Plugins, Settings, SizeOption, parse_size
+
+if TYPE_CHECKING:
+    from ..config.load import Loaded
+
+Device = Annotated[str, Option("--device", "-d", metavar="D", help="gl, the window's own GPU, or cpu.")]
+
+
+def view(
+    file: File,
+    device: Device = "gl",
+    plugin: Plugins = None,
+    settings: Settings = None,
+    size: SizeOption = None,
+    input: Input = None,
+    allow: Allow = None,
+) -> None:
+    """Show a pipeline, a model or a picture in a window, and reload it on every save."""
+    if device not in ("gl", "auto", "cpu"):
+        raise PasswrightError(f"a window draws with its own GPU, so --device is gl or cpu, not {device!r}")
+    if not (find_spec("moderngl_window") and find_spec("watchfiles")):
+        raise PasswrightError("the viewer is an extra: pip install 'passwright[view]'")
+    from ..config.load import load_with_files
+    from ..viewer.window import run
+
+    def load(files: set[Path]) -> "Loaded":
+        return load_with_files(
+            file,
+            plugin or (),
+            overrides=settings or (),
+            size=parse_size(size),
+            input=input,
+            allow=allow or (),
+            files=files,
+        )
+
+    run(file, load, "cpu" if device == "cpu" else "gl", terminal.say, terminal.error)

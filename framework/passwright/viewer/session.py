@@ -1,0 +1,131 @@
+"""What the viewer shows. It knows no window."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from ..config.load import Loaded
+from ..errors import PasswrightError
+from ..frame import ArrayStorage, Frame
+from ..pipeline import Pipeline
+from ..plan.steps import Draw, Fill
+from ..plan.wiring import make_plan
+from ..renderer import Renderer
+from ..scene.scene import Scene
+from ..types import Size
+from .navigation import Navigation
+
+Loader = Callable[[set[Path]], Loaded]  # adds the files that it reads to the set, even if it fails
+
+
+@dataclass(frozen=True)
+class Controls:
+    """All that the user can change without editing a file."""
+
+    size: Size
+    time: float = 0.0
+    navigation: Navigation = Navigation()
+    stage: int = 0  # 0 is the result; then come the intermediate images and the layers, round and round
+
+
+class Shown(NamedTuple):
+    """The last good frame, and what made it."""
+
+    frame: Frame
+    label: str
+    timings: list[tuple[str, float]]
+    pipeline: Pipeline
+    scene: Scene
+    time: float
+
+
+class Document:
+    """One version of the user's files."""
+
+    def __init__(self, loaded: Loaded) -> None:
+        self.pipeline, self.scene = loaded.pipeline, loaded.scene
+        self.steps = make_plan(self.pipeline.at(0), self.scene.meshes.at(0), {}).steps
+        self.layered = any(isinstance(step, Draw) and step.technique.makes_layers for step in self.steps.values())
+        self.duration = max(self.pipeline.duration, self.scene.duration)
+        self.reads_time = any(re.search(r"\b(pw_time|iTime)\b", each.source().text) for each in self.pipeline.passes)
+
+    def render(self, renderer: Renderer, controls: Controls) -> Shown:
+        time = controls.time % self.duration if self.duration and not self.reads_time else controls.time
+        if self.pipeline.input is None and self.pipeline.size != controls.size:
+            self.pipeline = self.pipeline.replace(size=controls.size)
+        width, height = self.pipeline.frame_size
+        scene = self.scene.replace(camera=controls.navigation.camera(self.scene, width / height, time))
+        keep = ["timings", *["steps"] * bool(controls.stage), *["layers"] * (bool(controls.stage) and self.layered)]
+        frame = renderer.render(self.pipeline, scene, time=time, keep=keep)
+        timed = (frame.extras.timings or {}).items()
+        timings = [(self.steps[index].label, seconds) for index, seconds in timed if self._does_work(index)]
+        stages = self._stages(frame)
+        label, picture = stages[controls.stage % len(stages)]
+        return Shown(picture, label, timings, self.pipeline, scene, time)
+
+    def _stages(self, frame: Frame) -> list[tuple[str, Frame]]:
+        steps = [step for index, step in (frame.extras.steps or {}).items() if self._does_work(index)][:-1]
+        layers = frame.extras.layers or ()
+        arrays = [(f"after {step.label}", step.pixels) for step in steps]
+        arrays += [(f"layer {number} of {len(layers)}", layer.pixels) for number, layer in enumerate(layers, 1)]
+        return [("result", frame), *((label, Frame(ArrayStorage(pixels))) for label, pixels in arrays)]
+
+    def _does_work(self, index: int) -> bool:
+        return not isinstance(self.steps[index], Fill)
+
+
+class Session:
+    """Keeps the last good frame, and the last good files, through any error in a newer version."""
+
+    def __init__(self, load: Loader, loaded: Loaded, renderer: Renderer, size: Size) -> None:
+        self.files = set(loaded.files)
+        self.document = Document(loaded)
+        self.controls = self._tried = Controls(size)
+        self.shown = self.document.render(renderer, self.controls)
+        self.error: str | None = None
+        self._load, self._renderer = load, renderer
+        self._broken_file: str | None = None
+
+    def change(self, **controls: object) -> None:
+        self.controls = replace(self.controls, **controls)  # type: ignore[arg-type]
+
+    def reload(self) -> None:
+        files: set[Path] = set()
+        try:
+            document = Document(self._load(files))
+            self.shown = document.render(self._renderer, self.controls)
+        except PasswrightError as error:
+            self.files |= files
+            self.error = self._broken_file = str(error)
+        else:
+            self.files, self.document, self._tried = files, document, self.controls
+            self.error = self._broken_file = None
+
+    def update(self) -> None:
+        """Render again if a control has changed."""
+        if self.controls == self._tried:
+            return
+        self._tried = self.controls
+        try:
+            self.shown = self.document.render(self._renderer, self.controls)
+        except PasswrightError as error:
+            self.error = self._broken_file or str(error)
+        else:
+            self.error = self._broken_file
+
+    def history(self, across: float, down: float) -> str:
+        """What the reference says of the pixel at these shares of the picture's width and height."""
+        from ..checker.history import pixel_history
+
+        width, height = self.shown.pipeline.frame_size
+        x, y = int(across * width), int(down * height)
+        return str(pixel_history(self.shown.pipeline, self.shown.scene, x, y, time=self.shown.time))
+
+    def screenshot(self, stem: str) -> Path:
+        """Save what is shown in the current folder, under a name that is not taken."""
+        path = next(path for number in count(1) if not (path := Path(f"{stem}-{number:03}.png")).exists())
+        self.shown.frame.save(path)
+        return path
