@@ -97,6 +97,12 @@ def test_a_concave_face_is_not_filled_in(load):
     assert np.abs(areas(mesh)).sum() == 3
 
 
+def test_a_collapsed_face_is_named_and_the_rest_drawn(load, caplog):
+    (mesh,) = load("a.obj", obj(SQUARE, [[0, 1], [1, 2, 3]]))
+    assert_array_equal(corners(mesh), [SQUARE[1:]])
+    assert "1 one- or two-cornered face" in caplog.text
+
+
 def test_survey_coordinates_keep_their_millimetres(load):
     points = np.array(SQUARE) / 1000 + (500_000.123, 6_400_000.456, 0)
     assert_array_equal(load("a.obj", obj(points, [range(4)]))[0].geometry.positions, points)

@@ -70,6 +70,11 @@ def test_vertex_colours_are_srgb(load, form, declared, values, alpha):
     assert mesh.color == (1, 1, 1, 1)
 
 
+def test_the_brightest_channel_sets_the_scale_for_all(load, form):
+    (mesh,) = load("a.ply", ply(form, vertex=square_with(RGB.replace("uchar", "float"), 255, 1, 0), face=FACES))
+    assert_allclose(mesh.geometry.colors[0], [1, 1 / 255 / 12.92, 0, 1], atol=1e-6)
+
+
 def test_face_colours_stay_sharp_and_win_over_blank_vertex_colours(load, form):
     face = f"{INDICES}, {RGB}", [[HALVES[0], 255, 0, 0], [HALVES[1], 0, 255, 0]]
     (mesh,) = load("a.ply", ply(form, vertex=square_with(RGB, 192, 192, 192), face=face))

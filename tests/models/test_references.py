@@ -58,6 +58,13 @@ def test_a_file_outside_is_refused_whether_or_not_it_exists(write, outside, refe
         pw.read_model(refer(write, reference.format(outside)))
 
 
+@pytest.mark.parametrize("reference", ["/Users/someone/art/t.png", "D:\\art\\t.png"])
+def test_a_path_from_the_authors_machine_is_missing_or_else_beside_the_model(write, reference):
+    assert pw.read_model(by_texture(write, reference)).meshes[0].texture is None
+    write("t.png", picture(QUARTERS))
+    assert pw.read_model(by_texture(write, reference)).meshes[0].texture.size == (2, 2)
+
+
 def test_percent_encoding_is_no_way_out(write, outside):
     with pytest.raises(pw.PasswrightError, match="outside"):
         pw.read_model(by_image(write, "%2e%2e%2fmodel-maps/t.png"))

@@ -47,14 +47,14 @@ def channel(picture: Picture, index: int) -> NDArray[np.float32]:
     """One channel in 0..1 as the file stores it, for pictures that hold amounts and not colours."""
     data = picture.data
     if data.dtype == np.uint8:
-        return data[..., index] / np.float32(255)
+        return np.asarray(data[..., index] / np.float32(255))
     stored = data[..., 3] if index == 3 else linear_to_srgb(straight(data)[..., index])
     return stored.astype(np.float32).clip(0, 1)
 
 
 def with_alpha(picture: Picture | None, *factors: Floats) -> Picture:
     """`picture` (white, if None) with the product of `factors` for its alpha, at the largest of their sizes."""
-    colors = np.full((1, 1, 4), 255, np.uint8) if picture is None else picture.data
+    colors: NDArray[Any] = np.full((1, 1, 4), 255, np.uint8) if picture is None else picture.data
     shape = max((array.shape[:2] for array in (colors, *factors)), key=lambda size: size[0] * size[1])
     alpha = np.ones(shape, np.float32)
     for factor in factors:

@@ -19,7 +19,7 @@ BLOCK = 16_384  # triangles whose temporaries fit the cache
 
 class Shading(NamedTuple):
     normals: Floats  # (k, 3), of unit length
-    index: Ints  # (m, 3): the normal at each corner
+    corners: Ints  # (m, 3): the normal at each corner
     flat: bool  # whether the faces' own normals would do as well
 
 
@@ -78,11 +78,12 @@ def _faces(axes: Floats, triangles: Ints) -> tuple[Floats, Floats]:
 
 def _averages(bins: Ints, normals: Floats, weights: Floats, count: int) -> Floats:
     terms = np.empty(weights.shape)
-    sums = np.array([np.bincount(bins, np.multiply(axis, weights, terms).ravel(), count) for axis in normals])
+    sums: Floats = np.array([np.bincount(bins, np.multiply(axis, weights, terms).ravel(), count) for axis in normals])
     lengths = np.sqrt(dot(sums, sums))
     empty = lengths == 0
     sums[2, empty] = lengths[empty] = 1  # only faces with no area use it
-    return (sums / lengths).astype(np.float32)
+    sums /= lengths
+    return sums.astype(np.float32)
 
 
 def _agreement(normals: Floats, points: Ints, faces: Floats) -> Floats:

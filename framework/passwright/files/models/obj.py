@@ -57,8 +57,9 @@ def read(source: Source) -> Contents:
     faces = _faces(lines, f, v, vt, vn)
     positions = checked_positions(positions, lambda row: lines.place(v[row]), faces.vertices)
     split = triangulate(positions, faces.vertices, faces.sizes)
+    source.leave_out("one- or two-cornered face", np.count_nonzero(faces.sizes < 3))
     if not len(split.faces):
-        source.leave_out(f"{len(v):,} points with no faces")
+        source.leave_out("unconnected point", len(v))
         return Contents([])
     triangle_lines = f.take(split.faces)
 
@@ -130,12 +131,12 @@ def _faces(lines: text.Lines, f: Ints, v: Ints, vt: Ints, vn: Ints) -> Faces:
             columns = [np.where(widths > k, values.take(firsts + k, mode="clip"), 0) for k in range(3)]
     else:
         sizes, columns = counts, [values]
-    if len(sizes) and sizes.min() < 3:
-        raise lines.error(f[sizes.argmin()], f"a face needs 3 corners, but this has {sizes.min()}")
+    if len(sizes) and sizes[-1] < 3:
+        raise lines.error(f[-1], f"a face needs 3 corners, but this has {sizes[-1]}; is the file cut short?")
 
     def resolved(column: int, defined: Ints, what: str) -> Ints:
         written = columns[column]
-        index = written - 1
+        index: Ints = written - 1
         if len(index) and (index.min() < 0 or index.max() >= len(defined)):
             # A negative index counts back from the face's own line.
             index = np.where(written < 0, written + np.searchsorted(defined, f).repeat(sizes), index)
@@ -173,7 +174,7 @@ def _smoothing_groups(changes: dict[int, bytes | None], lines: Ints) -> Ints | N
 def _meshes(source: Source, surface: Surface, statements: Statements, lines: Ints) -> list[Mesh]:
     parts, part_of = _in_force(statements.parts, lines)
     counts = np.bincount(part_of, minlength=len(parts))
-    limits.require("meshes", np.count_nonzero(counts), limits.MESHES)
+    limits.require("meshes", int(np.count_nonzero(counts)), limits.MESHES)
     chosen = np.split(np.argsort(part_of, kind="stable"), np.cumsum(counts[counts > 0])[:-1])
     parts = [part for part, count in zip(parts, counts, strict=True) if count]
     materials = mtl.read(source, statements.libraries, [part.material for part in parts], "uvs" in surface.arrays)

@@ -26,16 +26,14 @@ def read(source: Source) -> Contents:
     positions = _columns(vertex, "x y z")
     if positions is None:
         raise PasswrightError("it has no 'vertex' rows with x, y and z")
-    if edges := next((element.count for element in header.elements if element.name == "edge"), 0):
-        source.leave_out("line", edges)
+    source.leave_out("line", sum(element.rows for element in header.elements if element.name == "edge"))
     if not face and not tables.get("tristrips"):
         source.leave_out("point", len(positions))
         return Contents([])
 
     vertices, sizes = _corners(face, len(positions)) if face else _strips(tables["tristrips"], len(positions))
     positions = checked_positions(positions, lambda row: f"vertex {row}", vertices)
-    if short := np.count_nonzero(sizes < 3):
-        source.leave_out("one- or two-cornered face", int(short))
+    source.leave_out("one- or two-cornered face", np.count_nonzero(sizes < 3))
     split = triangulate(positions, vertices, sizes)
     if not len(split.faces):
         return Contents([])
@@ -117,8 +115,9 @@ def _colors(table: Table) -> Floats | None:
     with_alpha = [f"{names} {alpha}" for names in _COLORS for alpha in ("alpha", "a", "diffuse_alpha")]
     for names in (*with_alpha, *_COLORS):
         if (values := _columns(table, names)) is not None:
-            for name, channel in zip(names.split(), values.T, strict=True):
-                channel /= _full_scale(table[name].type, values[:, :3].max() if name[0] != "a" else channel.max())
+            # Alpha may have another type than the colours.
+            for name, channels in zip(names.split()[::3], (values[:, :3], values[:, 3:]), strict=False):
+                channels /= _full_scale(table[name].type, channels.max())
             # Some scanners leave alpha 0 throughout.
             return display_colors(values if values[:, 3:].any() else values[:, :3])
     return None

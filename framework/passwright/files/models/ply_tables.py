@@ -39,7 +39,7 @@ class Property(NamedTuple):
 
 class Element(NamedTuple):
     name: str
-    count: int
+    rows: int
     properties: list[Property]
 
 
@@ -77,7 +77,7 @@ def parse(data: bytes) -> tuple[Header, dict[str, Table]]:
     tables = {element.name: rows.table(element) for element in header.elements}
     rest = rows.data[rows.offset :]
     if len(rest) and (not header.order or bytes(rest).strip(b"\0 \t\r\n")):
-        counts = ", ".join(f"{element.count:,} of {element.name!r}" for element in header.elements[:5])
+        counts = ", ".join(f"{element.rows:,} of {element.name!r}" for element in header.elements[:5])
         raise PasswrightError(f"the file goes on after the rows that its header promises ({counts})")
     return header, tables
 
@@ -115,10 +115,10 @@ class _Rows:
         self._order = order
 
     def table(self, element: Element) -> Table:
-        if not element.count or not element.properties:
+        if not element.rows or not element.properties:
             return {}
         least = sum(self._size(field.length_type or field.type) for field in element.properties)
-        if element.count * least > len(self.data) - self.offset:
+        if element.rows * least > len(self.data) - self.offset:
             raise self._cut_short(element)
         return self._alike(element) or self._ragged(element)
 
@@ -132,12 +132,12 @@ class _Rows:
         return np.ndarray(shape, self._code(declared), self.data, offset, strides)
 
     def _cut_short(self, element: Element) -> PasswrightError:
-        return PasswrightError(f"the file is cut short: it ends within the {element.count:,} rows of {element.name!r}")
+        return PasswrightError(f"the file is cut short: it ends within the {element.rows:,} rows of {element.name!r}")
 
     def _alike(self, element: Element) -> Table | None:
         """Views of the file, if every row's lists are as long as the first's."""
         lengths, end = self._walk(element, 1)
-        stride, count, offset = end - self.offset, element.count, self.offset
+        stride, count, offset = end - self.offset, element.rows, self.offset
         if offset + stride * count > len(self.data):
             return None
         table = {}
@@ -155,9 +155,9 @@ class _Rows:
         return table
 
     def _ragged(self, element: Element) -> Table:
-        walked, end = self._walk(element, element.count)
-        lists = iter(np.array(walked).reshape(element.count, -1).T)
-        lengths = [next(lists) if field.length_type else np.ones(element.count, int) for field in element.properties]
+        walked, end = self._walk(element, element.rows)
+        lists = iter(np.array(walked).reshape(element.rows, -1).T)
+        lengths = [next(lists) if field.length_type else np.ones(element.rows, int) for field in element.properties]
         heads = [self._size(field.length_type) if field.length_type else 0 for field in element.properties]
         sizes = [
             head + n * self._size(field.type) for field, head, n in zip(element.properties, heads, lengths, strict=True)

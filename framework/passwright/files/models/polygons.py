@@ -83,5 +83,5 @@ def _ears(outline: Floats) -> Ints:
     from mapbox_earcut import triangulate_float64
 
     # Its triangles run counter-clockwise, as the outline does.
-    ears = triangulate_float64(outline, np.array([len(outline)], np.uint32))
+    ears = triangulate_float64(np.asarray(outline, np.float64), np.array([len(outline)], np.uint32))
     return np.asarray(ears, np.intp).reshape(-1, 3)[: len(outline) - 2]

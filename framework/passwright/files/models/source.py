@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, SupportsInt
 
 from ... import limits
 from ...errors import PasswrightError
@@ -87,7 +87,8 @@ class Source:
         for candidate in whole + tails:
             path = self._in_any_case(folder, candidate)
             if not self._allows(path):
-                outside = True
+                # An absolute path that leads nowhere on this machine is only a missing file.
+                outside = outside or not tails or os.path.lexists(path)
                 continue
             self.files[path] = None
             if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
@@ -98,9 +99,10 @@ class Source:
             )
         return None
 
-    def leave_out(self, what: str, count: int = 0) -> None:
+    def leave_out(self, what: str, count: SupportsInt | None = None) -> None:
         """Note something that the picture will lack. With a `count`, `what` is a noun in the singular."""
-        self._left_out[what] += count
+        if count != 0:
+            self._left_out[what] += int(count or 0)
 
     def report(self) -> None:
         notes = [f"{n:,} {what}{'s' * (n > 1)}" if n else what for what, n in self._left_out.items()]

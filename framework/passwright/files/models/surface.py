@@ -18,7 +18,7 @@ def checked_positions(positions: Floats, place: Callable[[int], str], used: Ints
     """Refuse a position that can't be drawn. Scanners mark gaps with NaN, so one that isn't `used` may pass."""
     if not positions.size or (positions.min() >= -limits.MAGNITUDE and positions.max() <= limits.MAGNITUDE):
         return positions
-    good = (np.abs(positions) <= limits.MAGNITUDE).all(axis=1)
+    good = np.abs(positions).max(axis=1) <= limits.MAGNITUDE
     bad = np.flatnonzero(~good) if used is None else used[~good[used]]
     if len(bad):
         problem = f"the position {positions[bad[0]].tolist()} must be finite and within ±{limits.MAGNITUDE:g}"
@@ -74,7 +74,7 @@ class Surface:
         if normals is None:
             made = crease_normals(self.arrays["positions"], self.triangles, groups)
             if not made.flat:
-                self.attach("normals", made.normals, made.index)
+                self.attach("normals", made.normals, made.corners)
             return
         normals = normals.astype(np.float32, copy=False)
         squares = np.einsum("ij,ij->i", normals, normals)
@@ -87,7 +87,7 @@ class Surface:
                 return
             if not kept.all():
                 made = crease_normals(self.arrays["positions"], self.triangles, groups)
-                index = np.where(kept, index, len(normals) + made.index)
+                index = np.where(kept, index, len(normals) + made.corners)
                 normals = np.concatenate([normals, made.normals])
         self.attach("normals", normals, index)
 

@@ -150,7 +150,7 @@ def _parse(text: bytes, dtype: type, separator: bytes) -> Numbers:
     letters = np.frombuffer(spaced, np.uint8)
     gaps = letters <= SPACE
     before = np.flatnonzero(gaps[:-1] > gaps[1:])  # the byte before each word
-    values = np.fromstring(spaced, dtype, sep=" ") if len(before) else np.empty(0, dtype)
+    values: NDArray[Any] = np.fromstring(spaced, dtype, sep=" ") if len(before) else np.empty(0, dtype)
     if len(values) != len(before):
         raise ValueError
     counts = np.diff(np.searchsorted(before, np.flatnonzero(letters == ord("\n"))), prepend=0)

@@ -51,7 +51,7 @@ def _survey(storage: Storage, scene: list[Placed]) -> Drawn:
         for number, primitive in enumerate(storage.document.meshes[index].primitives):
             with at(f"meshes[{index}].primitives[{number}]"):
                 count = element_count(storage, primitive) * times
-            if count and primitive.mode < TRIANGLES:
+            if primitive.mode < TRIANGLES:
                 storage.source.leave_out("point" if primitive.mode == POINTS else "line", count)
             elif count:
                 drawn[index][number] = primitive
@@ -119,10 +119,8 @@ def _note_the_rest(storage: Storage, scene: list[Placed]) -> None:
     document, leave_out = storage.document, storage.source.leave_out
     if any(placed.node.skin is not None for placed in scene):
         leave_out("skinning in motion (skins keep the pose they were saved in)")
-    if document.animations:
-        leave_out("animation", len(document.animations))
-    if lights := sum(placed.node.light is not None for placed in scene):
-        leave_out("light", lights)
+    leave_out("animation", len(document.animations))
+    leave_out("light", sum(placed.node.light is not None for placed in scene))
     for name in document.extensions_used:
         if name not in SUPPORTED | LIGHTING:
             leave_out(f"whatever the extension {name!r} adds")

@@ -122,13 +122,13 @@ class TextureUse(Part):
 
 
 class MetallicRoughness(Part):
-    color: Vec4 = Field((1, 1, 1, 1), alias="baseColorFactor")
-    texture: TextureUse | None = Field(None, alias="baseColorTexture")
+    color: Vec4 = Field(default=(1, 1, 1, 1), alias="baseColorFactor")
+    texture: TextureUse | None = Field(default=None, alias="baseColorTexture")
 
 
 class SpecularGlossiness(Part):
-    color: Vec4 = Field((1, 1, 1, 1), alias="diffuseFactor")
-    texture: TextureUse | None = Field(None, alias="diffuseTexture")
+    color: Vec4 = Field(default=(1, 1, 1, 1), alias="diffuseFactor")
+    texture: TextureUse | None = Field(default=None, alias="diffuseTexture")
 
 
 class Material(Named):

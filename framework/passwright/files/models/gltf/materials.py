@@ -159,14 +159,14 @@ def _look(
         fields |= {"emission_texture": emission.picture, "emission_wrap": emission.wrap, "filter": emission.filter}
     if color:
         fields |= {"texture": color.picture, "wrap": color.wrap, "filter": color.filter}
-    mappings = (texture.mapping if texture else None for texture in (color, emission))
-    return Look(fields, material.name or "", *mappings, vertex_alpha=not glass or material.alpha_mode == "BLEND")
+    placed, emitted = (texture.mapping if texture else None for texture in (color, emission))
+    return Look(fields, material.name or "", placed, emitted, not glass or material.alpha_mode == "BLEND")
 
 
 def _absorbed(material: Material) -> Floats:
     """Coloured glass is often white, with a volume that tints it. Its real thickness along each ray is unknown."""
     depth = material.thickness / material.attenuation_distance if material.attenuation_distance else 0
-    return np.clip(material.attenuation_color, 0, 1) ** min(max(depth, 0), 1)
+    return np.asarray(np.clip(material.attenuation_color, 0, 1) ** min(max(depth, 0), 1))
 
 
 def _as_glass(
