@@ -1,12 +1,21 @@
 """Choosing a device and rendering on it."""
 
+import contextlib
+import threading
 from collections.abc import Collection, Mapping
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
+from .errors import PasswrightError
 from .frame import Frame
 from .pipeline import Pipeline
 from .plan.job import Job, Planner
+from .plan.steps import Draw, Filter
 from .scene.scene import Scene
+
+if TYPE_CHECKING:
+    import moderngl
+
+    from .gl.device import GlDevice
 
 
 class Device(Protocol):
@@ -21,18 +30,26 @@ class Device(Protocol):
 
 
 class Renderer:
-    """Renders pipelines on one device, which keeps meshes, textures and programs between frames."""
+    """Renders pipelines on one device, which keeps meshes, textures and programs between frames.
 
-    def __init__(self, device: str = "auto") -> None:
+    `device` is "cpu", "gl" for the best OpenGL driver, "gl:N" for one of those that `passwright devices` lists, or
+    "auto": a GPU if there is one, and otherwise the CPU, or software OpenGL for a pass that has no reference.
+    With `context`, it renders in the caller's own ModernGL context instead.
+    """
+
+    def __init__(self, device: str = "auto", *, context: "moderngl.Context | None" = None) -> None:
+        if not isinstance(device, str) or not (device in ("auto", "cpu", "gl") or device.startswith("gl:")):
+            raise PasswrightError(f"there is no device {device!r}; choose from 'auto', 'cpu', 'gl' and 'gl:N'")
+        if context is not None and device not in ("auto", "gl"):
+            raise PasswrightError(f"a context has its device already, so leave out device={device!r}")
         self._planner = Planner()
-        if device.startswith("gl"):
-            from .gl.device import GlDevice
-
-            self.device: Device = GlDevice(device)
-        else:
-            from .cpu.device import CpuDevice
-
-            self.device = CpuDevice()
+        self._lock = threading.RLock()
+        self._closed = False
+        self._gl = _gpu() if device == "auto" and context is None else None if device == "cpu" else _gl(device, context)
+        self._cpu = None if self._gl else _cpu()
+        self._automatic = device == "auto" and self._cpu is not None
+        #: The device of the last frame. It changes only under "auto".
+        self.device: Device = self._cpu or self._gl  # type: ignore[assignment]
 
     def render(
         self,
@@ -42,15 +59,72 @@ class Renderer:
         time: float = 0.0,
         inputs: Mapping[str, Any] | None = None,
         keep: Collection[str] = (),
+        into: "moderngl.Framebuffer | None" = None,
     ) -> Frame:
-        """Render one frame. `keep` may hold "depth", "layers", "steps" and "timings"."""
-        return self.device.run(self._planner.job(pipeline, scene, time=time, inputs=inputs, keep=keep))
+        """Render one frame.
+
+        `inputs` are pictures or ModernGL textures that passes can name; "input" replaces the first frame.
+        `keep` may hold "depth", "layers", "steps" and "timings". The frame is also drawn `into` a framebuffer.
+        """
+        with self._lock:
+            if self._closed:
+                raise PasswrightError("this renderer is closed")
+            job = self._planner.job(pipeline, scene, time=time, inputs=inputs, keep=keep)
+            if self._automatic:
+                self.device = self._able_device(job)
+            if self._gl and self.device is self._gl:
+                return self._gl.run(job, into)
+            if into is not None or any(hasattr(image, "glo") for image in job.inputs.values()):
+                raise PasswrightError("ModernGL textures and framebuffers need Renderer(context=...)")
+            return self.device.run(job)
 
     def close(self) -> None:
-        self.device.close()
+        """Free the device. Frames stay valid, and closing twice does no harm."""
+        with self._lock:
+            if not self._closed:
+                self._closed = True
+                for device in filter(None, (self._gl, self._cpu)):
+                    device.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _able_device(self, job: Job) -> Device:
+        for step in job.plan.steps.values():
+            passes = [*getattr(step, "surfaces", ()), step.technique] if isinstance(step, Draw | Filter) else []
+            for technique in passes:
+                if not technique.has_reference():
+                    try:
+                        self._gl = self._gl or _gl("gl")
+                    except PasswrightError as error:
+                        raise PasswrightError(f"pass {technique.name!r} has no reference, and {error}") from None
+                    return self._gl
+        assert self._cpu is not None
+        return self._cpu
+
+
+def _cpu() -> Device:
+    from .cpu.device import CpuDevice
+
+    return CpuDevice()
+
+
+def _gl(name: str, context: "moderngl.Context | None" = None) -> "GlDevice":
+    from .gl.device import GlDevice
+
+    return GlDevice(name, context)
+
+
+def _gpu() -> "GlDevice | None":
+    """The first hardware device that opens."""
+    from .gl.devices import hardware_devices
+
+    for name in hardware_devices():
+        with contextlib.suppress(PasswrightError):
+            if not (device := _gl(name)).software:
+                return device
+            device.close()
+    return None

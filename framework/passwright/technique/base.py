@@ -13,8 +13,9 @@ from ..scene.mesh import Mesh
 from ..track import Animated
 from ..types import Vec3
 from .law import Law
+from .names import check_names
 from .parameters import IMAGE_NAME, Parameter, describe
-from .source import Source, check_names, read_source
+from .source import Source, note_definition, read_source
 
 MeshNames = Annotated[
     tuple[str, ...] | None,
@@ -46,6 +47,7 @@ class Pass(Animated):
             if parameter.kind == "list" and parameter.max_length is None:
                 raise PasswrightError(f"{cls.__name__}.{name}: GLSL needs a bound; add Field(max_length=...)")
         check_names(cls)
+        note_definition(cls)
 
     def model_post_init(self, context: Any, /) -> None:
         vars(self).update({name: tuple(value) for name, value in vars(self).items() if isinstance(value, list)})

@@ -1,25 +1,160 @@
 """A pass's GLSL as text that remembers where each line was written."""
 
+import functools
+import inspect
+import linecache
+import os
+import re
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .. import limits
+from ..errors import PasswrightError
+from .tokens import without_comments
 
 if TYPE_CHECKING:
     from .base import Pass
 
+MAX_LINES = 100_000  # with includes in place: files that each include the next many times grow exponentially
+_INCLUDE = re.compile(r'\s*#\s*include\b\s*(?:["<](.+)[">])?')
+
+
+class Origin(NamedTuple):
+    file: str
+    line: int
+
 
 @dataclass(frozen=True)
 class Source:
-    """GLSL with its includes in place."""
+    """GLSL with its includes in place. Two join with `+`."""
 
     text: str
-    origins: tuple[tuple[str, int], ...] = ()  # the file and line of each line of `text`
+    origins: tuple[Origin, ...] = ()  # of each line of `text`
     files: tuple[Path, ...] = ()  # every file that was read for it
 
+    def __add__(self, other: "Source") -> "Source":
+        return Source(f"{self.text}\n{other.text}", self._placed() + other._placed(), self.files + other.files)
 
-def read_source(kind: "type[Pass]") -> Source:
-    return Source(str(kind.glsl))
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def _placed(self) -> tuple[Origin, ...]:
+        return self.origins or tuple(Origin("<generated>", line + 1) for line in range(self.text.count("\n") + 1))
+
+    def origin(self, index: int) -> Origin:
+        """Where a line of `text`, counted from 0, was written."""
+        return self._placed()[index]
+
+    @staticmethod
+    def read(path: str | os.PathLike[str]) -> "Source":
+        """A file. It is read again whenever it, or a file that it includes, has changed."""
+        return _current(Path(path).absolute(), None)
+
+    @staticmethod
+    def inline(text: str, file: str, line: int = 1) -> "Source":
+        """A string that the Python `file` holds at or after `line`. Includes are relative to that file."""
+        return _current(text, Origin(file, line))
 
 
-def check_names(kind: "type[Pass]") -> None:
-    """Refuse a parameter whose name can't work in GLSL or in a pipeline file."""
+_DEFINED_AT: "weakref.WeakKeyDictionary[type, Origin]" = weakref.WeakKeyDictionary()
+
+
+def note_definition(kind: type) -> None:
+    """Remember the class statement that is running. Unlike `inspect`, this also works in notebooks and loose files."""
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(("passwright.technique", "pydantic", "abc")):
+        frame = frame.f_back
+    if frame:
+        _DEFINED_AT[kind] = Origin(frame.f_code.co_filename, frame.f_lineno)
+
+
+def read_source(kind: "type[Pass]", glsl: "str | Path | Source | None" = None) -> Source:
+    """`kind.glsl`, or other GLSL that its `render_gl` names. Paths start beside the class that wrote them."""
+    if isinstance(glsl, Source):
+        return glsl
+    attribute = "glsl" if glsl is None else "render_gl"
+    author = next(base for base in kind.__mro__ if attribute in vars(base))
+    place = _DEFINED_AT.get(author, Origin("<string>", 1))
+    given = kind.glsl if glsl is None else glsl
+    if isinstance(given, Path) or re.fullmatch(r"[^\n;{}]+\.(glsl|frag|comp)", given):
+        return Source.read(Path(place.file).parent / given)
+    return Source.inline(given, *place)
+
+
+def _current(given: str | Path, place: Origin | None) -> Source:
+    memo = _memo(given, place)
+    if not memo or memo[1] != _stamps(memo[0].files):
+        source = _from_file(given, ()) if isinstance(given, Path) else _from_string(given, place or Origin("", 1))
+        memo[:] = source, _stamps(source.files)
+    return memo[0]  # type: ignore[no-any-return]
+
+
+@functools.lru_cache(512)
+def _memo(given: str | Path, place: Origin | None) -> list[Any]:
+    return []
+
+
+def _stamps(files: tuple[Path, ...]) -> list[tuple[int, int]] | None:
+    try:
+        return [(status.st_mtime_ns, status.st_size) for status in map(os.stat, files)]
+    except OSError:
+        return None
+
+
+def _from_file(path: Path, including: tuple[Path, ...]) -> Source:
+    try:
+        if not path.is_file():
+            raise PasswrightError(f"there is no GLSL file {str(path)!r}")
+        # GLSL is ASCII outside its comments, so a comment in another encoding does no harm.
+        lines = path.read_text("utf-8-sig", "replace").split("\n")
+    except OSError as error:
+        raise PasswrightError(f"can't read {str(path)!r}: {error.strerror}") from None
+    origins = [Origin(str(path), number + 1) for number in range(len(lines))]
+    source = _with_includes(lines, origins, (*including, path.resolve()))
+    return Source(source.text, source.origins, tuple(dict.fromkeys((path, *source.files))))
+
+
+def _from_string(text: str, place: Origin) -> Source:
+    lines = text.replace("\r\n", "\n").split("\n")
+    linecache.checkcache(place.file)
+    python = linecache.getlines(place.file)
+    content, wanted = "".join(python), text.strip()
+    start = content.find(wanted, len("".join(python[: place.line - 1])))
+    start = content.find(wanted) if start < 0 else start
+    if start >= 0:
+        first = content.count("\n", 0, start) + 1 - text.count("\n", 0, text.find(wanted))
+        return _with_includes(lines, [Origin(place.file, first + index) for index in range(len(lines))], ())
+    # The string was put together, so each line is looked for after the one before it.
+    origins, number = [], place.line
+    for line in lines:
+        number = next((n for n in range(number, len(python) + 1) if line.strip() in python[n - 1]), number)
+        origins.append(Origin(place.file, number))
+    return _with_includes(lines, origins, ())
+
+
+def _with_includes(lines: list[str], origins: list[Origin], including: tuple[Path, ...]) -> Source:
+    text: list[str] = []
+    placed: list[Origin] = []
+    files: list[Path] = []
+    for line, code, origin in zip(lines, without_comments("\n".join(lines)).split("\n"), origins, strict=True):
+        part = _included(found[1], origin, including) if (found := _INCLUDE.match(code)) else Source(line, (origin,))
+        text.append(part.text)
+        placed += part.origins
+        files += part.files
+        limits.require(f"{origin.file}: lines of GLSL", len(placed), MAX_LINES)
+    return Source("\n".join(text), tuple(placed), tuple(dict.fromkeys(files)))
+
+
+def _included(name: str | None, origin: Origin, including: tuple[Path, ...]) -> Source:
+    try:
+        if name is None or "\0" in name:
+            raise PasswrightError('write #include "file.glsl"')
+        path = (Path(origin.file).parent / name).absolute()
+        if Path(os.path.realpath(path)) in including:
+            raise PasswrightError(f"{name!r} includes itself")
+        limits.require("depth of includes", len(including), limits.INCLUDE_DEPTH)
+        return _from_file(path, including)
+    except PasswrightError as error:
+        raise PasswrightError(f"{origin.file}:{origin.line}: {error}") from None

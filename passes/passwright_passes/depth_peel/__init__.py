@@ -1,11 +1,15 @@
 """Exact order-independent transparency."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 import passwright as pw
+
+from . import peel
 
 
 class DepthPeel(pw.DrawPass):
@@ -14,10 +18,15 @@ class DepthPeel(pw.DrawPass):
     name = "depth_peel"
     makes_layers = True
 
-    layers: int | None = Field(None, ge=1, description="Blend only the nearest so many. Left out: all.")
+    layers: int | None = Field(
+        None, ge=1, examples=[1, 2, 4, 6], description="Blend only the nearest so many. Left out: all."
+    )
     method: Literal["auto", "peel", "lists"] = Field(
         "auto", description="'peel' draws once for each layer; 'lists' draws once in all, and needs OpenGL 4.3."
     )
+
+    def render_gl(self, gpu: "pw.GpuDrawing") -> None:
+        peel.render(gpu, self.layers)
 
     def reference(self, stack: pw.Stack) -> pw.Floats:
         nearest = slice(-self.layers if self.layers else 0, None)
@@ -25,3 +34,13 @@ class DepthPeel(pw.DrawPass):
 
     def blending(self, meshes: Sequence[pw.Mesh], view: pw.View) -> pw.Blending:
         return pw.Blending(layers=self.layers)
+
+    @pw.Law
+    def mesh_order_does_not_matter_where_depths_differ(self, trial: "pw.Trial") -> None:
+        layers = trial.draw(self.replace(layers=None), keep=("layers",)).layers
+        apart = np.ones(trial.picture.shape[:2], bool)
+        for nearer, farther in itertools.pairwise(layers):
+            # Closer than a few steps of a 24-bit depth buffer, two fragments may tie, and then order decides.
+            apart &= (farther.pixels[..., 3] == 0) | (farther.depth - nearer.depth > 2.0**-21)
+        backwards = trial.scene.replace(meshes=trial.scene.meshes[::-1])
+        trial.same(trial.draw(self, scene=backwards).pixels, trial.draw(self).pixels, where=apart)

@@ -1,0 +1,121 @@
+"""A draw's meshes, grouped into as few draw calls as keep their order."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import moderngl
+import numpy as np
+
+from ..plan.steps import Draw
+from ..scene.camera import View
+from ..scene.mesh import Mesh, Sampler
+from .assembly import Defines
+from .resources import Resources
+from .vertices import Vertices
+
+ROW = 256  # bytes of a mesh in the table, which is the coarsest alignment that a driver may ask of a block
+SLOTS = 64  # rows in the smallest uniform block that OpenGL allows
+ALONE = 512  # triangles from which a mesh is worth a draw call of its own
+
+
+class Variant(NamedTuple):
+    """What decides a batch's program."""
+
+    defines: Defines
+    surfaces: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Neighbouring meshes that differ only in what the table holds."""
+
+    first: int
+    count: int
+    vertices: Vertices
+    variant: Variant
+    uniforms: dict[str, Any]
+    front_face: str
+    cull: str
+
+
+class Batches:
+    """It lasts as long as its step, so from frame to frame only the table changes, and only if the camera does."""
+
+    def __init__(self, resources: Resources, step: Draw) -> None:
+        self.batches: list[Batch] = []
+        looks = [_look(step, index) for index in range(len(step.meshes))]
+        for look, run in itertools.groupby(range(len(looks)), looks.__getitem__):
+            indices = list(run)
+            size = 1 if look[0] else SLOTS
+            self.batches += [
+                _batch(resources, step, first, min(size, indices[-1] + 1 - first)) for first in indices[::size]
+            ]
+        #: Each mesh's batch.
+        self.of_mesh = [batch for batch in self.batches for _ in range(batch.count)]
+        self._models = np.array([mesh.model for mesh in step.meshes]).reshape(-1, 4, 4)
+        self._rows = _rows(step.meshes, self._models)
+        # A batch's block reaches past its own rows.
+        self.table: moderngl.Buffer = resources.context.gl.buffer(reserve=(len(looks) + SLOTS) * ROW, dynamic=True)
+        self._seen_from = b""
+
+    def look_from(self, view: View) -> None:
+        """The products are taken in float64, so that a scene far from the origin keeps its digits."""
+        matrices = np.concatenate([view.matrix, view.view[:3]])
+        if (key := matrices.tobytes()) != self._seen_from and self.batches:
+            self._rows[:, :7] = matrices @ self._models
+            self.table.write(self._rows)
+            self._seen_from = key
+
+
+def _look(step: Draw, index: int) -> tuple[object, ...]:
+    """Meshes can share a draw call if this is equal. First comes whether the mesh is drawn alone all the same."""
+    mesh = step.meshes[index]
+    geometry = mesh.geometry
+    return (
+        max(len(geometry.triangles), len(geometry.positions) // 3) >= ALONE,
+        (geometry.colors is None, geometry.normals is None, geometry.uvs is None),
+        (mesh.flipped, mesh.cull, mesh.lit, mesh.alpha_mode, mesh.alpha_cutoff),
+        (_identity(step.samplers[index]), _identity(mesh.emission_sampler())),
+        step.applies[:, index].tobytes(),
+    )
+
+
+def _identity(sampler: Sampler | None) -> object:
+    return sampler and (tuple(map(id, sampler.levels)), sampler.filter, sampler.wrap)
+
+
+def _batch(resources: Resources, step: Draw, first: int, count: int) -> Batch:
+    mesh, geometry = step.meshes[first], step.meshes[first].geometry
+    vertices = resources.vertices([mesh.geometry for mesh in step.meshes[first : first + count]])
+    samplers = {"pw_texture": step.samplers[first], "pw_emission_texture": mesh.emission_sampler()}
+    uniforms = {
+        "pw_lit": mesh.lit,
+        "pw_alpha_mode": (mesh.alpha_mode != "blend", min(mesh.alpha_cutoff, 2) if mesh.alpha_mode == "mask" else -1),
+        "pw_color_low": vertices.color_range[0],
+        "pw_color_high": vertices.color_range[1],
+        **{name: resources.textures.sampled(sampler) for name, sampler in samplers.items() if sampler},
+    }
+    defines = (
+        ("PW_SLOTS", 1 if _look(step, first)[0] else SLOTS),
+        ("PW_COLORS", geometry.colors is not None),
+        ("PW_NORMALS", geometry.normals is not None),
+        ("PW_UVS", geometry.uvs is not None),
+        ("PW_TEXTURE", "pw_texture" in uniforms),
+        ("PW_EMISSION_TEXTURE", "pw_emission_texture" in uniforms),
+    )
+    variant = Variant(defines, tuple(np.flatnonzero(step.applies[:, first]).tolist()))
+    return Batch(first, count, vertices, variant, uniforms, "cw" if mesh.flipped else "ccw", mesh.cull)
+
+
+def _rows(meshes: tuple[Mesh, ...], models: Any) -> Any:
+    """The table of meshes.glsl, less the first seven vectors, which depend on the camera."""
+    rows = np.zeros((len(meshes), ROW // 16, 4), np.float32)
+    if meshes:
+        firsts = np.cumsum([0, *(len(mesh.geometry.triangles) for mesh in meshes[:-1])])
+        rows[:, 7:10] = models[:, :3]
+        rows[:, 10:13, :3] = [mesh.normal_matrix for mesh in meshes]
+        rows[:, 10:13, 3] = np.transpose([np.arange(len(meshes)), *np.divmod(firsts, 65536)])
+        rows[:, 13:15] = [(mesh.color, mesh.emission) for mesh in meshes]
+        rows[:, 15, :3] = [mesh.world_error for mesh in meshes]
+    return rows

@@ -1,0 +1,177 @@
+"""An OpenGL context that is safe to use from any thread, and beside other contexts."""
+
+import collections
+import copy
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import moderngl
+
+from ..errors import PasswrightError
+from . import egl, native
+from .host import lent_state
+
+# NVIDIA gives exactly the version asked for, so the highest comes first.
+VERSIONS = (460, 450, 430, 410, 330)
+_SOFTWARE = re.compile(r"llvmpipe|softpipe|swrast|swiftshader|software|basic render", re.IGNORECASE)
+
+_opening = threading.RLock()  # drivers start up unsafely when two threads race to be first
+_first_process: int | None = None
+
+
+def refuse_after_fork() -> None:
+    """A driver's threads don't survive a fork, so the child would wait on them for ever."""
+    if _first_process not in (None, os.getpid()):
+        raise PasswrightError(
+            "OpenGL can't be used in a process that was forked after it started; "
+            "use multiprocessing's 'spawn' method, fork earlier, or take the 'cpu' device"
+        )
+
+
+class Context:
+    """Every use of `gl` belongs inside `with context.current()`."""
+
+    def __init__(self, given: moderngl.Context, name: str, *, owned: bool) -> None:
+        global _first_process
+        _first_process = _first_process or os.getpid()
+        self.name, self.owned, self.closed = name, owned, False
+        # A second handle on the same context: what we make through it is freed once dropped, whatever the
+        # owner's own policy is, and at a moment when the context is current.
+        self.gl: Any = copy.copy(given)
+        self.gl.gc_mode, self.gl._objects = "context_gc", collections.deque()
+        #: A third, under which nothing is freed by itself.
+        self.unmanaged: Any = copy.copy(given)
+        self.unmanaged.gc_mode = None
+        self._given = given
+        self._loader = self.gl.mglo._context
+        self.lock = threading.RLock()
+        self._entered = False
+        self._handle: int | None = None
+        with self._bound():
+            self._handle = egl.current()
+            self.native = native.Native(self._loader.load_opengl_function)
+            self.info: dict[str, Any] = self.gl.info
+        self.version: int = self.gl.version_code
+        self.description = f"{self.info['GL_RENDERER']}, OpenGL {self.info['GL_VERSION']}"
+        self.software = _SOFTWARE.search(self.info["GL_RENDERER"]) is not None
+        self.max_side: int = min(self.info["GL_MAX_TEXTURE_SIZE"], *self.info["GL_MAX_VIEWPORT_DIMS"])
+
+    @classmethod
+    def create(cls, index: int) -> Self:
+        """A headless context on one device."""
+        refuse_after_fork()
+        store: Any = vars(moderngl)["_store"]
+        with _opening:
+            restore, default = egl.set_aside(), store.default_context
+            try:
+                given = _standalone(index)
+                context = cls(given, f"gl:{index}", owned=True)
+                given.__exit__(None, None, None)
+                return context
+            finally:
+                store.default_context = default  # moderngl.get_context() must go on giving the caller's
+                if restore:
+                    restore()
+
+    @classmethod
+    def borrow(cls, given: moderngl.Context) -> Self:
+        """The caller's own context."""
+        refuse_after_fork()
+        if not isinstance(given, moderngl.Context) or not hasattr(given.mglo, "_context"):
+            raise PasswrightError(f"context must be a live moderngl.Context, not {given!r}")
+        return cls(given, "gl", owned=False)
+
+    @property
+    def usable(self) -> bool:
+        """Whether neither we nor its owner released it, and this is the process that it lives in."""
+        return not self.closed and self._given.mglo is self.gl.mglo and _first_process == os.getpid()
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """Hold the context for this thread. Errors, which OpenGL keeps to itself, are raised on the way out."""
+        refuse_after_fork()
+        with self.lock:
+            if self._entered:
+                yield
+                return
+            if not self.usable:
+                raise PasswrightError("this renderer is closed" if self.closed else "its context has been released")
+            with self._bound():
+                if not self.native.get_string(native.VERSION):
+                    raise PasswrightError("the OpenGL context can't be used here, since another thread holds it")
+                with self._parked() if self.owned else lent_state(self.gl, self.native):
+                    self._entered = True
+                    try:
+                        yield
+                        self.check()
+                    except moderngl.Error as error:
+                        self.check()
+                        raise PasswrightError(f"OpenGL failed on {self.description}: {error}") from error
+                    finally:
+                        self._entered = False
+                self.gl.gc()
+                self.gl.clear_errors()
+
+    def check(self) -> None:
+        """Raise any error since the last check."""
+        if (error := self.gl.error) != "GL_NO_ERROR":
+            self.gl.clear_errors()
+            problem = "ran out of memory" if error == "GL_OUT_OF_MEMORY" else f"reported {error}"
+            raise PasswrightError(f"OpenGL {problem} on {self.description}")
+
+    def close(self, last_words: Callable[[], object] = lambda: None) -> None:
+        """Run `last_words` while the context still works, free what was dropped, and end it."""
+        if _first_process != os.getpid():
+            return
+        with self.lock:
+            if not self.usable:
+                return
+            try:
+                with self.current():
+                    last_words()
+            finally:
+                self.closed = True
+                if self.owned:
+                    self._given.release()
+
+    @contextmanager
+    def _bound(self) -> Iterator[None]:
+        """Objects never check which context is current, and leaving an EGL one leaves none."""
+        if self._handle is not None and egl.current() == self._handle:
+            yield
+            return
+        restore = egl.set_aside()
+        self._loader.__enter__()
+        try:
+            yield
+        finally:
+            self._loader.__exit__(None, None, None)
+            if restore:
+                restore()
+
+    @contextmanager
+    def _parked(self) -> Iterator[None]:
+        """moderngl binds its last framebuffer again after many calls, so that must not be one that we free."""
+        idle = self.gl.mglo.fbo
+        try:
+            yield
+        finally:
+            idle.use()
+            self.gl.fbo = None
+
+
+def _standalone(index: int) -> moderngl.Context:
+    # EGL hands out every GL function, so a server needs no libGL, nor the X libraries under it.
+    linux: dict[str, Any] = {"backend": "egl", "device_index": index, "libgl": egl.LIBRARY, "libegl": egl.LIBRARY}
+    failure = None
+    for version in VERSIONS:
+        try:
+            return moderngl.create_context(version, standalone=True, **(linux if sys.platform == "linux" else {}))
+        except Exception as error:  # glcontext raises nothing narrower
+            failure = error
+    raise PasswrightError(f"gl:{index} doesn't open with OpenGL 3.3: {failure}")

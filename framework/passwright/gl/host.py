@@ -1,0 +1,48 @@
+"""Borrowing a context from a program that draws in it too."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import moderngl
+
+from .native import Native
+
+_FLAGS = {
+    0x0BE2: moderngl.BLEND,
+    0x0B71: moderngl.DEPTH_TEST,
+    0x0B44: moderngl.CULL_FACE,
+    0x8C89: moderngl.RASTERIZER_DISCARD,
+    0x8642: moderngl.PROGRAM_POINT_SIZE,
+}
+# Stencil test, polygon offset, depth clamp, sRGB writes, logic op, alpha to coverage, and the first clip distances.
+_SWITCHES = (0x0B90, 0x8037, 0x864F, 0x8DB9, 0x0BF2, 0x809E, 0x3000, 0x3001)
+_BLEND_FACTORS = (0x80C9, 0x80C8, 0x80CB, 0x80CA)
+_BLEND_EQUATIONS = (0x8009, 0x883D)
+_DEPTH_FUNC, _PROVOKING_VERTEX = 0x0B74, 0x8E4F
+
+
+@contextmanager
+def lent_state(gl: Any, native: Native) -> Iterator[None]:
+    """Switch off whatever of the host's state would change our picture, and put it all back afterwards."""
+    gl.clear_errors()  # the host's own are not ours to raise
+    flags = sum(flag for name, flag in _FLAGS.items() if native.is_enabled(name))
+    switches = [name for name in _SWITCHES if native.is_enabled(name)]
+    factors, equations = tuple(map(native.integer, _BLEND_FACTORS)), tuple(map(native.integer, _BLEND_EQUATIONS))
+    depth_func, provoking = native.integer(_DEPTH_FUNC), native.integer(_PROVOKING_VERTEX)
+    framebuffer, faces, wireframe = gl.mglo.fbo, (gl.front_face, gl.cull_face), gl.wireframe
+    for name in switches:
+        gl.disable_direct(name)
+    gl.wireframe, gl.provoking_vertex = False, moderngl.LAST_VERTEX_CONVENTION
+    try:
+        yield
+    finally:
+        gl.clear_samplers()
+        gl.enable_only(flags)
+        for name in switches:
+            gl.enable_direct(name)
+        gl.blend_func, gl.blend_equation, gl.provoking_vertex = factors, equations, provoking
+        (gl.front_face, gl.cull_face), gl.wireframe = faces, wireframe
+        native.depth_func(depth_func)
+        framebuffer.use()
+        gl.fbo = None

@@ -1,0 +1,45 @@
+"""The OpenGL calls that moderngl doesn't wrap."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from ctypes import c_int, c_uint, c_void_p
+from typing import Any
+
+VERSION = 0x1F02
+COLOR, DEPTH = 0x1800, 0x1801
+TEXTURE_2D, TEXTURE_2D_ARRAY = 0x0DE1, 0x8C1A
+TEXTURE_WRAP_S, TEXTURE_WRAP_T, TEXTURE_MAX_LEVEL, TEXTURE_INTERNAL_FORMAT = 0x2802, 0x2803, 0x813D, 0x1003
+REPEAT, CLAMP_TO_EDGE, MIRRORED_REPEAT = 0x2901, 0x812F, 0x8370
+RGBA, RGBA32F, FLOAT, SRGB8, SRGB8_ALPHA8 = 0x1908, 0x8814, 0x1406, 0x8C41, 0x8C43
+READ_FRAMEBUFFER, DEPTH_BUFFER_BIT, NEAREST = 0x8CA8, 0x100, 0x2600
+
+_FUNCTION = getattr(ctypes, "WINFUNCTYPE") if sys.platform == "win32" else ctypes.CFUNCTYPE  # noqa: B009
+
+
+class Native:
+    """One context's functions. `load` gives the address of a function by its name."""
+
+    def __init__(self, load: Callable[[str], int]) -> None:
+        def function(name: str, *arguments: Any, returns: Any = None) -> Any:
+            return _FUNCTION(returns, *arguments)(load(f"gl{name}"))
+
+        self.get_string = function("GetString", c_uint, returns=c_void_p)
+        self.get_integers = function("GetIntegerv", c_uint, c_void_p)
+        self.get_level_parameter = function("GetTexLevelParameteriv", c_uint, c_int, c_uint, c_void_p)
+        self.is_enabled = function("IsEnabled", c_uint, returns=ctypes.c_ubyte)
+        self.depth_func = function("DepthFunc", c_uint)
+        self.sampler_parameter = function("SamplerParameteri", c_uint, c_uint, c_int)
+        self.texture_parameter = function("TexParameteri", c_uint, c_uint, c_int)
+        self.texture_image = function("TexImage2D", *[c_int] * 8, c_void_p)
+        self.copy_to_layer = function("CopyTexSubImage3D", *[c_int] * 9)
+        self.clear_floats = function("ClearBufferfv", c_uint, c_int, c_void_p)
+        self.clear_signed = function("ClearBufferiv", c_uint, c_int, c_void_p)
+        self.clear_unsigned = function("ClearBufferuiv", c_uint, c_int, c_void_p)
+        self.bind_framebuffer = function("BindFramebuffer", c_uint, c_uint)
+        self.blit = function("BlitFramebuffer", *[c_int] * 10)
+
+    def integer(self, name: int) -> int:
+        values = (c_int * 4)()
+        self.get_integers(name, values)
+        return int(values[0])

@@ -1,0 +1,85 @@
+"""Running a shader once for each pixel of a target."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import moderngl
+
+from ..technique.draw import Blend
+from ..technique.source import Source
+from .assembly import Defines, builtin, shader
+from .blending import set_blend
+from .context import Context
+from .pool import Pool
+from .programs import Program, Programs
+
+Box = tuple[int, int, int, int]  # x, y, width and height, from the bottom left
+GROUP = 16, 8  # the pixels of one work group, as in map_main.glsl
+
+
+class Screen:
+    def __init__(self, context: Context, pool: Pool, programs: Programs) -> None:
+        self._context, self._pool, self._programs = context, pool, programs
+        self._own: dict[tuple[object, ...], Program] = {}
+        # Data-centre GPUs run compute shaders several times as fast as fragment shaders; llvmpipe is the reverse.
+        self.prefers_compute = context.version >= 430 and not context.software
+
+    def fragment_program(self, parts: Sequence[Source], defines: Defines = ()) -> Program:
+        program = self._programs.get(shader((builtin("common"), *parts), defines), shader((builtin("screen_vertex"),)))
+        if program.full_screen is None:
+            program.full_screen = self._context.gl.vertex_array(program.linked, [])
+        return program
+
+    def compute_program(self, parts: Sequence[Source], defines: Defines = ()) -> Program:
+        return self._programs.get(shader((builtin("common"), *parts), (*defines, ("PW_COMPUTE", 1)), 430), None)
+
+    def map_program(self, parts: Sequence[Source], defines: Defines, into: moderngl.Texture) -> Program:
+        """For a source that defines `vec4 pixel(ivec2 cell)`, in whichever stage is faster."""
+        layout = _LAYOUTS.get((into.components, into.dtype))
+        if self.prefers_compute and layout:
+            return self.compute_program([*parts, builtin("map_main")], (*defines, ("PW_FORMAT", layout)))
+        return self.fragment_program([*parts, builtin("map_main")], defines)
+
+    def draw(
+        self, program: Program, framebuffer: moderngl.Framebuffer, blend: Blend = "replace", scissor: Box | None = None
+    ) -> None:
+        gl = self._context.gl
+        framebuffer.use()
+        gl.enable_only(set_blend(gl, blend))
+        if scissor is None:
+            program.full_screen.render(moderngl.TRIANGLES, 3)
+        else:
+            framebuffer.scissor = scissor
+            try:
+                program.full_screen.render(moderngl.TRIANGLES, 3)
+            finally:
+                framebuffer.scissor = None  # type: ignore[assignment]
+
+    def dispatch(self, program: Program, groups: Sequence[int]) -> None:
+        program.linked.run(*groups)
+        self._context.gl.memory_barrier()
+
+    def map(self, program: Program, into: moderngl.Texture) -> None:
+        if program.full_screen is None:
+            program.setters["pw_result"](into)
+            self.dispatch(program, (-(-into.width // GROUP[0]), -(-into.height // GROUP[1])))
+        else:
+            self.draw(program, self._pool.framebuffer((into,)))
+
+    def convert(self, name: str, into: moderngl.Texture, defines: Defines = (), **uniforms: Any) -> moderngl.Texture:
+        """Fill a target by one of our own `pixel` shaders."""
+        key = name, defines, into.components, into.dtype, self.prefers_compute
+        if key not in self._own:
+            self._own[key] = self.map_program([builtin(name)], defines, into)
+        self._own[key].offer(uniforms)
+        self.map(self._own[key], into)
+        return into
+
+    def own_program(self, name: str) -> Program:
+        """One of our own fragment shaders."""
+        if (name,) not in self._own:
+            self._own[name,] = self.fragment_program([builtin(name)])
+        return self._own[name,]
+
+
+_LAYOUTS = {(4, "f4"): "rgba32f", (1, "f4"): "r32f", (4, "f1"): "rgba8"}

@@ -1,0 +1,63 @@
+// A fragment before any surface pass.
+
+struct Fragment {
+    vec4 color;
+    vec2 uv;
+    vec3 world;
+    vec3 world_error;
+    vec3 view;
+    vec3 normal;
+    vec3 view_normal;
+    bool front;
+    vec2 pixel;
+    ivec2 cell;
+    float depth;
+    int mesh;
+    bool lit;
+    vec3 emission;
+};
+
+#define pw_triangle pw_v_triangle
+
+uniform sampler2D pw_texture, pw_emission_texture;
+uniform vec4 pw_color_low, pw_color_high;
+uniform vec2 pw_alpha_mode;  // 1 unless the mode is "blend", and the alpha from which a fragment is then solid
+uniform bool pw_lit;
+uniform mat3 pw_view_axes;
+uniform float pw_scale;
+
+// Textures and derivatives are all taken here: after a discard, their results are undefined.
+Fragment pw_fragment() {
+    Fragment f;
+    f.color = pw_mesh_color;
+    f.emission = pw_mesh_emission;
+#if PW_UVS
+    f.uv = pw_v_uv;
+#else
+    f.uv = vec2(0.0);
+#endif
+#if PW_COLORS
+    f.color *= clamp(pw_v_color, pw_color_low, pw_color_high);  // drivers extrapolate across slivers
+#endif
+#if PW_TEXTURE
+    vec4 texel = texture(pw_texture, f.uv);
+    f.color *= vec4(texel.rgb * (texel.a > 0.0 ? 1.0 / texel.a : 0.0), texel.a);
+#endif
+#if PW_EMISSION_TEXTURE
+    f.emission *= texture(pw_emission_texture, pw_v_emission_uv).rgb;
+#endif
+    f.color.a = pw_alpha_mode.x > 0.0 ? step(pw_alpha_mode.y, f.color.a) : f.color.a;
+    f.world = pw_v_world;
+    // Each attribute is interpolated by its own plane equation, whose rounding grows across the target.
+    f.world_error = pw_mesh_error + fwidth(f.world) * (max(pw_size.x, pw_size.y) * pw_scale * exp2(-21.0));
+    f.view = pw_v_view;
+    f.normal = PW_NORMALS == 1 ? pw_direction(pw_v_normal) : pw_v_normal;
+    f.view_normal = pw_view_axes * f.normal;
+    f.front = gl_FrontFacing;
+    f.pixel = gl_FragCoord.xy / pw_scale;
+    f.cell = ivec2(gl_FragCoord.xy);
+    f.depth = gl_FragCoord.z;
+    f.mesh = pw_mesh_index;
+    f.lit = pw_lit;
+    return f;
+}

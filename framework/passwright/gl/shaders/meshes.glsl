@@ -1,0 +1,54 @@
+// The table of meshes, one row of 256 bytes each, and what passes from vertices to fragments.
+
+struct PwMesh {
+    vec4 clip[4];    // the rows of the matrix from the mesh's positions to clip space
+    vec4 view[3];    // likewise to view space
+    vec4 world[3];   // and to the world
+    vec4 normal[3];  // from its normals to the world; in w: its index, and its first triangle's number in two halves
+    vec4 color;
+    vec4 emission;
+    vec4 world_error;
+};
+
+layout(std140) uniform pw_table { PwMesh pw_meshes[PW_SLOTS]; };
+
+vec3 pw_direction(vec3 v) {
+    return v * inversesqrt(max(dot(v, v), 1e-37));
+}
+
+#ifdef PW_VERTEX
+#define PW_VARYING out
+#else
+#define PW_VARYING in
+#endif
+
+PW_VARYING vec3 pw_v_world;
+PW_VARYING vec3 pw_v_view;
+flat PW_VARYING int pw_v_triangle;
+#if PW_UVS
+PW_VARYING vec2 pw_v_uv;
+#endif
+#if PW_EMISSION_TEXTURE
+PW_VARYING vec2 pw_v_emission_uv;
+#endif
+#if PW_COLORS
+PW_VARYING vec4 pw_v_color;
+#endif
+#if PW_NORMALS
+PW_VARYING vec3 pw_v_normal;
+#else
+flat PW_VARYING vec3 pw_v_normal;
+#endif
+
+// A mesh that is drawn alone has one row, which fragments read for themselves: that costs a triangle nothing.
+#if PW_SLOTS > 1
+flat PW_VARYING vec4 pw_mesh_color;
+flat PW_VARYING vec3 pw_mesh_emission;
+flat PW_VARYING vec3 pw_mesh_error;
+flat PW_VARYING int pw_mesh_index;
+#else
+#define pw_mesh_color pw_meshes[0].color
+#define pw_mesh_emission pw_meshes[0].emission.rgb
+#define pw_mesh_error pw_meshes[0].world_error.xyz
+#define pw_mesh_index int(pw_meshes[0].normal[0].w)
+#endif

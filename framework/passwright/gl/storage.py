@@ -1,0 +1,89 @@
+"""Finished frames that stay on the GPU until someone looks."""
+
+import copy
+from typing import TYPE_CHECKING, Any
+
+import moderngl
+import numpy as np
+
+from ..scene.arrays import sealed
+from ..types import Bytes, Floats, Size
+from .pool import Lease, Pool
+
+if TYPE_CHECKING:
+    from .device import GlDevice
+
+
+def read(pool: Pool, texture: moderngl.Texture) -> Floats:
+    """A float target as an array with its top row first."""
+    array = np.empty((texture.height, texture.width, texture.components), np.float32)
+    # Through a framebuffer: `texture.read` takes two or three times as long.
+    pool.framebuffer((texture,)).read_into(array, components=texture.components, dtype="f4")
+    # Flipped in place by halves, which needs less new memory than a flipped copy.
+    for top in range(0, texture.height // 2, _ROWS):
+        rows = min(_ROWS, texture.height // 2 - top)
+        upper, lower = array[top : top + rows], array[::-1][top : top + rows]
+        upper[...], lower[...] = lower, upper.copy()
+    return array if texture.components > 1 else array[..., 0]
+
+
+_ROWS = 8
+
+
+class GpuStorage:
+    """A frame's target. The device calls `evict` when it wants the target back, or closes."""
+
+    def __init__(self, device: "GlDevice", lease: Lease) -> None:
+        self.size: Size = lease.texture.size
+        self.lent = False  # once the caller has the texture, it must stay where it is
+        self._device = device
+        self._lease: Lease | None = lease
+        self._pixels: Floats | None = None
+        self._rgba8: Bytes | None = None
+
+    def pixels(self) -> Floats:
+        with self._device.context.lock:
+            if self._pixels is None:
+                with self._device.context.current():
+                    pixels = read(self._device.resources.pool, self._resident())
+                self._pixels = sealed(pixels)
+        return self._pixels
+
+    def rgba8(self) -> Bytes:
+        with self._device.context.lock:
+            return self._encoded() if self._rgba8 is None else self._rgba8.copy()
+
+    @property
+    def texture(self) -> moderngl.Texture:
+        """The frame itself. It stays as it is for as long as it or the frame is held, and needs no release."""
+        with self._device.context.current():
+            # A second handle, which keeps this frame alive and can't free the pool's texture.
+            handle: Any = copy.copy(self._resident())
+            handle.extra, handle.release, handle.ctx = self, lambda: None, self._device.context.unmanaged
+            self.lent = True
+            self._device.keep(self)
+            return handle  # type: ignore[no-any-return]
+
+    def evict(self) -> None:
+        """Both forms are read back, since the CPU could round a value otherwise than the GPU did."""
+        self._pixels, self._rgba8 = self.pixels(), self.rgba8()
+        self._lease = None
+
+    def _resident(self) -> moderngl.Texture:
+        if self._lease is None:
+            pool = self._device.resources.pool
+            self._lease = pool.lease(pool.texture(self.size))
+            self._lease.texture.write(np.ascontiguousarray(self.pixels()[::-1]))
+        return self._lease.texture
+
+    def _encoded(self) -> Bytes:
+        width, height = self.size
+        array = np.empty((height, width, 4), np.uint8)
+        with self._device.context.current():
+            pool, screen = self._device.resources.pool, self._device.resources.screen
+            encoded = screen.convert(
+                "encode", pool.texture(self.size, dtype="f1"), image=self._resident(), top=height - 1
+            )
+            pool.framebuffer((encoded,)).read_into(array, components=4)
+            pool.give_back(encoded)
+        return array
