@@ -1,19 +1,64 @@
-"""The two decorators that every numba function in the project uses."""
+"""The decorators that every numba function in the project uses."""
 
+import sys
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .kernel_cache import KernelCache, note_source
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+#: Set once this process has had to compile a kernel.
+compiled = threading.Event()
 
 
 def kernel(function: Function) -> Function:
     """Compile once, keep the result on disk, and run without the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _cached(function)
+
+
+def bare_kernel(function: Function) -> Function:
+    """A `kernel` that makes no arrays. It counts no references, so its steps pass records of arrays for free."""
+    return _cached(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:
-    """Compile a step that only kernels call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    """Compile a step that only kernels call, into each of them."""
+    return _step(function, forceinline=True)
+
+
+def outline(function: Function) -> Function:
+    """Compile a long or rare step that only kernels call, and leave it a call."""
+    return _step(function)
+
+
+def read_only(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """An input as a kernel should get it. numba compiles again for each layout, and for writeable arrays."""
+    view = np.ascontiguousarray(values, dtype)
+    view = view.view() if view.flags.aligned else view.copy()
+    view.flags.writeable = False
+    return view
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher._cache = KernelCache(function, _announce)
+    return cast(Function, dispatcher)
+
+
+def _step(function: Function, **options: bool) -> Function:
+    note_source(function)
+    return cast(
+        Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    )
+
+
+def _announce() -> None:
+    if not compiled.is_set():
+        compiled.set()
+        print("passwright: compiling its CPU kernels; later runs reuse them", file=sys.stderr, flush=True)

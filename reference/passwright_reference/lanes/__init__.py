@@ -1,0 +1,19 @@
+"""SIMD vectors for numba kernels. LLVM maps them to whatever registers the processor has.
+
+numba vectorises only the simplest loops by itself. A kernel written on lanes says what runs side by side:
+
+    values = load(source, i)                      # WIDTH neighbours
+    store(target, i, where(values < 0, 0, values * 2))
+
+The operators work lane by lane. A plain number stands for itself in every lane, and takes the lanes' type.
+"""
+
+from .arithmetic import bit_count, bits, ceil, convert, floor, fma, maximum, minimum, reinterpret, splat, sqrt, where
+from .memory import channel, gather, gather_pixels, interleave, load, load_pixel, ramp, spread, store
+from .vector import WIDTH, Lanes
+
+__all__ = [
+    "WIDTH", "Lanes", "bit_count", "bits", "ceil", "channel", "convert", "floor", "fma", "gather", "gather_pixels",
+    "interleave", "load", "load_pixel", "maximum", "minimum", "ramp", "reinterpret", "splat", "spread", "sqrt",
+    "store", "where",
+]  # fmt: skip
