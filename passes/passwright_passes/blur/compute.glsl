@@ -5,7 +5,7 @@
 layout(local_size_x = SIDE, local_size_y = SIDE) in;
 layout(rgba32f) uniform writeonly image2D result;
 
-#if SHARED
+const int SPAN = 48;
 shared vec4 tile[SIDE][SPAN + 1];  // the spare column keeps the lines in different banks
 
 vec4 shared_sum(int place, int line) {
@@ -30,16 +30,15 @@ vec4 shared_sum(int place, int line) {
     }
     return total;
 }
-#endif
 
 void main() {
     // Invocations past the picture still help to fill the tile, and must reach its barrier.
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), last = imageSize(result) - 1;
     ivec2 at = min(pixel, last).ALONG;
-#if SHARED
-    vec4 total = shared_sum(at.x, at.y);
-#else
-    vec4 total = weighted_sum(at.x, at.y);
-#endif
+    // Unless the stage reduces or strides, each output starts at most one input after the one before it.
+    bool fits = shape.y == 1 && last.ALONG.x + 1 >= shape.x && shape.x >= SPAN && SIDE + 4 * shape.w <= SPAN;
+    vec4 total;
+    if (fits) total = shared_sum(at.x, at.y);
+    else total = weighted_sum(at.x, at.y);
     if (all(lessThanEqual(pixel, last))) imageStore(result, pixel, total);
 }

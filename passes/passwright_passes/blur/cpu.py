@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from passwright_reference.threads import each
 
 import passwright as pw
 from passwright_reference.jit import inline, kernel
+from passwright_reference.threads import each
 
 from .gaussian import Gaussian
 from .lanes import add_scaled, load, store, zeros

@@ -12,7 +12,8 @@ import passwright as pw
 
 from .gaussian import Edge, Gaussian
 
-REACH = 9  # sigmas; the weights past it sum to 2e-19, which float64 can't add to 1
+REACH = 9  # sigmas
+TAIL = 1e-17  # more than all the weights past REACH, and too little for float64 to add to 1
 BLOCK = 96  # output lines to a matrix product
 
 # Along one axis, the fast weights of any pixel differ from the exact ones by at most this, summed over all
@@ -46,7 +47,8 @@ def allowance(pixels: pw.Floats, gaussian: Gaussian) -> pw.Floats:
     # the roundings of the sum have either sign, and add up as the root of their number.
     terms = min(REACH * gaussian.sigma / gaussian.step, 2 * max(pixels.shape[:2])) + 16
     weight_error, sum_error = WEIGHT_ERROR + terms * ROUNDING / 2, 6 * math.sqrt(terms) * ROUNDING
-    result: pw.Floats = weight_error * (high - low) + sum_error * np.maximum(high, -low)
+    largest = np.maximum(high, -low)
+    result: pw.Floats = weight_error * (high - low) + sum_error * largest + TAIL * largest.max()
     for axis, starts in enumerate(blocks):
         result = result.repeat(np.diff(starts, append=pixels.shape[axis]), axis)
     return result

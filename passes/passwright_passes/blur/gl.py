@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,34 +16,31 @@ if TYPE_CHECKING:
     import moderngl
 
 FRAGMENT, COMPUTE = Path("fragment.glsl"), Path("compute.glsl")
-SIDE, SPAN = 16, 48  # of a work group, and of the inputs that it can share
+SIDE = 16  # of a work group
 NEVER = 2**30  # a position that no tap reaches
+DEFINES = [{"ALONG": swizzle, "SIDE": SIDE} for swizzle in ("xy", "yx")]  # by axis
 
 
 class Sweep(NamedTuple):
-    """A stage as the shaders read it. taps.glsl describes the fields."""
+    """A stage as the shaders read it. They describe the table and the uniforms."""
 
+    axis: int
     size: tuple[int, int]
     table: NDArray[np.float32]
-    shape: tuple[int, int, int, int]
-    border: tuple[int, int, int]
-    defines: dict[str, str | int]
+    uniforms: dict[str, Any]
 
 
 def blur(gpu: "pw.Gpu", image: "moderngl.Texture", gaussian: Gaussian, compute: bool) -> "moderngl.Texture":
-    source = image
-    for size, table, shape, border, defines in _sweeps(image.size, gaussian):
-        result = gpu.target(size)
-        uniforms = {"source": source, "table": gpu.upload(table), "shape": shape, "border": border}
+    for axis, size, table, uniforms in _sweeps(image.size, gaussian):
+        result, weights = gpu.target(size), gpu.upload(table)
         if compute:
             groups = -(-size[0] // SIDE), -(-size[1] // SIDE)
-            gpu.compute(COMPUTE, groups, defines=defines, result=result, **uniforms)
+            gpu.compute(COMPUTE, groups, defines=DEFINES[axis], source=image, table=weights, result=result, **uniforms)
         else:
-            gpu.run(FRAGMENT, result, defines={"ALONG": defines["ALONG"]}, **uniforms)
-        if source is not image:
-            gpu.release(source)
-        source = result
-    return source
+            gpu.run(FRAGMENT, result, defines=DEFINES[axis], source=image, table=weights, **uniforms)
+        gpu.release(image)  # the first is not ours, and is left alone
+        image = result
+    return image
 
 
 @functools.lru_cache(maxsize=16)
@@ -68,7 +65,7 @@ def _sweeps(size: tuple[int, int], gaussian: Gaussian) -> list[Sweep]:
 
 
 def _sweep(stage: Stage, size: tuple[int, int], axis: int) -> Sweep:
-    rows, texels = len(stage.weights), stage.taps // 4 + 1
+    rows, texels = len(stage.weights), max(2, stage.taps // 4 + 1)
     table = np.zeros((rows, texels, 4), np.float32)
     entries = table.reshape(rows, -1)
     entries[:, 0] = stage.first[:rows] % stage.period if stage.period else stage.first[:rows]
@@ -76,6 +73,5 @@ def _sweep(stage: Stage, size: tuple[int, int], axis: int) -> Sweep:
     table.flags.writeable = False  # so the device keeps its texture
     period = stage.period or NEVER
     border = period, period - 1 if stage.edge == "mirror" else NEVER, int(stage.edge == "transparent")
-    fits = stage.stride == 1 and stage.outputs >= stage.inputs >= SPAN and SIDE + 4 * texels <= SPAN
-    defines: dict[str, str | int] = {"ALONG": ("xy", "yx")[axis], "SIDE": SIDE, "SPAN": SPAN, "SHARED": int(fits)}
-    return Sweep(size, table, (stage.inputs, stage.stride % period, rows - 1, texels), border, defines)
+    shape = stage.inputs, stage.stride % period, rows - 1, texels
+    return Sweep(axis, size, table, {"shape": shape, "border": border})

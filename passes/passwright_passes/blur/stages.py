@@ -83,7 +83,7 @@ def plan(length: int, gaussian: Gaussian) -> Axis:
         cell, margin = length / cells, 0  # with a whole number of cells, they repeat where the pixels do
     else:
         margin = math.ceil(REACH * sigma / step / cell) + SPLINE_REACH  # repeats mix the lattices: cover the reach
-    if cell < NARROWEST_CELL or (cells + 2 * margin) * step * 2 * SPLINE_REACH * cell > direct.cost:
+    if cell < NARROWEST_CELL or (cells + 2 * margin) * step >= length:
         return direct
     return min(direct, _through_cells(length, gaussian, cell, cells, margin), key=lambda axis: axis.cost)
 

@@ -2,7 +2,7 @@
 // ALONG is the swizzle that turns a pixel into (place on the axis, line), and back.
 
 uniform sampler2D source;
-uniform sampler2D table;  // a row for each output, or one for all: its first position, then its weights
+uniform sampler2D table;  // a row for each output, or one for all: its first position, then 7 or more weights
 uniform ivec4 shape;      // inputs, stride, last row of the table, texels in a row of it
 uniform ivec3 border;     // the period; the position that mirrors to 0; 1 where the outside is clear
 
@@ -32,18 +32,21 @@ vec4 next_input(inout int position, int line) {
     return color;
 }
 
-vec4 weighted_sum(int place, int line) {
-    vec4 weights = table_at(place, 0);
-    int position = first_position(place, weights);
-    vec4 total = weights.y * next_input(position, line);
+vec4 next_four(inout int position, int line, vec4 weights) {
+    vec4 total = weights.x * next_input(position, line);
+    total += weights.y * next_input(position, line);
     total += weights.z * next_input(position, line);
-    total += weights.w * next_input(position, line);
-    for (int texel = 1; texel < shape.w; texel++) {
-        weights = table_at(place, texel);
-        total += weights.x * next_input(position, line);
-        total += weights.y * next_input(position, line);
-        total += weights.z * next_input(position, line);
-        total += weights.w * next_input(position, line);
-    }
+    return total + weights.w * next_input(position, line);
+}
+
+vec4 weighted_sum(int place, int line) {
+    vec4 head = table_at(place, 0);
+    int position = first_position(place, head);
+    vec4 total = head.y * next_input(position, line);
+    total += head.z * next_input(position, line);
+    total += head.w * next_input(position, line);
+    // Enlarging needs only these two texels, and is a third faster on llvmpipe for not entering the loop.
+    total += next_four(position, line, table_at(place, 1));
+    for (int texel = 2; texel < shape.w; texel++) total += next_four(position, line, table_at(place, texel));
     return total;
 }
