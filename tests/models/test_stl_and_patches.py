@@ -15,6 +15,7 @@ FORMS = {
     "binary that begins with solid": binary_stl(BOX, b"solid box\n facet normal"),
     "padded binary": binary_stl(BOX, b"solid box") + bytes(128),
     "binary with no count": binary_stl(BOX)[:80] + bytes(4) + binary_stl(BOX)[84:],
+    "zeros with rounding noise": binary_stl(BOX + np.random.default_rng(0).choice([0, 1e-17, -3e-16], BOX.shape)),
     "text": TEXT,
     "upper case": TEXT.upper(),
     "crlf and bom": TEXT.replace("\n", "\r\n").encode("utf-8-sig"),

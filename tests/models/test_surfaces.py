@@ -66,6 +66,14 @@ def test_a_rough_scan_is_smooth_even_as_separate_triangles(load):
     assert (mesh.geometry.normals * unit(mesh.geometry.positions)).sum(axis=1).min() > 0.99
 
 
+def test_rounding_noise_opens_no_seam(load):
+    (mesh,) = load(
+        "a.obj",
+        obj([[0, 0, 0], [0, 1, 0], [-1, 0, 0], [1e-17, 0, 0], [1, 0, 0.3], [0, 1, -1e-17]], [[0, 1, 2], [3, 4, 5]]),
+    )
+    assert_array_equal(mesh.geometry.normals[[0, 1]], mesh.geometry.normals[[3, 5]])
+
+
 def test_a_face_with_no_area_does_not_blunt_an_edge(load):
     points = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [0.5, 0, 0]]
     (mesh,) = load("a.obj", obj(points, [[0, 1, 2], [1, 0, 4], [4, 0, 3], [1, 4, 3]]))

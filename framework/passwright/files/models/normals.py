@@ -14,6 +14,7 @@ from .distinct import first_equal
 #: Degrees between two faces beyond which their edge is sharp. A 45° chamfer is, and a ten-sided tube is not.
 CREASE = 40.0
 FLAT = 1 - 1e-6  # the cosine between two normals that are the same
+NOISE = 1e-10  # of a model's size: well above the rounding of float64, and far below any detail
 BLOCK = 16_384  # triangles whose temporaries fit the cache
 
 
@@ -26,10 +27,11 @@ class Shading(NamedTuple):
 def crease_normals(positions: Floats, triangles: Ints, groups: Ints | None = None) -> Shading:
     """Vertices in the same place count as one, so a UV seam doesn't show. Different `groups` share no normal."""
     axes = np.ascontiguousarray(positions.T)
-    points = first_equal(list(axes)).take(triangles)
+    size = float(np.ptp(axes, axis=1).max())
+    points = first_equal(list(without_noise(axes, size))).take(triangles)
     if groups is not None:
         points = first_equal([points.ravel(), groups.repeat(3)]).reshape(-1, 3)
-    faces, weights = _faces(axes, triangles)
+    faces, weights = _faces(axes, triangles, size)
     count = int(points.max()) + 1
     normals = _averages(points.ravel(), faces[:, :, None], weights, count)
 
@@ -47,6 +49,11 @@ def crease_normals(positions: Floats, triangles: Ints, groups: Ints | None = Non
     return Shading(np.ascontiguousarray(normals.T), points, bool(agreement.min() > FLAT))
 
 
+def without_noise(coordinates: Floats, size: float) -> Floats:
+    """CAD programs write one corner as 0 in one face and as 1e-17 in the next, which would open a seam."""
+    return np.where(np.abs(coordinates) < NOISE * size, 0, coordinates)
+
+
 def cross(a: Floats, b: Floats) -> Floats:
     return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
 
@@ -56,12 +63,11 @@ def dot(a: Floats, b: Floats) -> Floats:
     return product
 
 
-def _faces(axes: Floats, triangles: Ints) -> tuple[Floats, Floats]:
+def _faces(axes: Floats, triangles: Ints, size: float) -> tuple[Floats, Floats]:
     """Each face's unit normal (zero, if it has no area), and each corner's weight.
 
     The weight is area times angle: a large flat face stays flat beside a fillet, however it was triangulated.
     """
-    size = float(np.ptp(axes, axis=1).max())
     axes = axes * 2.0 ** -max(math.frexp(size)[1], -100)  # exact, and float32 then holds the areas of any model
     normals, weights = np.empty((3, len(triangles)), np.float32), np.empty(triangles.shape, np.float32)
     for start in range(0, len(triangles), BLOCK):

@@ -12,6 +12,7 @@ from ...types import Floats
 from . import text
 from .distinct import distinct
 from .looks import NEUTRAL, display_colors
+from .normals import without_noise
 from .polygons import triangulate
 from .source import Contents, Source
 from .surface import Surface, checked_positions
@@ -97,6 +98,12 @@ def _from_text(lines: text.Lines) -> list[Mesh]:
 
 def _welded(corners: Floats) -> Surface:
     kept, triangles = distinct(list(corners.T))
-    surface = Surface(corners[kept], triangles.reshape(-1, 3))
+    points = corners[kept]
+    if len(points):
+        quiet = without_noise(points, float(np.ptp(corners.T, axis=1).max()))
+        if (quiet != points).any():
+            kept, merged = distinct(list(quiet.T))
+            points, triangles = quiet[kept], merged.take(triangles)
+    surface = Surface(points, triangles.reshape(-1, 3))
     surface.shade()
     return surface
