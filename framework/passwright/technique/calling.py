@@ -22,7 +22,7 @@ def blaming(technique: "Pass") -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
     except PasswrightError as error:
-        if str(error).startswith(subject):
+        if str(error).startswith("pass '"):
             raise
         raise PasswrightError(f"{subject}: {error}", error.key) from error
     except MemoryError:

@@ -8,12 +8,39 @@ numba vectorises only the simplest loops by itself. A kernel written on lanes sa
 The operators work lane by lane. A plain number stands for itself in every lane, and takes the lanes' type.
 """
 
-from .arithmetic import bit_count, bits, ceil, convert, floor, fma, maximum, minimum, reinterpret, splat, sqrt, where
-from .memory import channel, gather, gather_pixels, interleave, load, load_pixel, ramp, spread, store
+from .arithmetic import (
+    bit_count,
+    bits,
+    ceil,
+    convert,
+    cross,
+    floor,
+    fma,
+    maximum,
+    minimum,
+    reinterpret,
+    splat,
+    sqrt,
+    where,
+)
+from .memory import (
+    RUN,
+    channel,
+    four,
+    gather,
+    gather_pixels,
+    interleave,
+    load,
+    load_pixel,
+    load_run,
+    ramp,
+    spread,
+    store,
+)
 from .vector import WIDTH, Lanes
 
 __all__ = [
-    "WIDTH", "Lanes", "bit_count", "bits", "ceil", "channel", "convert", "floor", "fma", "gather", "gather_pixels",
-    "interleave", "load", "load_pixel", "maximum", "minimum", "ramp", "reinterpret", "splat", "spread", "sqrt",
+    "RUN", "WIDTH", "Lanes", "bit_count", "bits", "ceil", "channel", "convert", "cross", "floor", "fma", "four", "gather", "gather_pixels",
+    "interleave", "load", "load_pixel", "load_run", "maximum", "minimum", "ramp", "reinterpret", "splat", "spread", "sqrt",
     "store", "where",
 ]  # fmt: skip

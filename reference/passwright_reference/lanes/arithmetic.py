@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .vector import Lowering, Vector, compare, operands, primitive, shared_type, widen
+from .vector import Lowering, Vector, compare, operands, primitive, shared_type, shuffle, widen
 
 
 def _lanewise(kinds: tuple[Any, ...], emit: Callable[..., Any]) -> Lowering:
@@ -80,6 +80,19 @@ def where(typing: Any, mask: Any, a: Any, b: Any) -> Lowering:
         return builder.select(values[0], *operands(context, builder, (a, b), values[1:]))
 
     return vector(mask, a, b), lower
+
+
+@primitive
+def cross(typing: Any, a: Any, b: Any) -> Lowering:
+    """The cross product of homogeneous screen points (x, y, depth, w), as vectors (x, y, w). Lane 2 is 0."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        def turned(lanes: Any) -> Any:
+            return shuffle(builder, lanes, lanes, [1, 3, 2, 0])
+
+        return turned(builder.fsub(builder.fmul(a, turned(b)), builder.fmul(turned(a), b)))
+
+    return _lanewise((a, b), emit)
 
 
 def cast(context: Any, builder: Any, value: Any, old: Vector, new: Vector) -> Any:

@@ -14,6 +14,8 @@ from numba.core import cgutils, errors
 from .arithmetic import cast
 from .vector import WIDTH, Lowering, Vector, primitive, shuffle
 
+RUN = 64  # enough separate sums to hide the latency of each
+
 _INDEX = ir.IntType(64)
 
 
@@ -70,6 +72,12 @@ def load(typing: Any, array: Any, index: Any) -> Lowering:
 
 
 @primitive
+def load_run(typing: Any, array: Any, index: Any) -> Lowering:
+    """RUN elements from `index` on."""
+    return _loading(array, RUN)
+
+
+@primitive
 def load_pixel(typing: Any, array: Any, index: Any) -> Lowering:
     """Four elements from `index` on."""
     return _loading(array, 4)
@@ -98,6 +106,20 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Lowering:
         return context.get_dummy_value()
 
     return types.none(array, types.int64, lanes), lower
+
+
+@primitive
+def four(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Lowering:
+    """Four numbers as lanes of the first one's type."""
+    vector = Vector(a, 4)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = ir.Constant(context.get_value_type(vector), None)
+        for lane, (value, kind) in enumerate(zip(values, signature.args, strict=True)):
+            lanes = builder.insert_element(lanes, context.cast(builder, value, kind, a), _INDEX(lane))
+        return lanes
+
+    return vector(a, b, c, d), lower
 
 
 @primitive

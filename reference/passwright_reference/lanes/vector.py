@@ -112,3 +112,13 @@ for _name, _instructions in {
     _define_arithmetic(_name, *_instructions)
 for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
     _define_comparison(_name, _symbol)
+
+
+@extending.type_callable(operator.getitem)  # type: ignore[untyped-decorator]
+def _type_lane(context: Any) -> Any:
+    return lambda lanes, index: lanes.dtype if isinstance(lanes, Vector) and isinstance(index, types.Integer) else None
+
+
+@extending.lower_builtin(operator.getitem, Vector, types.Integer)  # type: ignore[untyped-decorator]
+def _lower_lane(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+    return builder.extract_element(*values)

@@ -1,0 +1,127 @@
+"""Running a plan on the CPU."""
+
+import threading
+import time
+from typing import Any
+
+from passwright_reference import threads
+from passwright_reference.pictures import box_reduce
+
+from ..errors import PasswrightError
+from ..frame import Extras, Frame, Snapshot
+from ..plan.job import Job
+from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
+from ..scene.camera import View
+from ..scene.picture import Picture
+from ..technique.sampling import Image, Surroundings
+from .drawing import Drawing, Drawn
+from .filtering import run_filter
+from .images import Plain, Source, pixels_of
+from .packing import Recent, pack
+from .storage import ArrayStorage
+
+
+class CpuDevice:
+    """The numba rasterizer and the passes' references. It needs no OpenGL, and any thread may use it."""
+
+    name = "cpu"
+
+    def __init__(self, *, plain: bool = False) -> None:
+        """`plain` takes no short cuts: every pass runs as its reference."""
+        self.plain = plain
+        self.description = f"numba reference rasterizer, {threads.count()} threads"
+        self._local: threading.local | None = threading.local()  # each thread's memory and packed scenes
+
+    def run(self, job: Job) -> Frame:
+        if self._local is None:
+            raise PasswrightError("this renderer is closed")
+        return _Run(job, self._local, self.plain).frame()
+
+    def close(self) -> None:
+        self._local = None
+
+
+class _Run:
+    """One job on its way through the steps."""
+
+    def __init__(self, job: Job, local: threading.local, plain: bool) -> None:
+        self._job, self._plan, self._local, self._plain = job, job.plan, local, plain
+        self._kept: Recent[Any] = vars(local).setdefault("kept", Recent())
+        self._images: dict[int, Source] = {}
+        self._draws: dict[int, Drawn] = {}
+        self._view: View | None = None
+
+    def frame(self) -> Frame:
+        plan, keep = self._plan, self._job.keep
+        snapshots, timings, cut_short = {}, {}, 0
+        for index, step in plan.steps.items():
+            started = time.perf_counter()
+            self._images[index] = self._make(index, step)
+            timings[index] = time.perf_counter() - started
+            drawn = self._draws.get(index) or Drawn()
+            cut_short += drawn.cut_short
+            if "steps" in keep:
+                pixels = pixels_of(self._images[index])
+                snapshots[index] = Snapshot(step.label, pixels, drawn.depth, drawn.layers, drawn.cut_short)
+            for needed in step.needs():
+                if plan.last_use[needed] == index:
+                    self._images.pop(needed, None)
+        self._kept.age()
+        extras = Extras(
+            depth=None if plan.depth is None else self._draws[plan.depth].depth,
+            layers=None if plan.layers is None else self._draws[plan.layers].layers,
+            steps=snapshots if "steps" in keep else None,
+            timings=timings if "timings" in keep else None,
+            view=self._view,
+            cut_short=cut_short,
+        )
+        return Frame(ArrayStorage(pixels_of(self._images[plan.result])), extras)
+
+    def _make(self, index: int, step: Step) -> Source:
+        match step:
+            case Fill():
+                return Plain(step.color, step.size)
+            case Load():
+                return self._load(step)
+            case Draw():
+                return self._draw(index, step)
+            case Reduce():
+                samples = pixels_of(self._images[step.source])
+                return samples if samples.shape[1] == step.size[0] else box_reduce(samples, step.scale)
+        assert isinstance(step, Filter)
+        around = Surroundings(
+            self._job.time,
+            self._named(step),
+            None if step.depth is None else self._draws[step.depth].depth,
+            None if step.layers is None else self._draws[step.layers].layers,
+            None if step.depth is None else self._job.view(self._plan.steps[step.depth].size),
+        )
+        return run_filter(step, Image(pixels_of(self._images[step.source]), around), plain=self._plain)
+
+    def _load(self, step: Load) -> Picture:
+        picture = self._job.inputs[step.picture] if isinstance(step.picture, str) else step.picture
+        if not isinstance(picture, Picture):
+            raise PasswrightError(f"the input {step.picture!r} is a GL texture, which the cpu device can't read")
+        return picture
+
+    def _draw(self, index: int, step: Draw) -> Source:
+        view = self._view = self._job.view(step.size)
+        frame = Image(_NOTHING, Surroundings(self._job.time, self._named(step), view=view))
+        before = Drawn() if step.previous is None else self._draws[step.previous]
+        try:
+            drawing = Drawing(step, pack(step, self._kept), view, frame, before, plain=self._plain)
+        except OverflowError as error:
+            raise PasswrightError(f"pass {step.technique.name!r}: {error}") from None
+        reduce = step.scale > 1 and "steps" not in self._job.keep and not self._is_drawn_over(index)
+        pixels, self._draws[index] = drawing.run(self._images[step.source], self._local, reduce=reduce)
+        return pixels
+
+    def _is_drawn_over(self, index: int) -> bool:
+        """Whether a later draw needs this one's samples, and not just their average."""
+        return any(isinstance(step, Draw) and step.source == index for step in self._plan.steps.values())
+
+    def _named(self, step: Draw | Filter) -> dict[str, Any]:
+        return {name: pixels_of(self._images[index]) for name, index in step.named.items()}
+
+
+_NOTHING = pixels_of(Plain((0.0, 0.0, 0.0, 0.0), (1, 1)))  # surface passes read named images, but not the frame

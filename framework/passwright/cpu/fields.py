@@ -1,0 +1,97 @@
+"""The fields of a batch of fragments, each worked out only if a reference reads it."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passwright_reference.raster.arrays import Doubles, Ints, Singles
+from passwright_reference.raster.bands import Survey
+from passwright_reference.raster.interpolate import Field, interpolate
+from passwright_reference.raster.paint import paint
+from passwright_reference.raster.pool import Batch
+from passwright_reference.raster.project import Screen
+from passwright_reference.raster.soup import MESH
+
+from ..errors import PasswrightError
+from ..scene.camera import View
+from .packing import Packed
+
+
+class Projection:
+    """A draw's meshes in front of its camera: what all its batches share."""
+
+    def __init__(self, packed: Packed, view: View, screen: Screen, survey: Survey, scale: int) -> None:
+        self.packed, self.view, self.screen, self.survey, self.scale = packed, view, screen, survey, scale
+        self._fields: dict[str, Field] = {}
+
+    def field(self, name: str) -> Field:
+        """How to interpolate "uv", "world", "view", "normal" or "view_normal"."""
+        if name not in self._fields:
+            shapes, is_normal = self.packed.shapes, name.endswith("normal")
+            matrices: Doubles = self.packed.normal_matrices if is_normal else self.packed.models
+            attribute = shapes.attribute("normals") if is_normal else shapes.soup.positions
+            if name == "uv":
+                attribute, matrices = shapes.attribute("uvs"), np.tile(np.eye(4), (len(matrices), 1, 1))
+            elif name.startswith("view"):
+                matrices = self.view.view @ matrices
+            self._fields[name] = Field(attribute, matrices, is_normal, shapes.soup.positions)
+        return self._fields[name]
+
+    def mesh_of(self, triangles: Ints) -> Ints:
+        return self.screen.triangles.reshape(-1)[MESH:].take(4 * triangles)
+
+
+class Fields:
+    """Makes the arrays of `Fragments` for one batch. Vectors are stored component by component."""
+
+    def __init__(self, projection: Projection, batch: Batch, depth: Singles) -> None:
+        self._projection, self._batch, self._depth = projection, batch, depth
+        self._packed = projection.packed
+        self._current = True
+
+    def __call__(self, name: str) -> NDArray[Any]:
+        if not self._current:
+            raise PasswrightError(f"f.{name} was read after its reference returned; keep the array, not `f`")
+        projection, size = self._projection, self._batch.size
+        match name:
+            case "color":
+                return self.colors[:, :size].T
+            case "emission":
+                return paint(self._packed.shapes.soup, projection.screen, self._batch, self._packed.emission)[
+                    :3, :size
+                ].T
+            case "front":
+                return projection.survey.front.take(self._batch.triangle[:size])
+            case "depth":
+                return self._depth.copy()
+            case "mesh":
+                return self._mesh.copy()
+            case "lit":
+                return np.ones(size, bool) if self._packed.lit.all() else self._packed.lit.take(self._mesh)
+            case "world_error":
+                return self._packed.world_error.T.take(self._mesh, axis=1).T
+            case "cell":
+                return self._cell()
+            case "pixel":
+                return (self._cell().astype(np.float32) + 0.5) / projection.scale
+        return interpolate(projection.screen, self._batch, projection.field(name))[: 2 if name == "uv" else 3, :size].T
+
+    @cached_property
+    def colors(self) -> Singles:
+        """What `f.color` is a view of."""
+        return paint(self._packed.shapes.soup, self._projection.screen, self._batch, self._packed.palette)
+
+    def expire(self) -> None:
+        """The batch's memory is about to be reused, so no kernel may read it again."""
+        self._current = False
+
+    @cached_property
+    def _mesh(self) -> Ints:
+        return self._projection.mesh_of(self._batch.triangle[: self._batch.size])
+
+    def _cell(self) -> Ints:
+        screen, pixel = self._projection.screen, self._batch.pixel[: self._batch.size]
+        row = pixel // screen.width
+        return np.array([pixel - row * screen.width, screen.height - 1 - self._batch.top - row], np.int32).T

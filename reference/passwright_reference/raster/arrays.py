@@ -1,0 +1,13 @@
+"""Names for the arrays that the stages pass on."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Singles = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Records = NDArray[Any]  # of a structured dtype

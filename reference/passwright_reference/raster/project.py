@@ -1,0 +1,91 @@
+"""The vertex stage: to homogeneous screen coordinates in float64, and to the subpixel grid."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import threads
+from ..jit import bare_kernel, inline
+from ..lanes import Lanes, fma, load_pixel, store
+from .arrays import Doubles, Ints, Records
+from .soup import Soup
+
+SUBPIXELS = 256
+# Triangles are clipped this many samples outside the frame. Within it, edge arithmetic is exact in float64.
+GUARD = 4096
+DEPTH_SLACK = 1e-12  # so that rounding doesn't remove a face that lies in the near or the far plane
+PLANES = 6
+PIECE = 2**15  # vertices for one thread to take at a time
+
+#: A vertex on the grid. Bit n of `outside` is set if it is outside clip plane n.
+SNAPPED = np.dtype([("x", np.int32), ("y", np.int32), ("depth", np.float32), ("outside", np.int32)], align=True)
+
+
+class Screen(NamedTuple):
+    """A soup as one camera sees it."""
+
+    triangles: Ints  # the soup's
+    points: Doubles  # (vertices, 4): x, y and depth, each times w, and w
+    snapped: Records  # (vertices,), SNAPPED
+    width: int
+    height: int
+
+
+def project(soup: Soup, to_clip: Doubles, size: tuple[int, int]) -> Screen:
+    """`to_clip`, (meshes, 4, 4), takes each mesh's positions to OpenGL's clip space."""
+    width, height = size
+    viewport = np.array([[width, 0, 0, width - 1], [0, -height, 0, height - 1], [0, 0, 1, 1], [0, 0, 0, 2]]) / 2
+    columns = np.ascontiguousarray((viewport @ to_clip).transpose(0, 2, 1))
+    count = int(soup.first_vertex[-1])
+    screen = Screen(soup.triangles, np.empty((count, 4)), np.empty(count, SNAPPED), width, height)
+    threads.each(lambda part: _project(soup, columns, part.start, part.stop, screen), threads.pieces(count, PIECE))
+    return screen
+
+
+@inline
+def clearances(point: Lanes, width: int, height: int) -> tuple[float, float, float, float, float, float]:
+    """How far inside each clip plane a point is: near, far, left, right, top, bottom."""
+    x, y, depth, w = point[0], point[1], point[2], point[3]
+    return (
+        depth + DEPTH_SLACK * w,
+        w - depth + DEPTH_SLACK * w,
+        x + GUARD * w,
+        (width + GUARD) * w - x,
+        y + GUARD * w,
+        (height + GUARD) * w - y,
+    )
+
+
+@inline
+def clamp(value: float, low: float, high: float) -> float:
+    """NaN becomes `low`."""
+    value = value if value > low else low
+    return value if value < high else high
+
+
+@inline
+def snap(point: Lanes, width: int, height: int) -> tuple[float, float, float]:
+    """x and y in whole subpixels, and the depth."""
+    divided = point / point[3]
+    x, y = clamp(divided[0], -1.0 * GUARD, 1.0 * width + GUARD), clamp(divided[1], -1.0 * GUARD, 1.0 * height + GUARD)
+    return np.rint(x * SUBPIXELS), np.rint(y * SUBPIXELS), clamp(divided[2], 0.0, 1.0)
+
+
+@bare_kernel
+def _project(soup: Soup, columns: Doubles, start: int, stop: int, screen: Screen) -> None:
+    positions = soup.positions.values
+    mesh = np.int64(0)
+    for vertex in range(start, stop):
+        while vertex >= soup.first_vertex[mesh + 1]:
+            mesh += 1
+        row = vertex + soup.positions.shift[mesh]
+        point = fma(load_pixel(columns, 16 * mesh), positions[row, 0], load_pixel(columns, 16 * mesh + 12))
+        point = fma(load_pixel(columns, 16 * mesh + 4), positions[row, 1], point)
+        point = fma(load_pixel(columns, 16 * mesh + 8), positions[row, 2], point)
+        store(screen.points, 4 * vertex, point)
+        snapped = screen.snapped[vertex]
+        snapped.x, snapped.y, snapped.depth = snap(point, screen.width, screen.height)
+        near, far, left, right, top, bottom = clearances(point, screen.width, screen.height)
+        snapped.outside = (
+            (near < 0) + 2 * (far < 0) + 4 * (left < 0) + 8 * (right < 0) + 16 * (top < 0) + 32 * (bottom < 0)
+        )

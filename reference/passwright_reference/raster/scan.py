@@ -1,0 +1,155 @@
+"""From triangles to the fragments of one band.
+
+A sample is covered if it is inside the outline, or on a left or bottom edge, as in OpenGL drivers.
+The crossings are exact, so a sample on an edge that two triangles share belongs to exactly one of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..jit import bare_kernel, inline
+from ..lanes import (
+    WIDTH,
+    Lanes,
+    bit_count,
+    bits,
+    ceil,
+    convert,
+    gather,
+    load,
+    maximum,
+    minimum,
+    ramp,
+    reinterpret,
+    splat,
+    store,
+    where,
+)  # fmt: skip
+from .arrays import Doubles, Ints, Longs
+from .clip import DEPTH, X, Y, make_corners, row_below, span_of, trace
+from .planes import evaluate, planes_of
+from .pool import LAST, Pool, key_of
+from .project import Screen
+
+UNSHADED = 1  # in a key of the cover: its fragment is not in the pool yet
+
+#: For each mask, the lanes that are set in it, moved to the front.
+SET_LANES = np.argsort(~np.arange(2**WIDTH)[:, None] >> np.arange(WIDTH) & 1, axis=1, kind="stable").astype(np.int32)
+
+
+class Target(NamedTuple):
+    """A band being drawn."""
+
+    top: int
+    bottom: int
+    cover: Longs  # for each pixel, the key behind which nothing shows
+    corners: Doubles
+    spans: Ints  # (2, WIDTH), where the triangle starts and stops in each of some rows
+
+
+def make_target(top: int, bottom: int, cover: Longs) -> Target:
+    return Target(top, bottom, cover, make_corners(), np.empty((2, WIDTH), np.int32))
+
+
+class _Face(NamedTuple):
+    """A triangle being drawn."""
+
+    triangle: int
+    depth: Lanes  # its plane
+    nearest: float
+    farthest: float
+
+
+@inline
+def _find_spans(target: Target, count: int, row: int, width: int) -> None:
+    """Where the outline starts and stops in each of WIDTH rows from `row` on."""
+    corners = target.corners
+    y = convert(ramp() + row, np.float64)
+    start, stop = splat(float(width)), splat(0.0)
+    x0, y0 = corners[count - 1, X], corners[count - 1, Y]
+    for corner in range(count):
+        x1, y1 = corners[corner, X], corners[corner, Y]
+        crosses = (y > y0) ^ (y > y1)
+        # The products fit in 53 bits, and a correctly rounded quotient of such numbers keeps its ceiling.
+        x = ceil(((y - y0) * (x1 - x0) + x0 * (y1 - y0)) / (y1 - y0))
+        start, stop = where(crosses, minimum(x, start), start), where(crosses, maximum(x, stop), stop)
+        x0, y0 = x1, y1
+    store(target.spans, 0, maximum(start, 0.0))
+    store(target.spans, WIDTH, minimum(stop, width))
+
+
+@inline
+def _depth(face: _Face, x: Lanes, row: int) -> Lanes:
+    depth = evaluate(face.depth, convert(x, np.float64), splat(float(row)))
+    return convert(minimum(maximum(depth, face.nearest), face.farthest), np.float32)
+
+
+@bare_kernel
+def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int, enough: int) -> tuple[int, int]:
+    """Append the fragments in front of the cover to the `count` in the pool, until it has `enough`.
+
+    The pool needs room for a band of pixels more than that. Returns how many triangles were drawn, and the new
+    count. If `enough` is negative, the fragments go into the cover instead, for `harvest` to collect.
+    """
+    drawn = np.int64(0)
+    while drawn < len(triangles) and (count < enough or enough < 0):
+        triangle = np.int64(triangles[drawn])
+        drawn += 1
+        corners = trace(screen, triangle, target.corners)
+        nearest, farthest = span_of(target.corners, corners, DEPTH)
+        face = _Face(triangle, planes_of(screen, triangle).depth, nearest, farthest)
+        top, bottom = span_of(target.corners, corners, Y)
+        first, after = max(row_below(top), target.top), min(row_below(bottom), target.bottom)
+        for row in range(first, after):
+            lane = (row - first) & (WIDTH - 1)
+            if lane == 0:
+                _find_spans(target, corners, row, screen.width)
+            x, stop = np.int64(target.spans[0, lane]), np.int64(target.spans[1, lane])
+            origin = (row - target.top) * screen.width
+            if enough < 0:
+                _cover_span(face, row, x, stop, target.cover, origin)
+                continue
+            while True:
+                key = key_of(_depth(face, ramp() + x, row), triangle)
+                shown = bits((key < load(target.cover, origin + x)) & (ramp() < stop - x))
+                columns = load(SET_LANES, WIDTH * shown) + x
+                store(pool.pixel, count, columns + origin)
+                store(pool.depth, count, _depth(face, columns, row))
+                store(pool.triangle, count, splat(triangle))
+                count += bit_count(shown)
+                x += WIDTH
+                if x >= stop:
+                    break
+    store(pool.triangle, count, splat(-1))
+    return int(drawn), count
+
+
+@inline
+def _cover_span(face: _Face, row: int, start: int, stop: int, cover: Longs, origin: int) -> None:
+    # Aligned, since a load that half overlaps a neighbouring triangle's store would have to wait for it.
+    x = ((origin + start) & -WIDTH) - origin
+    while True:
+        columns = ramp() + x
+        key, old = key_of(_depth(face, columns, row), face.triangle) | UNSHADED, load(cover, origin + x)
+        store(cover, origin + x, where((columns >= start) & (columns < stop), minimum(key, old), old))
+        x += WIDTH
+        if x >= stop:
+            break
+
+
+@bare_kernel
+def harvest(cover: Longs, pool: Pool, count: int) -> int:
+    """Append the cover's unshaded fragments to the `count` in the pool, and return the new count."""
+    for start in range(0, len(cover) - WIDTH, WIDTH):
+        keys = load(cover, start)
+        found = bits((keys & UNSHADED) != 0)
+        pixels = load(SET_LANES, WIDTH * found) + start
+        if 0 < found < 2**WIDTH - 1:
+            keys = gather(cover, pixels)
+        store(pool.pixel, count, pixels)
+        store(pool.depth, count, reinterpret(convert(keys >> 32, np.int32), np.float32))
+        store(pool.triangle, count, (LAST + UNSHADED - convert(keys, np.int32)) >> 1)
+        count += bit_count(found)
+    store(pool.triangle, count, splat(-1))
+    return count
