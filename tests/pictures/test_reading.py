@@ -171,6 +171,25 @@ def test_a_linear_profile_is_right_in_the_shadows(color_type, depth):
     np.testing.assert_allclose(as_shares(read)[..., 1], expected, atol=1 / 255 if depth == 8 else 2e-4)
 
 
+def test_cmyk_goes_through_its_profile():
+    # A press whose cyan prints as a grey of L* = 50, and whose other inks don't print.
+    ramp, grid = bytes(range(256)), b"\xff\x80\x80" * 8 + b"\x80\x80\x80" * 8
+    table = b"mft1" + struct.pack(">4x3Bx9i", 4, 3, 2, *np.eye(3, dtype=int).ravel() << 16) + ramp * 4 + grid + ramp * 3
+    header = struct.pack(">I4xI12s12x4s88x", 144 + len(table), 0x02100000, b"prtrCMYKLab ", b"acsp")
+    profile = header + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+    inks = Image.frombytes("CMYK", (2, 1), bytes([255, 0, 0, 0, 0, 255, 0, 0]))
+    read = decode_picture(saved(inks, "TIFF", icc_profile=profile), "a.tif").astype(int)
+    assert np.ptp(read[0, 0, :3]) <= 1 and read[0, 0, 0] < 125
+    np.testing.assert_allclose(read[0, 1], 255, atol=1)
+
+
+def test_a_model_can_ask_for_a_picture_as_it_is_stored():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    data = saved(Image.fromarray(RGBA), "PNG", exif=exif, icc_profile=imagecodecs.cms_profile("adobergb"))
+    np.testing.assert_array_equal(decode_picture(data, "a.png", as_stored=True), RGBA)
+
+
 def test_an_srgb_profile_changes_nothing():
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     np.testing.assert_array_equal(decode_picture(png(DEEP, 16, 6, profile_chunk(profile)), "a.png"), DEEP)

@@ -38,18 +38,22 @@ def as_rgba(array: NDArray[Any]) -> NDArray[Any]:
     """A copy with four channels, as uint8, uint16 or float32, from grey, grey and alpha, RGB or RGBA."""
     require_shape(array.shape)
     array = array[..., None] if array.ndim == 2 else array
-    dtype = _held_as(array.dtype)
+    rgba = np.empty((*array.shape[:2], 4), _held_as(array.dtype))
     channels = array.shape[2]
-    with np.errstate(over="ignore"):
+    solid = 1 if rgba.dtype.kind == "f" else np.iinfo(rgba.dtype).max
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def band(rows: slice) -> None:
         if channels == 4:
-            return np.array(array, dtype, order="C")
-        rgba = np.empty((*array.shape[:2], 4), dtype)
-        solid = 1 if dtype.kind == "f" else np.iinfo(dtype).max
+            rgba[rows] = array[rows]
+            return
         # A channel at a time: numpy is slow when the innermost loop has three turns.
         for channel in range(3):
-            rgba[..., channel] = array[..., channel if channels == 3 else 0]
-        rgba[..., 3] = array[..., 1] if channels == 2 else solid
-        return rgba
+            rgba[rows, :, channel] = array[rows, :, channel if channels == 3 else 0]
+        rgba[rows, :, 3] = array[rows, :, 1] if channels == 2 else solid
+
+    in_bands(band, *rgba.shape[:2])
+    return rgba
 
 
 def _held_as(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -76,7 +76,8 @@ def _reading(name: str) -> Iterator[None]:
     except PasswrightError as error:
         raise PasswrightError(f"can't read {name!r}: {error}") from None
     except Exception as error:  # decoders answer damage with errors of every type
-        cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({ascii(str(error))[1:-1]})"
+        said = ascii(str(error))[1:-1]
+        cause = getattr(error, "strerror", None) or f"it is damaged, cut short or of an unsupported kind ({said})"
         raise PasswrightError(f"can't read {name!r}: {cause}") from error
 
 

@@ -1,0 +1,17 @@
+float spread_sigma() {
+    return 0.35 + 0.25 * width;
+}
+
+float bell(float x) {
+    return exp(-0.5 * x * x / (spread_sigma() * spread_sigma()));
+}
+
+// Each mark as a bell of height 1 along one direction.
+float spread(sampler2D marks, ivec2 pixel, ivec2 direction) {
+    ivec2 last = textureSize(marks, 0) - 1;
+    float sum = 0.0;
+    for (int k = -int(width) - 1; k <= int(width) + 1; k++) {
+        sum += bell(float(k)) * texelFetch(marks, clamp(pixel + k * direction, ivec2(0), last), 0).r;
+    }
+    return sum;
+}

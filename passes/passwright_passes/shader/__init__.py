@@ -1,0 +1,49 @@
+"""A GLSL file as a pass, with no Python."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import Field, field_validator
+
+import passwright as pw
+
+from . import shadertoy
+
+if TYPE_CHECKING:
+    import moderngl
+
+
+class Shader(pw.ImagePass):
+    """Run a GLSL file that defines `apply`, or Shadertoy's `mainImage`. It has no reference, so it needs OpenGL."""
+
+    name = "shader"
+    file: Path = Field(description="The GLSL file.")
+    arguments: tuple[float, ...] = Field((), max_length=16, description="Numbers that the GLSL reads by this name.")
+    channel0: pw.ImageSource | None = Field(None, description="A picture for `iChannel0`. Left out: the frame.")
+    channel1: pw.ImageSource | None = Field(None, description="A picture for `iChannel1`.")
+    channel2: pw.ImageSource | None = Field(None, description="A picture for `iChannel2`.")
+    channel3: pw.ImageSource | None = Field(None, description="A picture for `iChannel3`.")
+    keep_alpha: bool = Field(False, description="Use the alpha that `mainImage` gives. Shadertoy ignores it.")
+
+    @field_validator("file")
+    @classmethod
+    def _is_a_shader(cls, file: Path) -> Path:
+        try:
+            words = shadertoy.words(pw.Source.read(file))
+        except pw.PasswrightError as error:
+            raise pw.PasswrightError(f"file: {error}", ("file",)) from None
+        if not words & {"apply", "mainImage"}:
+            wanted = "`vec4 apply(sampler2D image, vec2 uv)` nor `void mainImage(out vec4 color, in vec2 pixel)`"
+            raise pw.PasswrightError(f"file: {str(file)!r} defines neither {wanted}", ("file",))
+        return file.absolute()
+
+    def source(self) -> "pw.Source":
+        own = pw.Source.read(self.file)
+        return shadertoy.adapted(own) if "mainImage" in shadertoy.words(own) else own
+
+    def render_gl(self, gpu: "pw.Gpu", image: "moderngl.Texture") -> "moderngl.Texture":
+        words = shadertoy.words(pw.Source.read(self.file))
+        if "mainImage" not in words:
+            return gpu.apply(image)
+        channels = self.channel0, self.channel1, self.channel2, self.channel3
+        return gpu.apply(image, **shadertoy.inputs(gpu, image, channels, words))

@@ -1,0 +1,48 @@
+"""What a shader written for Shadertoy expects to find."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import passwright as pw
+
+if TYPE_CHECKING:
+    import moderngl
+
+HERE = Path(__file__).parent
+
+
+@functools.lru_cache(64)
+def words(source: "pw.Source") -> frozenset[str]:
+    """Every name that the GLSL uses outside its comments."""
+    return frozenset(re.findall(r"\w+", re.sub(r"//[^\n]*|/\*.*?\*/", " ", source.text, flags=re.DOTALL)))
+
+
+def adapted(source: "pw.Source") -> "pw.Source":
+    """The shader between its inputs and an `apply` that calls it."""
+    # WebGL starts an `out` parameter at zero, and many shaders add to it. On the desktop it is undefined.
+    text = re.sub(r"\b(mainImage\s*\(\s*)out\b", r"\1inout", source.text)
+    inputs, apply = (pw.Source.read(HERE / f"shadertoy_{part}.glsl") for part in ("inputs", "apply"))
+    return inputs + dataclasses.replace(source, text=text) + apply
+
+
+def inputs(
+    gpu: "pw.Gpu", frame: "moderngl.Texture", channels: Sequence[pw.Picture | str | None], used: Collection[str]
+) -> dict[str, Any]:
+    """The uniforms that depend on the pictures. Only the channels that the shader reads are converted."""
+    sizes = [(0, 0, 1)] * len(channels)
+    uniforms: dict[str, Any] = {"iResolution": (*gpu.size, 1), "iChannelResolution": sizes}
+    for number, given in enumerate(channels):
+        name = f"iChannel{number}"
+        if given is None and number > 0:
+            uniforms[name] = gpu.texture(None)
+            continue
+        picture = frame if given is None else gpu.texture(given)
+        sizes[number] = (*picture.size, 1)
+        if name in used:
+            encoded = gpu.map(Path("to_srgb.glsl"), gpu.target(picture.size), picture=picture)
+            uniforms[name] = encoded if given is None else gpu.sampled(encoded, repeat=True, mipmap=True)
+    return uniforms

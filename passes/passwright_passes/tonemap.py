@@ -1,0 +1,55 @@
+"""Fitting bright light into what a screen can show."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+import passwright as pw
+
+from .formulas import Interval, Values, bound, evaluate, monotone, straight
+
+
+def _aces(light: pw.Floats) -> pw.Floats:
+    """Krzysztof Narkowicz's fit to the ACES film curve. At 0.6 of the light, it has that curve's own exposure."""
+    x = 0.6 * light
+    return (2.51 * x**2 + 0.03 * x) / (2.43 * x**2 + 0.59 * x + 0.14)
+
+
+CURVES: dict[str, Callable[[pw.Floats], pw.Floats]] = {
+    "aces": _aces,
+    "reinhard": lambda light: light / (1 + light),
+    "exponential": lambda light: -np.expm1(-light),
+    "clip": lambda light: light,
+}
+
+
+class Tonemap(pw.ImagePass):
+    """Bring each colour channel into 0..1 along a curve, so that highlights roll off instead of clipping."""
+
+    name = "tonemap"
+    curve: Literal["aces", "reinhard", "exponential", "clip"] = Field("aces", description="The shape of the roll-off.")
+    exposure: float = Field(0, ge=-16, le=16, examples=[-3, 0, 3], description="In stops: each doubles the light.")
+
+    glsl = """
+    vec4 apply(sampler2D image, vec2 uv) {
+        vec4 pixel = texelFetch(image, ivec2(uv * pw_size), 0);
+        vec3 x = clamp(pixel.rgb / max(pixel.a, 1e-6) * exp2(exposure), 0.0, 1e6);
+        if (curve == curve_aces) x = x * (0.9036 * x + 0.018) / (x * (0.8748 * x + 0.354) + 0.14);
+        else if (curve == curve_reinhard) x /= x + 1.0;
+        else if (curve == curve_exponential) x = 1.0 - exp(-min(x, 80.0));
+        return vec4(min(x, 1.0) * pixel.a, pixel.a);
+    }"""
+
+    def reference(self, image: pw.Image, uv: pw.Floats) -> pw.Floats:
+        return evaluate(self._map, image.pixels)
+
+    def bounds(self, low: pw.Image, high: pw.Image, uv: pw.Floats) -> tuple[pw.Floats, pw.Floats]:
+        return bound(self._map, Interval(low.pixels, high.pixels))
+
+    def _map(self, picture: Values) -> tuple[Values, Values]:
+        def shown(color: pw.Floats) -> Values:
+            return CURVES[self.curve]((color * 2**self.exposure).clip(0, 1e6)).clip(0, 1)
+
+        return monotone(shown, straight(picture)) * picture[3], picture[3]
