@@ -1,5 +1,5 @@
 from . import strategies as strategies
-from .batch.run import batch as batch
+from .batching.run import batch as batch
 from .cache.store import RenderCache as RenderCache
 from .checker.check import check as check
 from .checker.history import pixel_history as pixel_history

@@ -126,7 +126,12 @@ class Camera(Animated):
         if as_sphere or self.height is not None:
             distance = radius / math.sin(math.atan(half * min(aspect, 1)))
         else:
-            distance = float((z + MARGIN * np.maximum(np.abs(x) / aspect, np.abs(y)) / half).max())
+            distance = 0.0
+            for axis, along, slope in (axes[0], x, half * aspect / MARGIN), (axes[1], y, half / MARGIN):
+                # Where the two sides of the view, drawn tight round the scene, cross the target's plane.
+                first, last = float((along - slope * z).min()), float((along + slope * z).max())
+                shift = (first + last) / 2 if self.target is None else 0.0
+                target, distance = target + shift * axis, max(distance, (last - shift) / slope, (shift - first) / slope)
         return target + axes[2] * (max(distance, z.max() + 0.1 * radius) or 1), axes
 
     def _depth_range(self, distances: Floats, corners: Floats) -> tuple[float, float]:
