@@ -61,8 +61,8 @@ def test_no_crack_shows_the_inside(any_renderer, cuts):
     shape = pw.shapes.sphere(8)
     outside, inside = pw.Mesh(shape, cull="back"), pw.Mesh(shape, cull="front", color="red")
     passes = [*(pw.make_pass(use, cap="yellow", **fields) for use, fields in cuts), pw.make_pass("opaque")]
-    for turn in range(12):
-        camera = pw.Camera(eye=(0.8, 0.7, 1), orbit=(3 * turn - 18, turn))
+    for turn in range(30):
+        camera = pw.Camera(eye=(0.8, 0.7, 1), orbit=(1.2 * turn - 18, 0.4 * turn))
         pixels = render(any_renderer, [inside, outside], *passes, camera=camera, size=(96, 96))
         assert (pixels == (1, 1, 0, 1)).all(axis=-1).sum() > 300
         # On the silhouette, front and back faces meet at one depth.
