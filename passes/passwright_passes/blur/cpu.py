@@ -1,24 +1,24 @@
 """Runs the stages on the CPU: each output row is a sum of input rows, then summed along itself while in cache."""
 
 import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 import passwright as pw
-from passwright_reference.jit import inline, kernel
-from passwright_reference.threads import each
+from passwright_reference.jit import bare_kernel, inline, read_only
+from passwright_reference.lanes import RUN, fma, load_pixel, load_run, store
+from passwright_reference.threads import each, pieces
 
 from .gaussian import Gaussian
-from .lanes import add_scaled, load, store, zeros
 from .stages import Stage, plan
 
 Line = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
 PIXEL = 4  # floats
-RUN = 64  # floats summed at once: enough separate sums to hide the latency of each
 ROWS_AT_ONCE = 12  # more streams than this defeat the prefetcher
 JOB = 2**21  # multiplications of whole pixels that are worth handing to a thread
 JOBS = 32  # at most
@@ -35,10 +35,18 @@ class Taps(NamedTuple):
     sources: Indices  # the input at each position, or −1 for none
 
 
+class Scratch(NamedTuple):
+    """What one thread works in."""
+
+    padded: Line  # a line, with the positions past its ends
+    starts: Indices  # of the input rows that are being added
+    weights: Line  # likewise
+
+
 def blur(pixels: pw.Floats, gaussian: Gaussian) -> pw.Floats:
     if gaussian.sigma == 0:
         return pixels
-    picture = np.ascontiguousarray(pixels, np.float32)
+    picture = pixels
     for down, across in _rounds(picture.shape[0], picture.shape[1], gaussian):
         picture = _resample(picture, down, across)
     return picture
@@ -68,35 +76,36 @@ def _taps(stage: Stage) -> Taps:
     return Taps(stage.first + before, stage.stride, stage.weights, before, stage.inputs, sources)
 
 
-def _resample(picture: Line, down: Taps, across: Taps) -> Line:
+def _resample(picture: pw.Floats, down: Taps, across: Taps) -> Line:
     height, width = len(down.first), len(across.first)
-    result = np.empty((height, width, PIXEL), np.float32)
-    source, target = picture.reshape(-1), result.reshape(-1)
-    source.flags.writeable = False  # numba would compile once for each state of this flag
+    source, result = read_only(picture, np.float32), np.empty((height, width, PIXEL), np.float32)
+
+    def band(rows: slice) -> None:
+        padded = np.zeros(len(across.sources) * PIXEL, np.float32)
+        scratch = Scratch(padded, np.empty(ROWS_AT_ONCE, np.int64), np.empty(ROWS_AT_ONCE, np.float32))
+        _resample_rows(source, down, across, result[rows].reshape(-1, width * PIXEL), rows.start, scratch)
+
     work = height * (across.inputs * down.weights.shape[1] + width * across.weights.shape[1])
-    rows = -(-height // min(JOBS, work // JOB + 1))
-    each(lambda top: _resample_rows(source, down, across, target, top, min(top + rows, height)), range(0, height, rows))
+    each(band, pieces(height, math.ceil(height / min(JOBS, work // JOB + 1))))
     return result
 
 
-@kernel
-def _resample_rows(source: Line, down: Taps, across: Taps, target: Line, top: int, bottom: int) -> None:
-    length, width = across.inputs * PIXEL, len(across.first) * PIXEL
-    padded = np.zeros(len(across.sources) * PIXEL, np.float32)
-    line = padded[across.before * PIXEL : across.before * PIXEL + length]
-    starts, weights = np.empty(ROWS_AT_ONCE, np.int64), np.empty(ROWS_AT_ONCE, np.float32)
-    for row in range(top, bottom):
-        _sum_rows(line, source, down, row, starts, weights)
+@bare_kernel
+def _resample_rows(source: Line, down: Taps, across: Taps, band: Line, top: int, scratch: Scratch) -> None:
+    padded, end = scratch.padded, across.before + across.inputs
+    for row in range(len(band)):
+        _sum_rows(padded[across.before * PIXEL : end * PIXEL], source, down, top + row, scratch)
         _extend(padded, across, 0, across.before)
-        _extend(padded, across, across.before + across.inputs, len(across.sources))
-        _sum_along(target[row * width : (row + 1) * width], padded, across)
+        _extend(padded, across, end, len(across.sources))
+        _sum_along(band[row], padded, across)
 
 
 @inline
-def _sum_rows(line: Line, source: Line, down: Taps, row: int, starts: Indices, weights: Line) -> None:
-    """Fill `line` with the weighted sum of the input rows under output `row`. The last two arrays are scratch."""
+def _sum_rows(line: Line, source: Line, down: Taps, row: int, scratch: Scratch) -> None:
+    """Fill `line` with the weighted sum of the input rows under output `row`."""
     for at in range(len(line)):
         line[at] = 0
+    _, starts, weights = scratch
     own, count = down.weights[min(row, len(down.weights) - 1)], 0
     for tap in range(len(own)):
         found = down.sources[down.first[row] + tap * down.stride]
@@ -114,14 +123,14 @@ def _sum_rows(line: Line, source: Line, down: Taps, row: int, starts: Indices, w
 def _add_rows(line: Line, source: Line, starts: Indices, weights: Line) -> None:
     whole = len(line) - len(line) % RUN
     for at in range(0, whole, RUN):
-        run = load(line, at, RUN)
+        run = load_run(line, at)
         for tap in range(len(starts)):
-            run = add_scaled(run, load(source, starts[tap] + at, RUN), weights[tap])
+            run = fma(load_run(source, starts[tap] + at), weights[tap], run)
         store(line, at, run)
     for at in range(whole, len(line), PIXEL):
-        pixel = load(line, at, PIXEL)
+        pixel = load_pixel(line, at)
         for tap in range(len(starts)):
-            pixel = add_scaled(pixel, load(source, starts[tap] + at, PIXEL), weights[tap])
+            pixel = fma(load_pixel(source, starts[tap] + at), weights[tap], pixel)
         store(line, at, pixel)
 
 
@@ -130,21 +139,24 @@ def _extend(padded: Line, across: Taps, start: int, stop: int) -> None:
     """Fill positions past the ends of a line from within it. Those with no source stay clear."""
     for position in range(start, stop):
         if across.sources[position] >= 0:
-            store(padded, position * PIXEL, load(padded, (across.before + across.sources[position]) * PIXEL, PIXEL))
+            store(padded, position * PIXEL, load_pixel(padded, (across.before + across.sources[position]) * PIXEL))
 
 
 @inline
 def _sum_along(result: Line, padded: Line, across: Taps) -> None:
-    shared, stride = len(across.weights) == 1, across.stride * PIXEL
+    weights, stride = across.weights, across.stride * PIXEL
+    shared = len(weights) == 1
     # Where all outputs share their weights, neighbours read neighbours, and a run of them is one sum.
     whole = len(result) - len(result) % RUN if shared else 0
     for at in range(0, whole, RUN):
-        run, start = zeros(RUN), across.first[0] * PIXEL + at
-        for tap in range(across.weights.shape[1]):
-            run = add_scaled(run, load(padded, start + tap * stride, RUN), across.weights[0, tap])
+        start = across.first[0] * PIXEL + at
+        run = load_run(padded, start) * weights[0, 0]
+        for tap in range(1, weights.shape[1]):
+            run = fma(load_run(padded, start + tap * stride), weights[0, tap], run)
         store(result, at, run)
     for output in range(whole // PIXEL, len(across.first)):
-        pixel, start, own = zeros(PIXEL), across.first[output] * PIXEL, 0 if shared else output
-        for tap in range(across.weights.shape[1]):
-            pixel = add_scaled(pixel, load(padded, start + tap * stride, PIXEL), across.weights[own, tap])
+        start, own = across.first[output] * PIXEL, 0 if shared else output
+        pixel = load_pixel(padded, start) * weights[own, 0]
+        for tap in range(1, weights.shape[1]):
+            pixel = fma(load_pixel(padded, start + tap * stride), weights[own, tap], pixel)
         store(result, output * PIXEL, pixel)
