@@ -15,6 +15,7 @@ from ..scene.camera import Camera
 from ..scene.mesh import Mesh
 from ..scene.scene import Scene
 from ..technique.base import Pass
+from ..track import Track
 from ..types import Size
 from .assets import Assets
 from .document import require_file
@@ -98,7 +99,20 @@ def _outline(recipe: Recipe, files: set[Path]) -> tuple[Outline, Registry]:
     override(outline, recipe.overrides, recipe.folder, registry, may_add=path.parent == DEFAULTS)
     if recipe.size is not None:
         outline.settings.set("size", recipe.size, Place(""))
+    for table in (outline.camera, *outline.meshes, *outline.passes):
+        _check_tracks(table)
     return outline, registry
+
+
+def _check_tracks(table: Table) -> None:
+    """Check each track by itself, since an error from inside a value doesn't say which track it is about."""
+    tracks = table.values.get("animate")
+    for name, track in tracks.items() if isinstance(tracks, dict) else ():
+        try:
+            if isinstance(track, dict):
+                Track(**track)
+        except PasswrightError as error:
+            raise table.error(f"animating {name!r}: {error}", "animate", name, *error.key) from None
 
 
 def kind_of(path: Path) -> str:

@@ -101,4 +101,9 @@ def _tables(top: Table, name: str) -> list[Table]:
 def _as_table(value: Any, place: Place, advice: str) -> Table:
     if not isinstance(value, dict):
         raise place.error(advice)
+    # TOML puts a key into whichever table was opened last.
+    for name in (
+        value.keys() & {"size", "samples", "background", "include"} if place.key[0] in ("camera", "mesh") else ()
+    ):
+        raise place.inside(name).error(f"{name} is a top-level key; move it above the first table")
     return Table(place, value)
