@@ -53,3 +53,9 @@ class Tonemap(pw.ImagePass):
             return CURVES[self.curve]((color * 2**self.exposure).clip(0, 1e6)).clip(0, 1)
 
         return monotone(shown, straight(picture)) * picture[3], picture[3]
+
+    @pw.Law
+    def keeps_alpha_and_stays_within_white(self, trial: "pw.Trial") -> None:
+        mapped = trial.filter(self)
+        trial.same(mapped[..., 3:], trial.picture[..., 3:])
+        trial.same(np.maximum(mapped[..., :3], mapped[..., 3:]), mapped[..., 3:].clip(min=0))

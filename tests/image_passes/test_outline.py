@@ -40,3 +40,11 @@ def test_a_slanted_line_is_antialiased_and_as_wide(any_renderer, degrees):
     perimeter = 4 * 23  # through the centres of the quad's outermost pixels
     assert covered.sum() / perimeter == pytest.approx(2, rel=0.1)
     assert ((covered > 0.1) & (covered < 0.9)).sum() > perimeter
+
+
+def test_a_tall_frame_is_the_same_on_both_devices(cpu, gl):
+    passes = [pw.make_pass("opaque"), pw.make_pass("outline", color="red", width=1.5)]
+    bar = pw.Mesh(pw.shapes.quad(), scale=(0.11, 3, 1), rotate=(0, 0, 3))
+    frames = [device.render(pw.Pipeline(passes, size=(30, 150)), pw.Scene([bar], camera=FLAT)) for device in (cpu, gl)]
+    assert (frames[0].pixels[..., 0] > frames[0].pixels[..., 1]).any(axis=1).all()
+    np.testing.assert_allclose(frames[0].pixels, frames[1].pixels, atol=1e-4)

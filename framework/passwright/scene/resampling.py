@@ -12,7 +12,7 @@ from .encoding import Pixels, in_bands
 class _Taps(NamedTuple):
     """For each new pixel along one axis, the old ones that it averages: (taps, new pixels), heaviest first."""
 
-    index: NDArray[np.intp]
+    source: NDArray[np.intp]
     weight: Pixels
 
 
@@ -27,8 +27,8 @@ def resample(pixels: Pixels, size: Size) -> Pixels:
     result = np.empty((height, width, 4), np.float32)
 
     def band(rows: slice) -> None:
-        strip = _average(pixels, down.index[:, rows], down.weight[:, rows, None, None], axis=0)
-        result[rows] = _average(strip, across.index, across_weight, axis=1)
+        strip = _average(pixels, down.source[:, rows], down.weight[:, rows, None, None], axis=0)
+        result[rows] = _average(strip, across.source, across_weight, axis=1)
 
     in_bands(band, height, max(width, pixels.shape[1]))
     return result

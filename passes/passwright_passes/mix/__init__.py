@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+import passwright as pw
+
 from ..formulas import Values
 from ..overlay import Overlay
 from ..overlay.placing import Fit
@@ -42,6 +44,9 @@ class Mix(Overlay):
     composite: Composite = Field("over", description="Which parts of each are kept. The frame is the destination.")
 
     glsl = Path("mix.glsl")
+
+    def render_cpu(self, image: pw.Image) -> pw.Floats | None:
+        return super().render_cpu(image) if (self.mode, self.composite) == ("normal", "over") else None
 
     def combine(self, layer: Values, frame: Values) -> tuple[Values, Values]:
         of_layer, of_frame = SHARES[self.composite](layer[3], frame[3])

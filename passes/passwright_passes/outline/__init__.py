@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 import passwright as pw
+from passwright_reference.threads import each, pieces
 
 from ..formulas import Interval, Values, bound, evaluate, monotone, unit
 
@@ -41,11 +42,25 @@ class Outline(pw.ImagePass):
         return gpu.apply(image, across=gpu.map(Path("across.glsl"), gpu.target(components=1), edges=edges))
 
     def reference(self, image: pw.Image, uv: pw.Floats) -> pw.Floats:
-        return evaluate(self._ink, image.pixels, self._lines(*_depths(image))[..., None])
+        width, height = image.size
+        lines = np.empty((height, width, 1), image.pixels.dtype)
+        margin = self._reach + 1
+
+        def band(rows: slice) -> None:
+            wider = slice(max(rows.start - margin, 0), rows.stop + margin)
+            lines[rows, :, 0] = self._lines(*_depths(image, wider))[rows.start - wider.start : rows.stop - wider.start]
+
+        each(band, pieces(height, 16 * margin))
+        return evaluate(self._ink, image.pixels, lines)
 
     def bounds(self, low: pw.Image, high: pw.Image, uv: pw.Floats) -> tuple[pw.Floats, pw.Floats]:
         lines = self._lines(*map(Interval, _depths(low), _depths(high)))
         return bound(self._ink, Interval(low.pixels, high.pixels), lines[..., None])
+
+    @property
+    def _reach(self) -> int:
+        """How many pixels an edge is spread by. The GPU rounds the width to float32 first."""
+        return int(np.float32(self.width)) + 1
 
     def _ink(self, frame: Values, lines: Values) -> tuple[Values, Values]:
         alpha = lines[0] * self.color[3]
@@ -58,7 +73,7 @@ class Outline(pw.ImagePass):
         The edges are a staircase one pixel thick. Blurred, they fall off smoothly with the distance from the true
         line, and the two levels half a pixel either side of the wanted width give an antialiased border.
         """
-        sigma, reach = 0.35 + self.width / 4, int(np.float32(self.width)) + 1
+        sigma, reach = 0.35 + self.width / 4, self._reach
         inner, outer = (math.exp(-(((self.width + side) / 2 / sigma) ** 2) / 2) for side in (-1, 1))
         edges = self._edges(monotone(lambda z: (z > EMPTY).astype(z.dtype), depth), np.maximum(distance, 1e-18))
         nearness = monotone(lambda marks: _spread(_spread(marks, sigma, reach).T, sigma, reach).T, edges) / (
@@ -68,20 +83,20 @@ class Outline(pw.ImagePass):
 
     def _edges(self, empty: Values, distance: Values) -> Values:
         """The length of edge in each pixel on the near side of a break: 1, or √2 at a stair. The border is no break."""
-        edges: Values = 0
+        squares: Values = 0
         whole = slice(None)
         for axis in (0, 1):
             before, here, after = ((part, whole)[:: 1 - 2 * axis] for part in np.s_[:-2, 1:-1, 2:])
             # 1 / distance is linear across a plane however steep, so only a break bends it.
             bend = 2 - distance[here] / distance[before] - distance[here] / distance[after]
             found = np.maximum(unit(2 * bend / self.gap - 1), np.maximum(empty[before], empty[after]))
-            edges = monotone(np.hypot, edges, monotone(_framed, found * (1 - empty[here]), empty, here))
-        return edges
+            squares = squares + monotone(_framed, (found * found) * (1 - empty[here]), empty, here)
+        return monotone(np.sqrt, squares)
 
 
-def _depths(image: pw.Image) -> tuple[pw.Floats, pw.Floats]:
+def _depths(image: pw.Image, rows: slice = slice(None)) -> tuple[pw.Floats, pw.Floats]:
     width, height = image.size
-    u, v = np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height)[::-1] + 0.5) / height, copy=False)
+    u, v = np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height)[::-1][rows] + 0.5) / height, copy=False)
     uv = np.stack([u, v], axis=-1, dtype=image.pixels.dtype)
     return image.depth(uv), image.distance(uv)
 

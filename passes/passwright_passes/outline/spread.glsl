@@ -9,9 +9,10 @@ float bell(float x) {
 // Each mark as a bell of height 1 along one direction.
 float spread(sampler2D marks, ivec2 pixel, ivec2 direction) {
     ivec2 last = textureSize(marks, 0) - 1;
-    float sum = 0.0;
-    for (int k = -int(width) - 1; k <= int(width) + 1; k++) {
-        sum += bell(float(k)) * texelFetch(marks, clamp(pixel + k * direction, ivec2(0), last), 0).r;
+    float sum = texelFetch(marks, pixel, 0).r;
+    for (int k = 1; k <= int(width) + 1; k++) {
+        float before = texelFetch(marks, max(pixel - k * direction, 0), 0).r;
+        sum += bell(float(k)) * (before + texelFetch(marks, min(pixel + k * direction, last), 0).r);
     }
     return sum;
 }

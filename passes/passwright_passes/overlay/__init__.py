@@ -46,6 +46,12 @@ class Overlay(pw.ImagePass):
             self._tint_and_combine, Interval(low.pixels, high.pixels), Interval(self._placed(low), self._placed(high))
         )
 
+    def render_cpu(self, image: pw.Image) -> pw.Floats | None:
+        from .cpu import lay_over
+
+        picture = image.read(self.image)
+        return lay_over(image.pixels, picture.pixels, self._placement(picture.size, image.size), self._gain())
+
     def render_gl(self, gpu: "pw.Gpu", image: "moderngl.Texture") -> "moderngl.Texture":
         picture = gpu.texture(self.image)
         if self._placement(picture.size, gpu.size).is_copy:
@@ -61,7 +67,9 @@ class Overlay(pw.ImagePass):
         picture = frame.read(self.image)
         return self._placement(picture.size, frame.size).layer(picture.pixels.astype(frame.pixels.dtype, copy=False))
 
-    def _tint_and_combine(self, frame: Values, layer: Values) -> tuple[Values, Values]:
+    def _gain(self) -> pw.Floats:
         *color, alpha = self.tint
-        gain = np.array([*color, 1], np.float32) * np.float32(alpha * self.opacity)
-        return self.combine(layer * gain[:, None, None], frame)
+        return np.array([*color, 1], np.float32) * np.float32(alpha * self.opacity)
+
+    def _tint_and_combine(self, frame: Values, layer: Values) -> tuple[Values, Values]:
+        return self.combine(layer * self._gain()[:, None, None], frame)

@@ -41,7 +41,7 @@ def inputs(
             uniforms[name] = gpu.texture(None)
             continue
         picture = frame if given is None else gpu.texture(given)
-        sizes[number] = (*picture.size, 1)
+        sizes[number] = picture.width, picture.height, 1
         if name in used:
             encoded = gpu.map(Path("to_srgb.glsl"), gpu.target(picture.size), picture=picture)
             uniforms[name] = encoded if given is None else gpu.sampled(encoded, repeat=True, mipmap=True)

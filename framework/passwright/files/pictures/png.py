@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, BinaryIO
 
 import numpy as np
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 from numpy.typing import NDArray
 
 from ...errors import PasswrightError
@@ -61,7 +61,7 @@ def _profile(chunk: bytes) -> bytes:
     packed = chunk.partition(b"\0")[2][1:]
     try:
         return isal_zlib.decompressobj().decompress(packed, _PROFILE_LIMIT)
-    except isal_zlib.error:
+    except igzip_lib.IsalError:
         return chunk  # no profile either, so it is reported like any other damaged one
 
 

@@ -40,7 +40,7 @@ class Stored(NamedTuple):
         """Upright RGBA: integers in sRGB, or floats, which are linear already."""
         samples = self.samples
         ready = samples.shape[2:] == (4,) and samples.dtype in (np.uint8, np.uint16, np.float32)
-        rgba = np.require(samples, requirements="CW") if ready else as_rgba(samples)
+        rgba = np.require(samples, requirements=["C", "W"]) if ready else as_rgba(samples)
         if rgba.dtype.kind == "u":
             rgba = in_srgb(rgba, self.profile, inks=self.inks, name=name)
         if self.orientation not in _UPRIGHT:
