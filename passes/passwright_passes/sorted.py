@@ -16,7 +16,7 @@ class Sorted(pw.DrawPass):
     glsl = "vec4 apply(Fragment f) { return vec4(f.color.rgb * f.color.a, f.color.a); }"
 
     def render_gl(self, gpu: "pw.GpuDrawing") -> None:
-        gpu.draw(order=far_to_near(gpu.meshes, gpu.view))
+        gpu.draw(order=gpu.far_to_near())
 
     def reference(self, stack: pw.Stack) -> pw.Floats:
         turn = np.argsort(far_to_near(stack.meshes, stack.view))

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import moderngl
@@ -10,6 +11,7 @@ import numpy as np
 from ..plan.steps import Draw
 from ..scene.camera import View
 from ..scene.mesh import Mesh, Sampler
+from ..types import Floats
 from .assembly import Defines
 from .resources import Resources
 from .vertices import Vertices
@@ -58,6 +60,16 @@ class Batches:
         # A batch's block reaches past its own rows.
         self.table: moderngl.Buffer = resources.context.gl.buffer(reserve=(len(looks) + SLOTS) * ROW, dynamic=True)
         self._seen_from = b""
+        self._meshes = step.meshes
+
+    @cached_property
+    def corners(self) -> Floats:
+        """(meshes, 8, 3), of their bounding boxes in the world."""
+        return np.array([mesh.corners for mesh in self._meshes]).reshape(-1, 8, 3)
+
+    @cached_property
+    def centres(self) -> Floats:
+        return self.corners[:, ::7].mean(axis=1)  # type: ignore[no-any-return]
 
     def look_from(self, view: View) -> None:
         """The products are taken in float64, so that a scene far from the origin keeps its digits."""

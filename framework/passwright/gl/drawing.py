@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import moderngl
+import numpy as np
 
 from ..errors import PasswrightError
 from ..plan.steps import Draw
@@ -90,6 +91,11 @@ class GpuDrawing(Gpu):
             self._draw_meshes(source, tuple(defines.items()) if defines else (), uniforms, flags, order)
         finally:
             framebuffer.scissor = None  # type: ignore[assignment]
+
+    def far_to_near(self) -> list[int]:
+        """The meshes' indices by the depth of their bounding boxes' centres. Of two at one depth, the later is last."""
+        depths = (self._batches.centres * self.view.view[2, :3]).sum(axis=1)
+        return np.argsort(depths, kind="stable").tolist()  # type: ignore[no-any-return]
 
     def count(self, draws: Iterable[Callable[[], object]]) -> list[int]:
         """Call each of `draws`, and return how many fragments each one wrote. It waits for the GPU, once."""

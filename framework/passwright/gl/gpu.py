@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import PasswrightError
 from ..plan.steps import Draw, Filter
+from ..scene.mesh import Wrap
 from ..scene.picture import Picture
 from ..technique.base import Pass
 from ..technique.draw import Blend
@@ -18,7 +19,7 @@ from ..technique.source import Source, read_source
 from ..types import Size
 from . import parameters
 from .assembly import OWN, Defines, builtin, scoped
-from .programs import Program
+from .programs import Program, Sampled
 from .resources import Resources
 from .screen import Box
 
@@ -116,6 +117,13 @@ class Gpu:
             return self._around.named[source]
         return self._resources.textures.clear if source is None else self._resources.textures.picture(source)
 
+    def sampled(self, texture: moderngl.Texture, *, repeat: bool = False, mipmap: bool = False) -> Sampled:
+        """A value for a sampler that repeats, or that is trilinear over levels made now from a pooled target."""
+        if mipmap:
+            texture.build_mipmaps()
+        wrap: Wrap = "repeat" if repeat else "clamp"
+        return Sampled(texture, self._resources.textures.sampler("mipmap" if mipmap else "linear", (wrap, wrap)))
+
     def release(self, *items: moderngl.Texture | moderngl.Buffer) -> None:
         """Hand pooled things back early, so that later steps of this pass can have them. Others are ignored."""
         for item in items:
@@ -161,14 +169,21 @@ class Gpu:
         return into
 
     def map(
-        self, source: Glsl, into: moderngl.Texture, /, *, defines: Mapping[str, object] | None = None, **uniforms: Any
+        self,
+        source: Glsl,
+        into: moderngl.Texture,
+        /,
+        *,
+        scissor: Box | None = None,
+        defines: Mapping[str, object] | None = None,
+        **uniforms: Any,
     ) -> moderngl.Texture:
         """Fill `into` from `vec4 pixel(ivec2 cell)`, as a compute or a fragment shader, whichever is faster here."""
         screen = self._resources.screen
         stage = "map", into.components, into.dtype
         program = self._program(stage, source, defines, lambda own, macros: screen.map_program(own, macros, into))
         self._bind(program, {"pw_result": into}, uniforms)
-        screen.map(program, into)
+        screen.map(program, into, scissor)
         self._after(program)
         return into
 

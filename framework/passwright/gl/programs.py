@@ -15,6 +15,7 @@ from .context import Context
 from .logs import explain
 
 MAX_PROGRAMS = 512
+_INT = 0x1404
 _IMAGE_TYPES = range(0x904C, 0x906D)
 _SAMPLER_TYPES = {*range(0x8B5D, 0x8B65), *range(0x8DC0, 0x8DC6), *range(0x8DC9, 0x8DD9), *range(0x9108, 0x910E)}
 
@@ -46,6 +47,10 @@ class Program:
             if (kind := _kind(member)) is None:
                 self.setters[name] = _plain_setter(member)
                 continue
+            if kind in ("texture", "image"):
+                member.gl_type = (
+                    _INT  # moderngl ignores, silently, a write to a type that it doesn't know, such as uimage2D
+                )
             member.value = unit = self.units[name] = units[kind]
             units[kind] += 1
             self.setters[name] = _resource_setter(kind, unit, smooth, sharp)

@@ -59,12 +59,13 @@ class Screen:
         program.linked.run(*groups)
         self._context.gl.memory_barrier()
 
-    def map(self, program: Program, into: moderngl.Texture) -> None:
+    def map(self, program: Program, into: moderngl.Texture, scissor: Box | None = None) -> None:
         if program.full_screen is None:
-            program.setters["pw_result"](into)
-            self.dispatch(program, (-(-into.width // GROUP[0]), -(-into.height // GROUP[1])))
+            box = scissor or (0, 0, *into.size)
+            program.offer({"pw_result": into, "pw_box": box})
+            self.dispatch(program, (-(-box[2] // GROUP[0]), -(-box[3] // GROUP[1])))
         else:
-            self.draw(program, self._pool.framebuffer((into,)))
+            self.draw(program, self._pool.framebuffer((into,)), scissor=scissor)
 
     def convert(self, name: str, into: moderngl.Texture, defines: Defines = (), **uniforms: Any) -> moderngl.Texture:
         """Fill a target by one of our own `pixel` shaders."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import PasswrightError
-from ..scene.mesh import Sampler
+from ..scene.mesh import Filter, Sampler, Wrap
 from ..scene.picture import Picture
 from ..types import Size
 from . import native
@@ -57,12 +57,15 @@ class Textures:
     def sampled(self, sampler: Sampler) -> Sampled:
         """A mesh's texture, with the mip levels that it comes with."""
         texture = self.cache.get(sampler.levels, None, lambda: self._upload_levels(sampler))
-        key = sampler.filter, sampler.wrap
+        return Sampled(texture, self.sampler(sampler.filter, sampler.wrap))
+
+    def sampler(self, kind: Filter, wraps: tuple[Wrap, Wrap]) -> moderngl.Sampler:
+        key = kind, wraps
         if key not in self._samplers:
-            made = self._samplers[key] = self._context.gl.sampler(filter=_FILTERS[sampler.filter], compare_func="")
-            for axis, wrap in zip((native.TEXTURE_WRAP_S, native.TEXTURE_WRAP_T), sampler.wrap, strict=True):
+            made = self._samplers[key] = self._context.gl.sampler(filter=_FILTERS[kind], compare_func="")
+            for axis, wrap in zip((native.TEXTURE_WRAP_S, native.TEXTURE_WRAP_T), wraps, strict=True):
                 self._context.native.sampler_parameter(made._glo, axis, _WRAPS[wrap])
-        return Sampled(texture, self._samplers[key])
+        return self._samplers[key]
 
     def imported(self, texture: moderngl.Texture, size: Size) -> moderngl.Texture | None:
         """A caller's texture in a pooled target of our own form, or None if it has that form already."""

@@ -10,6 +10,7 @@ from pydantic import Field
 import passwright as pw
 
 from . import peel
+from .lists import Lists, TooDeepError
 
 
 class DepthPeel(pw.DrawPass):
@@ -26,7 +27,14 @@ class DepthPeel(pw.DrawPass):
     )
 
     def render_gl(self, gpu: "pw.GpuDrawing") -> None:
-        peel.render(gpu, self.layers)
+        if self.method == "lists" and gpu.version < 430:
+            gpu.note("depth_peel: method 'lists' needs OpenGL 4.3, so 'peel' was used")
+        elif self.method != "peel" and gpu.version >= 430:
+            try:
+                return Lists(gpu, self.layers).render()
+            except TooDeepError:
+                gpu.note("depth_peel: a pixel has more fragments than this driver's lists take, so 'peel' was used")
+        return peel.render(gpu, self.layers)
 
     def reference(self, stack: pw.Stack) -> pw.Floats:
         nearest = slice(-self.layers if self.layers else 0, None)

@@ -1,0 +1,23 @@
+// Blending a pixel's nodes, nearest first.
+
+uniform sampler2D behind;
+uniform int limit;
+#if LIMITED
+layout(r32f) writeonly uniform image2D counts;
+#endif
+
+struct Front {
+    vec4 color;
+    int count;
+};
+
+void add_under(inout Front front, uint node) {
+    if (front.count++ < limit) front.color += (1.0 - front.color.a) * colors[node];
+}
+
+vec4 finished(Front front, ivec2 cell) {
+#if LIMITED
+    imageStore(counts, cell, vec4(front.count));
+#endif
+    return front.color + (1.0 - front.color.a) * texelFetch(behind, cell, 0);
+}

@@ -1,0 +1,143 @@
+"""Per-pixel linked lists: one draw for all layers, on OpenGL 4.3."""
+
+import itertools
+import struct
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import passwright as pw
+
+if TYPE_CHECKING:
+    import moderngl
+
+COLLECT, RESOLVE, REPAIR, TAKE = (Path(f"{name}.glsl") for name in ("collect", "resolve", "repair", "take"))
+
+COLOR_BYTES, LINK_BYTES, CELL_BYTES, STATUS_BYTES = 16, 12, 4, 16
+WINDOW = 32  # as in resolve.glsl
+FRAGMENTS_PER_CALL = 4096  # that cost about as much as a draw call
+FEWEST_NODES, MOST_NODES = 2**16, 2**25  # at most 1 GiB; past that the frame is drawn in tiles
+HEADROOM = 1.25  # so that a moving scene seldom has to be drawn twice
+
+Tile = tuple[int, int, int, int]
+
+
+class Status(NamedTuple):
+    """As in nodes.glsl."""
+
+    used: int
+    overflowed: int
+    unfinished: int
+    unsorted: int
+
+
+class TooDeepError(Exception):
+    """One pixel has more fragments than this driver can hold in a list, or sort."""
+
+
+class Lists:
+    """One frame. The buffer's size and the tiles that worked are remembered, as the first guess for the next."""
+
+    def __init__(self, gpu: "pw.GpuDrawing", limit: int | None) -> None:
+        self.gpu, self.limit = gpu, limit and min(limit, MOST_NODES)
+        self.most = min(MOST_NODES, gpu.context.info["GL_MAX_SHADER_STORAGE_BLOCK_SIZE"] % 2**32 // COLOR_BYTES)
+        self.heads = gpu.target(components=1, dtype="u4", clear=0)
+        self.result = gpu.target()
+        self.counts = gpu.target(components=1) if limit else None
+        self.layers: list[tuple[moderngl.Texture, moderngl.Texture]] = []
+        self.depth = 0  # how many of the layers hold anything
+        self.buffers: dict[str, moderngl.Buffer] = {}
+
+    def render(self) -> None:
+        gpu, memory = self.gpu, self.gpu.memory
+        known = memory.get("size") == gpu.size
+        expected = memory["fragments"] if known else 4 * gpu.size[0] * gpu.size[1]
+        tiles = _split((0, 0, *gpu.size), self._pieces(expected) if known else 1)
+        self._reserve(expected)
+        fragments = 0
+        while tiles:
+            status = self._draw(tile := tiles.pop())
+            if status.overflowed:
+                gpu.clear(self.heads)
+                fits = self.capacity <= status.used < self.most  # the count itself may have wrapped round
+                tiles += [tile] if fits else _split(tile, max(2, self._pieces(status.used)))
+                self._reserve(status.used if fits else self.most)
+                continue
+            fragments += status.used
+            if status.unsorted:
+                self._repair(status.unsorted)
+            if gpu.wants_layers:
+                self._take_layers(tile)
+        memory.update(size=gpu.size, fragments=fragments)
+        for color, depth in self.layers[: self.depth]:
+            gpu.add_layer(color, depth)
+        if self.limit and self.counts:
+            gpu.report_cut_short(self.counts, self.limit)
+        gpu.frame = self.result
+
+    def _pieces(self, fragments: int) -> int:
+        return int(fragments * HEADROOM // self.most) + 1
+
+    def _reserve(self, fragments: int) -> None:
+        # Powers of two, so that the pool has the same buffers from frame to frame.
+        self.capacity = min(max(1 << int(fragments * HEADROOM).bit_length(), FEWEST_NODES), self.most)
+        self.gpu.release(*self.buffers.values())
+        sizes = {"Colors": COLOR_BYTES, "Links": LINK_BYTES, "Cells": CELL_BYTES}
+        self.buffers = {name: self.gpu.buffer(size * self.capacity) for name, size in sizes.items()}
+        self.buffers["Status"] = self.gpu.buffer(STATUS_BYTES)
+
+    def _draw(self, tile: Tile) -> Status:
+        gpu = self.gpu
+        self.buffers["Status"].write(bytes(STATUS_BYTES))
+        # Long lists resolve fastest when they are nearly sorted. The picture is the same in any order.
+        order = gpu.far_to_near() if self._worth_sorting() else None
+        gpu.draw(COLLECT, into=(), blend="replace", order=order, scissor=tile, capacity=self.capacity, **self._nodes())
+        gpu.map(RESOLVE, self.result, scissor=tile, **self._blending())
+        return self._status()
+
+    def _worth_sorting(self) -> bool:
+        """Sorting costs a draw call for each mesh."""
+        return WINDOW < len(self.gpu.meshes) < self.capacity // FRAGMENTS_PER_CALL
+
+    def _repair(self, pixels: int) -> None:
+        groups = -(-pixels // 64)
+        self.gpu.compute(REPAIR, (min(groups, 1024), -(-groups // 1024)), result=self.result, **self._blending())
+        self._status()
+
+    def _take_layers(self, tile: Tile) -> None:
+        gpu = self.gpu
+        for index in itertools.islice(itertools.count(), self.limit):
+            if index == len(self.layers):
+                self.layers.append((gpu.target(clear=0), gpu.target(components=1, clear=1)))
+            take = partial(gpu.run, TAKE, self.layers[index], scissor=tile, first=index == 0, **self._nodes())
+            if gpu.count([take]) == [0]:
+                break
+            self.depth = max(self.depth, index + 1)
+        self._status()
+
+    def _nodes(self) -> dict[str, Any]:
+        return {"heads": self.heads, **self.buffers}
+
+    def _blending(self) -> dict[str, Any]:
+        limit, defines = self.limit or MOST_NODES, {"LIMITED": self.limit is not None}
+        counts = {"counts": self.counts} if self.counts else {}
+        return {"behind": self.gpu.frame, "limit": limit, "defines": defines, **counts, **self._nodes()}
+
+    def _status(self) -> Status:
+        status = Status(*struct.unpack("4I", self.buffers["Status"].read()))
+        if status.unfinished:
+            raise TooDeepError
+        return status
+
+
+def _split(tile: Tile, pieces: int) -> list[Tile]:
+    """Into bands of rows, or a single row into runs."""
+    x, y, width, height = tile
+    if pieces == 1:
+        return [tile]
+    if width == height == 1:
+        raise TooDeepError
+    length = height if height > 1 else width
+    step = -(-length // pieces)
+    spans = [(start, min(step, length - start)) for start in range(0, length, step)]
+    return [(x, y + start, width, size) if height > 1 else (x + start, y, size, 1) for start, size in spans]

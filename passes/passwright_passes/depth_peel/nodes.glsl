@@ -1,0 +1,21 @@
+#version 430
+// Each pixel's fragments as a linked list. Node 0 stands for the end.
+
+struct Link {
+    uint depth;  // in 24 bits
+    uint next;
+    uint triangle;
+};
+
+layout(r32ui) uniform uimage2D heads;
+layout(std430) restrict buffer Colors { vec4 colors[]; };  // premultiplied
+layout(std430) restrict buffer Links { Link links[]; };
+layout(std430) restrict buffer Status {
+    uint used;        // nodes asked for, which is more than there are after an overflow
+    uint overflowed;
+    uint unfinished;  // llvmpipe ends a shader's loops, silently, after 65,535 turns in all
+    uint unsorted;    // how many pixels are in `cells`
+};
+layout(std430) restrict buffer Cells { uint cells[]; };
+
+const float DEPTH_STEPS = 16777215.0;

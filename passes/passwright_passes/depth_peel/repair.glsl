@@ -1,0 +1,20 @@
+// Sorts and blends the lists that resolve.glsl gave up on.
+
+#include "nodes.glsl"
+#include "blend.glsl"
+#include "sort.glsl"
+
+layout(local_size_x = 64) in;
+layout(rgba32f) writeonly uniform image2D result;
+
+void main() {
+    uint index = (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x) * 64u + gl_LocalInvocationID.x;
+    if (index >= unsorted) return;
+    ivec2 cell = ivec2(cells[index] & 0xFFFFu, cells[index] >> 16);
+    uint node = sorted(imageLoad(heads, cell).r);
+    imageStore(heads, cell, uvec4(node));
+    Front front = Front(vec4(0.0), 0);
+    for (; node != 0u; node = links[node].next) add_under(front, node);
+    if (node != 0u) unfinished = 1u;
+    imageStore(result, cell, finished(front, cell));
+}
