@@ -1,0 +1,31 @@
+"""Cameras that see about −1..1 round their target."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+from ..scene.camera import Camera
+from ..scene.transform import unit
+from ..types import Vec3
+from .choices import between, generators, one_in, pick
+
+
+def cameras(*, target: Vec3 = (0.0, 0.0, 0.0)) -> st.SearchStrategy[Camera]:
+    """Orthographic and perspective, straight on or from any side, with every key given."""
+    return _cameras(target)
+
+
+@st.composite
+def _cameras(draw: st.DrawFn, target: Vec3) -> Camera:
+    back, up = np.array([0.0, 0.0, 1.0]), np.array([0.0, 1.0, 0.0])
+    if one_in(draw, 2):
+        rng = draw(generators)
+        back = unit(rng.normal(size=3))
+        up = unit(np.cross(back, rng.normal(size=3))).round(3)
+    if one_in(draw, 2):
+        fov = between(draw, 20, 100)
+        lens, distance = {"fov": fov}, 1.2 / np.tan(np.radians(fov) / 2)
+    else:
+        lens, distance = {"height": pick(draw, (2.0, 2.0, 1.3, 3.0))}, 3.0
+    near, far = pick(draw, ((0.25, 16.0), (0.25, 16.0), (0.5, distance + 2), (0.05, 100.0)))
+    eye = (target + back * distance).round(3)
+    return Camera(eye=eye.tolist(), target=target, up=up.tolist(), near=near, far=far, **lens)

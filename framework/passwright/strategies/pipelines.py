@@ -1,0 +1,137 @@
+"""Pipelines round one pass, and pipelines composed from many."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from hypothesis import assume
+from hypothesis import strategies as st
+
+from ..errors import PasswrightError
+from ..pipeline import Pipeline
+from ..plan.wiring import CLEAR, START, default_draw, make_plan
+from ..registry import installed
+from ..scene.mesh import Mesh
+from ..technique.base import Pass
+from ..technique.draw import DrawPass
+from ..technique.image import ImagePass
+from ..technique.surface import SurfacePass
+from .choices import color, one_in, pick, weighted, whole
+from .landmarks import Landmarks
+from .parameters import obstacle, pass_class, passes
+from .pictures import images, sizes
+
+EXTRA = "extra"  # the name of a generated picture that texture parameters may read
+NAMES = ("a", "b")  # of meshes, for passes that are limited to some
+SAMPLES = weighted({1: 20, 4: 3, 9: 1, 16: 1})
+SIDES = {1: 32, 4: 16, 9: 11, 16: 8}  # so that every frame has about as many samples
+
+
+def pipelines(*, kinds: Iterable[type[Pass] | str] | None = None, max_passes: int = 5) -> st.SearchStrategy[Pipeline]:
+    """Valid graphs of `kinds`, by default every installed pass with a reference. Any scene with a mesh suits them."""
+    chosen = composable(installed().passes.values()) if kinds is None else tuple(map(pass_class, kinds))
+    if not chosen or max_passes < 1:
+        raise PasswrightError("a pipeline needs at least one kind of pass, and max_passes of at least 1")
+    return _composed(chosen, max_passes)
+
+
+def composable(kinds: Iterable[type[Pass]]) -> tuple[type[Pass], ...]:
+    """Those that can be generated and judged, in an order that doesn't depend on how they were found."""
+    return tuple(sorted((kind for kind in kinds if kind.has_reference() and not obstacle(kind)), key=lambda k: k.name))
+
+
+@functools.cache
+def _companions() -> tuple[type[Pass], ...]:
+    """The passes that come with the default draw. Another plugin's bug must not fail the pass under test."""
+    package = type(default_draw()).__module__.partition(".")[0]
+    return composable(kind for kind in installed().passes.values() if kind.__module__.partition(".")[0] == package)
+
+
+def _companion(draw: st.DrawFn, base: type[Pass], **traits: bool) -> Pass:
+    """A built-in surface pass, or a built-in draw whose ranges are proved."""
+    kinds = [
+        kind
+        for kind in _companions()
+        if issubclass(kind, base)
+        and getattr(kind, "blending", None) is not DrawPass.blending
+        and all(getattr(kind, trait) == wanted for trait, wanted in traits.items())
+    ]
+    return draw(passes(pick(draw, kinds)))
+
+
+@st.composite
+def around(draw: st.DrawFn, subject: type[Pass] | Pass) -> Pipeline:
+    """A pass, with whatever it needs before and after it, and sometimes more."""
+    own = st.just(subject) if isinstance(subject, Pass) else passes(subject, images=(EXTRA, EXTRA, EXTRA, START))
+    technique = draw(own)
+    chain = [technique]
+    if isinstance(technique, ImagePass):
+        if "layers" in technique.reads():
+            chain.insert(0, _companion(draw, DrawPass, makes_layers=True))
+        elif technique.reads() or one_in(draw, 16):
+            chain.insert(0, _companion(draw, DrawPass))
+        return framed(draw, chain, pictured=True)
+    if isinstance(technique, SurfacePass):
+        if one_in(draw, 6):
+            chain.append(draw(own))
+        chain.append(_companion(draw, DrawPass))
+    elif one_in(draw, 5):
+        chain.insert(0, _companion(draw, SurfacePass))
+    if one_in(draw, 6):
+        chain[0] = chain[0].replace(meshes=[NAMES[0]])
+    if one_in(draw, 4):
+        # An earlier draw, whose depth buffer hides part of what follows.
+        chain.insert(0, _companion(draw, DrawPass, writes_depth=True).replace(meshes=[NAMES[1]]))
+    return framed(draw, chain, pictured=one_in(draw, 6))
+
+
+def framed(draw: st.DrawFn, chain: Sequence[Pass], *, pictured: bool, **given: Any) -> Pipeline:
+    """A small frame for `chain` to start from: a picture, or else a colour. Fields that are `given` are kept."""
+    fields: dict[str, Any] = {}
+    size, landmarks = None, Landmarks.of(chain)
+    if any(isinstance(technique, DrawPass) for technique in chain) or not pictured:
+        samples = fields["samples"] = given.get("samples") or pick(draw, SAMPLES)
+        size = fields["size"] = draw(sizes(max_side=SIDES[samples]))
+    if pictured:
+        fields["input"] = draw(images(size=size, landmarks=landmarks))
+    elif one_in(draw, 2):
+        fields["background"] = color(draw)
+    if any(EXTRA in _sources(technique) for technique in chain):
+        fields["images"] = {EXTRA: draw(images(landmarks=landmarks))}
+    return Pipeline(chain, **fields | given)
+
+
+def _sources(technique: Pass) -> list[Any]:
+    return [getattr(technique, name) for name, shape in technique.parameters().items() if shape.kind == "image"]
+
+
+@st.composite
+def _composed(draw: st.DrawFn, kinds: tuple[type[Pass], ...], max_passes: int) -> Pipeline:
+    chain: list[Pass] = []
+    named = [START, EXTRA, CLEAR]
+    for index in range(draw(whole(1, max_passes))):
+        technique = draw(passes(pick(draw, kinds), images=named))
+        if not isinstance(technique, SurfacePass):
+            if len(named) > 3 and one_in(draw, 3):
+                technique = technique.replace(input=pick(draw, [name for name in named if name != EXTRA]))
+            if one_in(draw, 2):
+                named = [*named, f"image{index}"]
+                technique = technique.replace(output=named[-1])
+        chain.append(technique)
+    waiting = [technique for technique in chain if not isinstance(technique, ImagePass)]
+    if not waiting or isinstance(waiting[-1], SurfacePass):
+        last_surface = max((index for index, item in enumerate(chain) if isinstance(item, SurfacePass)), default=-1)
+        chain.insert(last_surface + 1, _companion(draw, DrawPass))
+    pipeline = framed(draw, chain, pictured=one_in(draw, 2))
+    assume(_is_wired(pipeline))
+    return pipeline
+
+
+def _is_wired(pipeline: Pipeline) -> bool:
+    """Whether each pass has the depth, layers and sizes that it needs."""
+    try:
+        make_plan(pipeline, [Mesh(np.eye(3))], {})
+    except PasswrightError:
+        return False
+    return True

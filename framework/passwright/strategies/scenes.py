@@ -1,0 +1,172 @@
+"""Meshes and scenes."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+from numpy.random import Generator
+
+from ..errors import PasswrightError, suggest
+from ..scene.camera import Camera
+from ..scene.mesh import Mesh
+from ..scene.scene import Scene
+from ..scene.transform import unit
+from ..types import Floats, Size, Vec3
+from . import triangles
+from .cameras import cameras
+from .choices import color, generators, one_in, pick, weighted, whole
+from .landmarks import NONE, Landmarks
+from .pictures import textures
+from .triangles import ARRANGEMENTS, Arrangement, Stage
+
+FRONT = Camera(eye=(0, 0, 3), target=(0, 0, 0), height=2, near=0.25, far=16)
+WRAPS = ("repeat", "clamp", "mirror", ("clamp", "repeat"), ("mirror", "clamp"))
+
+_PROBE = Mesh(np.eye(3))
+
+
+def meshes(
+    *,
+    camera: Camera = FRONT,
+    size: Size = (32, 32),
+    arrangements: Collection[str] = ARRANGEMENTS,
+    textured: bool = True,
+    landmarks: Landmarks = NONE,
+) -> st.SearchStrategy[Mesh]:
+    """Meshes that `camera` sees in a frame of `size`, with any attributes, options and transform."""
+    return _meshes(_stage(camera, size, landmarks), _menu(arrangements, landmarks), textured)
+
+
+def scenes(
+    *,
+    size: Size = (32, 32),
+    max_meshes: int = 3,
+    names: Sequence[str] = (),
+    arrangements: Collection[str] = ARRANGEMENTS,
+    textured: bool = True,
+    landmarks: Landmarks = NONE,
+) -> st.SearchStrategy[Scene]:
+    """Scenes for a frame of `size`. They have at least one mesh, and one for each of `names`."""
+    if max_meshes < 1:
+        raise PasswrightError(f"max_meshes must be at least 1, not {max_meshes}")
+    return _scenes(size, max_meshes, tuple(names), _menu(arrangements, landmarks), textured, landmarks)
+
+
+def _menu(names: Collection[str], landmarks: Landmarks) -> tuple[Arrangement, ...]:
+    for name in set(names or [""]) - set(ARRANGEMENTS):
+        raise PasswrightError(f"unknown arrangement {name!r}; {suggest(name, ARRANGEMENTS)}")
+    weights = triangles.WEIGHTS | ({triangles.in_plane: 6, triangles.solid: 8} if landmarks.planes else {})
+    return weighted({arrangement: weight for arrangement, weight in weights.items() if arrangement.__name__ in names})
+
+
+def _stage(camera: Camera, size: Size, landmarks: Landmarks) -> Stage:
+    view = camera.view(size[0] / size[1], Scene().meshes.corners)
+    return Stage(view, size, np.array(camera.target or (0.0, 0.0, 0.0)), landmarks)
+
+
+@st.composite
+def _scenes(
+    draw: st.DrawFn,
+    size: Size,
+    max_meshes: int,
+    names: tuple[str, ...],
+    menu: tuple[Arrangement, ...],
+    textured: bool,
+    landmarks: Landmarks,
+) -> Scene:
+    camera = draw(cameras(target=_focus(draw, landmarks)))
+    each = _meshes(_stage(camera, size, landmarks), menu, textured)
+    drawn: list[Mesh] = draw(st.lists(each, min_size=1, max_size=max_meshes))
+    drawn += [draw(each) for _ in names[len(drawn) :]]
+    if len(drawn) > 1 and one_in(draw, 8):
+        # The very same triangles in two meshes, where only the order of the meshes says which is on top.
+        drawn[-1] = drawn[0].replace(color=drawn[-1].color)
+    first = draw(whole(0, len(drawn) - len(names))) if names else 0
+    for index, name in enumerate(names, first):
+        drawn[index] = drawn[index].replace(name=name)
+    if one_in(draw, 12):
+        camera = pick(draw, (camera.replace(near=None, far=None), camera.replace(orbit=(20, -10)), Camera()))
+    return Scene(drawn, camera)
+
+
+def _focus(draw: st.DrawFn, landmarks: Landmarks) -> Vec3:
+    """The origin, or a point on a boundary plane that passes too far from it to be seen."""
+    if landmarks.planes:
+        point, normal = pick(draw, landmarks.planes)
+        x, y, z = (unit(normal) * (unit(normal) @ point)).round(2).tolist()
+        if x * x + y * y + z * z > 0.25:
+            return x, y, z
+    return 0.0, 0.0, 0.0
+
+
+@st.composite
+def _meshes(draw: st.DrawFn, stage: Stage, menu: tuple[Arrangement, ...], textured: bool) -> Mesh:
+    arrangement, rng = pick(draw, menu), draw(generators)
+    world = arrangement(rng, stage)
+    fields: dict[str, Any] = {"color": color(draw, stage.landmarks.fractions)}
+    if len(world) > 8 and arrangement is triangles.stack:
+        fields["color"] = (*fields["color"][:3], round(2 / len(world), 3))  # or the deep layers wouldn't show
+    fields |= _attributes(draw, rng, len(world), stage.landmarks)
+    if textured and one_in(draw, 5):
+        fields["texture"] = draw(textures(landmarks=stage.landmarks))
+        fields |= {"filter": pick(draw, ("nearest", "linear", "mipmap")), "wrap": pick(draw, WRAPS)}
+    if one_in(draw, 3):
+        fields |= _options(draw, textured)
+    positions = world.reshape(-1, 3)
+    if one_in(draw, 3):
+        placement = _placement(draw, rng)
+        transform = _PROBE.replace(**placement).transform
+        positions = (positions - transform[:3, 3]) @ np.linalg.inv(transform[:3, :3]).T
+        fields |= placement
+    return Mesh(positions, **fields)
+
+
+def _attributes(draw: st.DrawFn, rng: Generator, count: int, landmarks: Landmarks) -> dict[str, Floats]:
+    arrays: dict[str, Floats] = {}
+    shading = pick(draw, ("none", "flat", "flat", "smooth", "smooth"))
+    if shading != "none":
+        colors = rng.uniform((0, 0, 0, 0.2), (1, 1, 1, 1.4), (count, 3 if shading == "smooth" else 1, 4)).round(3)
+        if shading == "smooth" and rng.random() < 0.4:
+            colors[:, 0, 3] = 0  # a ramp through every alpha, and so through any cutoff
+        arrays["colors"] = np.broadcast_to(colors.clip(0, 1), (count, 3, 4)).reshape(-1, 4)
+    if mapping := pick(draw, (None, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 4.0)):
+        # Each triangle spans most of 0..1, or with a greater mapping wraps round and is minified.
+        spread = rng.permuted(np.tile([[-0.1, -0.1], [1.4, 0.2], [0.2, 1.4]], (count, 1, 1)), axis=1)
+        uvs = (spread + rng.uniform(-0.3, 0.3, (count, 3, 2)) - 0.5) * mapping + 0.5
+        if landmarks.numbers and rng.random() < 0.1:
+            uvs[0, :, rng.integers(2)] = rng.choice(landmarks.numbers)
+        arrays["uvs"] = uvs.reshape(-1, 2).round(6)
+    if one_in(draw, 3):
+        normals = rng.normal(size=(count, 1, 3)) + rng.normal(size=(count, 3, 3)) / 2
+        arrays["normals"] = normals.reshape(-1, 3)
+    return arrays
+
+
+def _options(draw: st.DrawFn, textured: bool) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        "cull": pick(draw, ("none", "none", "back", "front")),
+        "inside_out": one_in(draw, 3),
+        "alpha_mode": pick(draw, ("blend", "blend", "opaque", "mask")),
+        "alpha_cutoff": pick(draw, (0.5, 0.1, 0.3, 0.0)),
+        "lit": not one_in(draw, 4),
+    }
+    if one_in(draw, 2):
+        options["emission"] = color(draw)
+        if textured and one_in(draw, 3):
+            options |= {"emission_texture": draw(textures()), "emission_wrap": pick(draw, WRAPS)}
+    return options
+
+
+def _placement(draw: st.DrawFn, rng: Generator) -> dict[str, Any]:
+    """A transform, which may mirror, stretch, shear, or bring the mesh in from far away."""
+    angles, axis = rng.uniform(-180, 180, 3).round().tolist(), rng.uniform(0.1, 1, 3).round(2).tolist()
+    stretch = (rng.uniform(0.4, 2.5, 3) * rng.choice([1, 1, -1], 3)).round(2).tolist()
+    placement = {
+        "translate": (rng.uniform(-1, 1, 3) * pick(draw, (1, 1, 1, 1, 500))).round(2).tolist(),
+        "rotate": pick(draw, ((0, 0, 0), angles, (90, 0, 180), {"axis": axis, "degrees": angles[0]})),
+        "scale": pick(draw, (1.0, stretch, stretch, 0.01, 100.0)),
+    }
+    if one_in(draw, 6):
+        placement["matrix"] = ((1, 0.5, 0, 0.25), (0, 1, -0.25, 0), (0, 0, 1, -0.5), (0, 0, 0, 1))
+    return placement
