@@ -17,9 +17,11 @@ def machine(results: Sequence[Result]) -> dict[str, str]:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     versions = {f"{found.name} {found.version}" for found in distributions() if found.name.lower() in PACKAGES}
+    drivers = sorted({driver for result in results for driver in result.drivers})
+    fullest = [driver for driver in drivers if not any(driver in other for other in drivers if other != driver)]
     return {
         "Processor": f"{model[1] if model else platform.processor()}, {os.cpu_count()} cores",
-        "Driver": "; ".join(sorted({driver for result in results for driver in result.drivers})) or "none used",
+        "Driver": "; ".join(fullest) or "none used",
         "Software": ", ".join([f"{platform.system()}, Python {platform.python_version()}", *sorted(versions)]),
     }
 

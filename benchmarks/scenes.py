@@ -16,6 +16,7 @@ class Shot(NamedTuple):
     pipeline: pw.Pipeline
     scene: pw.Scene
     swing: float = 0.01  # degrees that the camera moves between frames
+    window: tuple[int, int] | None = None  # the middle of the frame, where the checker would take too long over all
 
     def at(self, frame: int) -> pw.Scene:
         """The scene of a numbered frame. The camera never holds still, so no frame can reuse the one before."""
@@ -70,7 +71,9 @@ def solid(triangles: int = 1_000_000) -> Shot:
     """One dense, opaque, lit mesh."""
     mesh = pw.Mesh(ring(triangles), color=(0.8, 0.5, 0.3, 1), rotate=(-50, 0, 0))
     pipeline = pw.Pipeline([pw.make_pass("light"), pw.make_pass("opaque")], size=FULL_HD, background=BLACK)
-    return Shot(pipeline, pw.Scene([mesh], pw.Camera(eye=(0, -0.2, 3), target=(0, -0.2, 0), near=0.5, far=6)))
+    return Shot(
+        pipeline, pw.Scene([mesh], pw.Camera(eye=(0, -0.2, 3), target=(0, -0.2, 0), near=0.5, far=6)), window=(960, 540)
+    )
 
 
 def leaf(side: int = 512) -> np.ndarray:
@@ -90,7 +93,7 @@ def foliage(leaves: int = 5_000) -> Shot:
     mesh = pw.Mesh(points.reshape(-1, 3), triangles.reshape(-1, 3), uvs=np.tile(quad.uvs, (leaves, 1)), texture=leaf())
     passes = [pw.make_pass("alpha_test", cutoff=0.5), pw.make_pass("opaque")]
     camera = pw.Camera(eye=(0, 0, 3), near=0.5, far=6)
-    return Shot(pw.Pipeline(passes, size=FULL_HD, background=BLACK), pw.Scene([mesh], camera))
+    return Shot(pw.Pipeline(passes, size=FULL_HD, background=BLACK), pw.Scene([mesh], camera), window=(240, 134))
 
 
 def crowd(count: int = 2_000) -> Shot:

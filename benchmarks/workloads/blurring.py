@@ -110,8 +110,8 @@ def _float_rows(sigma: float, times: float) -> list[Row]:
     return rows
 
 
-# Pillow and the two-pass shader blur sRGB values, which darkens every edge.
-GAMMA_BLUR = 0.03
+# Pillow and the two-pass shader blur sRGB values, which darkens every edge: by 0.04 on average at σ 64.
+GAMMA_BLUR = 0.05
 
 ROWS = [
     *(row for sigma, times in {2: 1, 8: 3, 21: 3, 64: 30}.items() for row in _float_rows(sigma, times)),

@@ -34,9 +34,7 @@ def _five_passes(device: str) -> Work:
     pipeline = pw.Pipeline([*passes, pw.make_pass("blur"), pw.make_pass("tonemap")], size=(8, 8))
     shot, renderer = scenes.Shot(pipeline, pw.Scene([pw.Mesh(pw.shapes.box())], scenes.FLAT)), pw.Renderer(device)
     moved = [shot.at(index) for index in range(60)]
-    return Work(
-        lambda index: renderer.render(pipeline, moved[index % 60]), driver=ours.driver(renderer), clock=time.thread_time
-    )
+    return Work(lambda index: renderer.render(pipeline, moved[index % 60]), clock=time.thread_time)
 
 
 def _tenfold(
