@@ -56,7 +56,7 @@ def _curve(control: Floats, steps: Floats) -> Floats:
     a, b, c, d = control
     points = (s * s * s * a + t * t * t * d) + 3 * (s * t) * (s * b + t * c)
     # The weights don't sum to exactly 1, which would smear a pole.
-    return np.where((control == a).all(axis=0), a, points)
+    return np.asarray(np.where((control == a).all(axis=0), a, points))
 
 
 def _surface(control: Floats, steps: Floats) -> Floats:

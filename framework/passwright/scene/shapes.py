@@ -81,7 +81,7 @@ SHAPES: Mapping[str, Callable[..., Geometry]] = {
 def _circle(count: int) -> Floats:
     """The cosine and sine of `count` + 1 angles. Rounding makes the quarter turns exact, and closes the seam."""
     angles = np.linspace(0, 2 * np.pi, count + 1)
-    return np.c_[np.cos(angles), np.sin(angles)].round(14)
+    return np.column_stack([np.cos(angles), np.sin(angles)]).round(14)
 
 
 def _turned(profile: Floats, count: int) -> Floats:

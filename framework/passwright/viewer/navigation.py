@@ -54,10 +54,11 @@ class Navigation:
         target = eye + (np.multiply(self.shift, height) - (0, 0, distance)) @ axes
         _, up, back = self._turn(axes @ camera.up).T @ axes
         # The file's near and far planes were chosen for its own eye, so they are left to be fitted again.
+        moved = {"target": target, "up": up, "orbit": (0, 0), "near": None, "far": None}
         if view.perspective:
-            return Camera(eye=target + back * distance / self.zoom, target=target, up=up, fov=camera.fov)
+            return camera.replace(eye=target + back * distance / self.zoom, **moved)
         clear = distance + np.linalg.norm(np.ptp(scene.meshes.extent, axis=0))
-        return Camera(eye=target + back * clear, target=target, up=up, height=height / self.zoom)
+        return camera.replace(eye=target + back * clear, height=height / self.zoom, **moved)
 
     def _turn(self, upright: Floats) -> Floats:
         """In the unmoved camera's axes, where the world's up is `upright`."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from ..config.load import Loaded
 from ..errors import PasswrightError
 from ..frame import ArrayStorage, Frame
 from ..pipeline import Pipeline
-from ..plan.steps import Draw, Fill
+from ..plan.steps import Draw, Fill, Reduce
 from ..plan.wiring import make_plan
 from ..renderer import Renderer
 from ..scene.scene import Scene
@@ -27,15 +27,19 @@ class Controls:
 
     size: Size
     time: float = 0.0
-    navigation: Navigation = Navigation()
-    stage: int = 0  # 0 is the result; then come the intermediate images and the layers, round and round
+    navigation: Navigation = field(default_factory=Navigation)
+    inspecting: bool = False  # whether to keep the intermediate images and the layers, which is slow
+
+
+class Stage(NamedTuple):
+    label: str
+    frame: Frame
 
 
 class Shown(NamedTuple):
-    """The last good frame, and what made it."""
+    """The last good render, and what made it."""
 
-    frame: Frame
-    label: str
+    stages: list[Stage]  # the result, then any intermediate images and layers
     timings: list[tuple[str, float]]
     pipeline: Pipeline
     scene: Scene
@@ -58,20 +62,19 @@ class Document:
             self.pipeline = self.pipeline.replace(size=controls.size)
         width, height = self.pipeline.frame_size
         scene = self.scene.replace(camera=controls.navigation.camera(self.scene, width / height, time))
-        keep = ["timings", *["steps"] * bool(controls.stage), *["layers"] * (bool(controls.stage) and self.layered)]
+        keep = ["timings", "steps", *["layers"] * self.layered] if controls.inspecting else ["timings"]
         frame = renderer.render(self.pipeline, scene, time=time, keep=keep)
         timed = (frame.extras.timings or {}).items()
         timings = [(self.steps[index].label, seconds) for index, seconds in timed if self._does_work(index)]
-        stages = self._stages(frame)
-        label, picture = stages[controls.stage % len(stages)]
-        return Shown(picture, label, timings, self.pipeline, scene, time)
+        return Shown(self._stages(frame), timings, self.pipeline, scene, time)
 
-    def _stages(self, frame: Frame) -> list[tuple[str, Frame]]:
-        steps = [step for index, step in (frame.extras.steps or {}).items() if self._does_work(index)][:-1]
+    def _stages(self, frame: Frame) -> list[Stage]:
+        unaveraged = {step.source for step in self.steps.values() if isinstance(step, Reduce)}
+        steps = [step for i, step in (frame.extras.steps or {}).items() if self._does_work(i) and i not in unaveraged]
         layers = frame.extras.layers or ()
-        arrays = [(f"after {step.label}", step.pixels) for step in steps]
+        arrays = [(f"after {step.label}", step.pixels) for step in steps[:-1]]
         arrays += [(f"layer {number} of {len(layers)}", layer.pixels) for number, layer in enumerate(layers, 1)]
-        return [("result", frame), *((label, Frame(ArrayStorage(pixels))) for label, pixels in arrays)]
+        return [Stage("result", frame), *(Stage(label, Frame(ArrayStorage(pixels))) for label, pixels in arrays)]
 
     def _does_work(self, index: int) -> bool:
         return not isinstance(self.steps[index], Fill)
@@ -88,6 +91,22 @@ class Session:
         self.error: str | None = None
         self._load, self._renderer = load, renderer
         self._broken_file: str | None = None
+        self._stage = 0
+
+    @property
+    def stage(self) -> Stage:
+        """The picture on show."""
+        return self.shown.stages[min(self._stage, len(self.shown.stages) - 1)]
+
+    def step(self, by: int) -> None:
+        """Go round the result, the intermediate images and the layers."""
+        self.change(inspecting=True)
+        self.update()
+        self._stage = (self._stage + by) % len(self.shown.stages)
+        self.change(inspecting=self._stage != 0)
+
+    def reset(self) -> None:
+        self.controls, self._stage = Controls(self.controls.size), 0
 
     def change(self, **controls: object) -> None:
         self.controls = replace(self.controls, **controls)  # type: ignore[arg-type]
@@ -122,10 +141,13 @@ class Session:
 
         width, height = self.shown.pipeline.frame_size
         x, y = int(across * width), int(down * height)
-        return str(pixel_history(self.shown.pipeline, self.shown.scene, x, y, time=self.shown.time))
+        history = pixel_history(self.shown.pipeline, self.shown.scene, x, y, time=self.shown.time)
+        label, frame = self.stage
+        color = frame.pixels[int(down * frame.size[1]), int(across * frame.size[0])]
+        return f"{history}\n  {label}: ({', '.join(f'{channel:.4g}' for channel in color)}), linear and premultiplied"
 
     def screenshot(self, stem: str) -> Path:
         """Save what is shown in the current folder, under a name that is not taken."""
         path = next(path for number in count(1) if not (path := Path(f"{stem}-{number:03}.png")).exists())
-        self.shown.frame.save(path)
+        self.stage.frame.save(path)
         return path

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import moderngl_window
+import pyglet
 
 from ..errors import PasswrightError
 from ..renderer import Renderer
@@ -21,6 +22,7 @@ HELP = """drag: orbit   right-drag or shift-drag: pan   wheel: zoom   click: a p
 right, left: images and layers   space: pause   r: reset   s: screenshot   t: text   esc: quit"""
 LARGEST = (1600, 1000)  # of a new window
 TICK = 1 / 60
+REDRAW = 0.25  # seconds: a still picture is drawn again so often, in case the window was uncovered
 TREMOR = 3  # pixels that the pointer may move in a click
 
 Print = Callable[[str], None]
@@ -89,12 +91,23 @@ class Viewer:
         session.update()
         if session.error not in (None, error):
             self.warn(f"{session.error}")
-        self.screen.draw(session.controls.size, session.shown.frame, self.place(), self.status(), session.error)
-        self.window.swap_buffers()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Draw if there is anything new, and take the user's events."""
+        session = self.session
+        wanted = session.controls.size, session.stage.frame, self.place(), self.status(), session.error
+        if wanted != self.drawn or self.clock > self.drawn_at + REDRAW:
+            self.screen.draw(*wanted)
+            self.drawn, self.drawn_at = wanted, self.clock
+            self.window.swap_buffers()
+        else:
+            for window in list(pyglet.app.windows):
+                window.dispatch_events()
 
     def place(self) -> Place:
         """Where the picture is. With no meshes there is no camera to move, so the picture itself moves."""
-        (across, down), (width, height) = self.session.controls.size, self.session.shown.frame.size
+        (across, down), (width, height) = self.session.controls.size, self.session.stage.frame.size
         flat = Navigation() if self.session.document.scene.meshes else self.session.controls.navigation
         scale = min(across / width, down / height) * flat.zoom
         x, y = across / 2 - flat.shift[0] * down * flat.zoom, down / 2 + flat.shift[1] * down * flat.zoom
@@ -102,7 +115,7 @@ class Viewer:
 
     def status(self) -> str:
         shown = self.session.shown
-        lines = [shown.label + (f" at {shown.time:.2f} s" if shown.time else "")]
+        lines = [self.session.stage.label + (f" at {shown.time:.2f} s" if shown.time else "")]
         lines += [f"{label}: {seconds * 1000:.2f} ms" for label, seconds in shown.timings]
         return "\n".join(lines) if self.with_text else ""
 
@@ -114,9 +127,9 @@ class Viewer:
             case keys.ESCAPE | keys.Q:
                 self.window.is_closing = True
             case keys.RIGHT | keys.LEFT:
-                session.change(stage=session.controls.stage + (1 if key == keys.RIGHT else -1))
+                session.step(1 if key == keys.RIGHT else -1)
             case keys.R:
-                session.change(navigation=Navigation(), stage=0, time=0.0)
+                session.reset()
             case keys.SPACE:
                 self.playing = not self.playing
             case keys.T:
@@ -141,7 +154,8 @@ class Viewer:
 
     def on_release(self, x: int, y: int, button: int) -> None:
         place, ratio = self.place(), self.window.pixel_ratio
-        across, down = ((x + 0.5) * ratio - place.left) / place.width, ((y + 0.5) * ratio - place.top) / place.height
+        # moderngl-window counts columns from 0, but rows from 1.
+        across, down = ((x + 0.5) * ratio - place.left) / place.width, ((y - 0.5) * ratio - place.top) / place.height
         if button == self.window.mouse.left and self.dragged <= TREMOR and 0 <= across < 1 and 0 <= down < 1:
             self._report(lambda: self.session.history(across, down))
 
