@@ -42,7 +42,7 @@ class ClipPlane(Cut):
     def opposite_planes_partition_the_fragments_off_the_plane(self, trial: "pw.Trial") -> None:
         def kept(gap: float) -> pw.Floats:
             sides = np.outer([1, -1], self.normal) / np.linalg.norm(self.normal)
-            halves = (ClipPlane(normal=side, point=self.point + gap * side, mode=self.mode) for side in sides)
+            halves = (self.replace(normal=side, point=self.point + gap * side, cap=None, meshes=None) for side in sides)
             return np.asarray(sum(map(trial.count, halves)))
 
         # What lies in the plane is on both sides, so none is lost; with the planes apart, none is counted twice.

@@ -8,7 +8,6 @@ from pydantic import Field, model_validator
 
 import passwright as pw
 
-from .clip_plane import ClipPlane
 from .cutting.base import Cut
 from .cutting.plane import Normal, Plane, Point
 
@@ -56,5 +55,5 @@ class CornerCut(Cut):
         # The plane is moved into its kept side, since two shaders may round a fragment on it either way.
         normal = np.divide(self.normals[-1], np.linalg.norm(self.normals[-1]))
         gap = np.abs([self.point, *trial.scene.meshes.corners]).max() / 20
-        one = ClipPlane(normal=normal, point=self.point + gap * normal)
-        trial.require(trial.count(self.replace(cap=None, meshes=None)) >= trial.count(one))
+        one = self.replace(normals=[normal], point=self.point + gap * normal, cap=None)
+        trial.require(trial.count(self.replace(cap=None)) >= trial.count(one))

@@ -34,8 +34,11 @@ class Holes(pw.SurfacePass):
 
     def reference(self, f: pw.Fragments) -> None:
         u, v = np.ascontiguousarray(f.uv.T)
+        rects = np.array(self.rects, u.dtype).reshape(-1, 4)
+        # A batch is a thin band of the picture, so most rectangles miss it altogether.
+        misses = (rects[:, :2] >= (u.max(), v.max())) | (rects[:, 2:] <= (u.min(), v.min()))
         inside = np.zeros(len(f), bool)
-        for u0, v0, u1, v1 in self.rects:
+        for u0, v0, u1, v1 in rects[~misses.any(axis=1)]:
             inside |= (u > u0) & (u < u1) & (v > v0) & (v < v1)
         f.discard(inside)
 

@@ -52,5 +52,5 @@ class SectionBox(Cut):
 
     @pw.Law
     def every_fragment_is_inside_or_outside(self, trial: "pw.Trial") -> None:
-        inside, outside = (SectionBox(low=self.low, high=self.high, keep=keep) for keep in ("inside", "outside"))
+        inside, outside = (self.replace(keep=keep, cap=None) for keep in ("inside", "outside"))
         trial.require(trial.count(inside) + trial.count(outside) >= trial.count())

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from manifold3d import CrossSection, JoinType, triangulate
@@ -109,9 +109,8 @@ def _cap(section: Section, chart: Chart, color: pw.Vec4, tint: float) -> pw.Mesh
     if tint and mesh.geometry.colors is not None:
         own *= mesh.geometry.colors[:, :3].mean(axis=0, dtype=np.float64)
     rgb = (1 - tint) * np.array(color[:3]) + tint * own
-    return Cap(
-        positions, triangulate(polygons), name=mesh.name, lit=mesh.lit, color=(*rgb, color[3]), overhang=overhang
-    )
+    fields: dict[str, Any] = {"name": mesh.name, "lit": mesh.lit, "color": (*rgb, color[3]), "overhang": overhang}
+    return Cap(geometry=pw.Geometry(positions, triangulate(polygons)), **fields)
 
 
 def _width(region: CrossSection) -> float:

@@ -69,7 +69,7 @@ class Crossing:
         share = self._height[near] / (self._height[near] - self._height[far])
         positions = self._mesh.geometry.positions
         points = positions[near] + share[..., None] * (positions[far] - positions[near])
-        segments = (points.reshape(-1, 3) @ self._linear[:2].T + self._shift[:2]).reshape(-1, 2, 2)
+        segments: pw.Floats = (points.reshape(-1, 3) @ self._linear[:2].T + self._shift[:2]).reshape(-1, 2, 2)
         return segments[:, ::-1] if self._mesh.flipped else segments
 
     def _corners(self, marked: NDArray[np.bool_]) -> NDArray[np.uint8]:
