@@ -18,6 +18,7 @@ from .vertices import Vertices
 
 ROW = 256  # bytes of a mesh in the table, which is the coarsest alignment that a driver may ask of a block
 SLOTS = 64  # rows in the smallest uniform block that OpenGL allows
+FAINT = 1e-30  # an alpha below this may be 0 in float32
 ALONE = 512  # triangles from which a mesh is worth a draw call of its own
 
 
@@ -90,6 +91,7 @@ def _look(step: Draw, index: int) -> tuple[object, ...]:
         (mesh.flipped, mesh.cull, mesh.lit, mesh.alpha_mode, mesh.alpha_cutoff),
         (_identity(step.samplers[index]), _identity(mesh.emission_sampler())),
         step.applies[:, index].tobytes(),
+        mesh.color[3] < FAINT,
     )
 
 
@@ -108,7 +110,10 @@ def _batch(resources: Resources, step: Draw, first: int, count: int) -> Batch:
         "pw_color_high": vertices.color_range[1],
         **{name: resources.textures.sampled(sampler) for name, sampler in samplers.items() if sampler},
     }
+    surfaces = tuple(np.flatnonzero(step.applies[:, first]).tolist())
+    even = geometry.colors is None and mesh.texture is None and mesh.color[3] >= FAINT and mesh.alpha_mode != "mask"
     defines = (
+        ("PW_MAY_VANISH", not even or any(step.surfaces[index].affects_coverage for index in surfaces)),
         ("PW_SLOTS", 1 if _look(step, first)[0] else SLOTS),
         ("PW_COLORS", geometry.colors is not None),
         ("PW_NORMALS", geometry.normals is not None),
@@ -116,8 +121,9 @@ def _batch(resources: Resources, step: Draw, first: int, count: int) -> Batch:
         ("PW_TEXTURE", "pw_texture" in uniforms),
         ("PW_EMISSION_TEXTURE", "pw_emission_texture" in uniforms),
     )
-    variant = Variant(defines, tuple(np.flatnonzero(step.applies[:, first]).tolist()))
-    return Batch(first, count, vertices, variant, uniforms, "cw" if mesh.flipped else "ccw", mesh.cull)
+    return Batch(
+        first, count, vertices, Variant(defines, surfaces), uniforms, "cw" if mesh.flipped else "ccw", mesh.cull
+    )
 
 
 def _rows(meshes: tuple[Mesh, ...], models: Any) -> Any:

@@ -103,7 +103,7 @@ class Context:
                 raise PasswrightError("this renderer is closed" if self.closed else "its context has been released")
             with self._bound():
                 if not self.native.get_string(native.VERSION):
-                    raise PasswrightError("the OpenGL context can't be used here, since another thread holds it")
+                    raise PasswrightError("the OpenGL context is not current on this thread, and can't be made so")
                 with self._parked() if self.owned else lent_state(self.gl, self.native):
                     self._entered = True
                     try:
@@ -142,7 +142,9 @@ class Context:
     @contextmanager
     def _bound(self) -> Iterator[None]:
         """Objects never check which context is current, and leaving an EGL one leaves none."""
-        if self._handle is not None and egl.current() == self._handle:
+        # A window's context has no handle of ours, and is its toolkit's to make current.
+        windowed = not getattr(self._loader, "standalone", self.owned)
+        if windowed or (self._handle is not None and egl.current() == self._handle):
             yield
             return
         restore = egl.set_aside()

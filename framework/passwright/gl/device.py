@@ -64,4 +64,5 @@ class GlDevice:
         program = self.resources.screen.own_program("present")
         program.offer({"image": image, "viewport": into.viewport, "eight_bit": eight_bit})
         # Its inner object, since `use` would also record it as the caller's bound framebuffer.
-        self.resources.screen.draw(program, into.mglo)
+        into.mglo.use()
+        self.resources.screen.cover(program)

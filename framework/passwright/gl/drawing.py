@@ -18,9 +18,9 @@ from .assembly import OWN, Defines, builtin, draw_shader, scoped, surface_prefix
 from .batches import ROW, SLOTS, Batch, Batches, Variant
 from .blending import set_blend
 from .gpu import Glsl, Gpu, Surroundings, Targets
+from .pool import Box, bind
 from .programs import Program
 from .resources import Resources
-from .screen import Box
 
 
 class GpuLayer(NamedTuple):
@@ -83,14 +83,10 @@ class GpuDrawing(Gpu):
         buffer = self.depth_buffer if isinstance(depth, str) else depth
         framebuffer = self._resources.pool.framebuffer(targets, buffer, self.size)
         framebuffer.depth_mask = technique.writes_depth or not isinstance(depth, str)
-        framebuffer.use()
+        bind(framebuffer, scissor)
         flags = set_blend(gl, blend or technique.blend) | (0 if buffer is None else moderngl.DEPTH_TEST)
         gl.depth_func = "<="
-        framebuffer.scissor = scissor  # type: ignore[assignment]
-        try:
-            self._draw_meshes(source, tuple(defines.items()) if defines else (), uniforms, flags, order)
-        finally:
-            framebuffer.scissor = None  # type: ignore[assignment]
+        self._draw_meshes(source, tuple(defines.items()) if defines else (), uniforms, flags, order)
 
     def far_to_near(self) -> list[int]:
         """The meshes' indices by the depth of their bounding boxes' centres. Of two at one depth, the later is last."""
@@ -115,9 +111,9 @@ class GpuDrawing(Gpu):
     def report_cut_short(self, counts: moderngl.Texture, limit: float = 0) -> None:
         """Say which samples had more fragments than were blended: those where red is above `limit`."""
         screen, scratch = self._resources.screen, self.target(self._step.output_size, components=1, dtype="f1")
-        program, framebuffer = screen.own_program("flagged"), self._resources.pool.framebuffer((scratch,))
+        program = screen.own_program("flagged")
         program.offer({"image": counts, "scale": self._step.scale, "threshold": limit})
-        [self.cut_short] = self.count([lambda: screen.draw(program, framebuffer)])
+        [self.cut_short] = self.count([lambda: screen.draw(program, (scratch,))])
 
     def least(self, depth: moderngl.Texture, earlier: moderngl.Texture | None = None) -> moderngl.Texture:
         """For the device: the least of each output pixel's samples, and of `earlier`."""

@@ -23,7 +23,6 @@ from .drawing import GpuDrawing, GpuLayer
 from .gpu import Gpu, Surroundings
 from .pool import Lease
 from .resources import Resources
-from .storage import read
 
 
 @dataclass(eq=False, slots=True)
@@ -204,7 +203,7 @@ class Execution:
                 self._pool.give_back(texture)
 
     def _read(self, texture: moderngl.Texture) -> Floats:
-        return sealed(read(self._pool, texture))
+        return sealed(self._pool.read(texture))
 
     def _depth(self, index: int | None) -> Floats | None:
         nearest = None if index is None else self._results[index].nearest

@@ -16,12 +16,12 @@ from ..scene.picture import Picture
 from ..technique.base import Pass
 from ..technique.draw import Blend
 from ..technique.source import Source, read_source
-from ..types import Size
+from ..types import Floats, Size
 from . import parameters
 from .assembly import OWN, Defines, builtin, scoped
+from .pool import Box
 from .programs import Program, Sampled
 from .resources import Resources
-from .screen import Box
 
 Glsl = str | Path | Source  # text, or a path beside the pass's module
 Targets = moderngl.Texture | Sequence[moderngl.Texture]
@@ -83,15 +83,21 @@ class Gpu:
         dtype: str = "f4",
         clear: float | Sequence[float] | None = None,
     ) -> moderngl.Texture:
-        """A pooled texture, by default of the result's size. `dtype` is moderngl's, or "depth"."""
+        """A pooled texture, by default of the result's size. `dtype` is moderngl's, "depth" or "depth32"."""
         pool = self._resources.pool
         texture = self._hold(pool.texture(self.size if size is None else (size[0], size[1]), components, dtype))
         if clear is not None:
             pool.clear(texture, clear)
         return texture
 
-    def clear(self, target: moderngl.Texture, value: float | Sequence[float] = 0) -> None:
-        self._resources.pool.clear(target, value)
+    def clear(
+        self, target: moderngl.Texture, value: float | Sequence[float] = 0, *, scissor: Box | None = None
+    ) -> None:
+        self._resources.pool.clear(target, value, scissor)
+
+    def read(self, target: moderngl.Texture) -> Floats:
+        """A float target as an array with its top row first. It waits for the GPU."""
+        return self._resources.pool.read(target)
 
     def upload(self, array: ArrayLike) -> moderngl.Texture:
         """A float32 texture of (height, width) or (height, width, components) values. Row 0 is at y = 0.
@@ -143,7 +149,7 @@ class Gpu:
             lambda own, _: screen.fragment_program([builtin("screen"), *own, builtin("image_main")]),
         )
         self._bind(program, {"pw_image": image, "pw_target_size": into.size}, uniforms)
-        screen.draw(program, self._resources.pool.framebuffer((into,)))
+        screen.draw(program, (into,))
         return into
 
     def run(
@@ -164,7 +170,7 @@ class Gpu:
             "run", source, defines, lambda own, macros: screen.fragment_program([builtin("screen"), *own], macros)
         )
         self._bind(program, {"pw_target_size": targets[0].size}, uniforms)
-        screen.draw(program, self._resources.pool.framebuffer(targets), blend, scissor)
+        screen.draw(program, targets, blend, scissor)
         self._after(program)
         return into
 

@@ -6,14 +6,24 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import moderngl
+import numpy as np
 
 from ..errors import PasswrightError
-from ..types import Size
+from ..types import Floats, Size
 from . import native
 from .context import Context
 
 IDLE_RENDERS = 3  # after which a spare target is freed
 MAX_FRAMEBUFFERS = 256
+FLIP_BYTES = 2**18
+
+Box = tuple[int, int, int, int]  # x, y, width and height, from the bottom left
+
+
+def bind(framebuffer: Any, scissor: Box | None = None) -> None:
+    """Draw to one of the pool's framebuffers, whatever scissor its last user left."""
+    framebuffer.scissor = scissor
+    framebuffer.use()
 
 
 class Lease:
@@ -37,7 +47,7 @@ class Pool:
         self._renders = 0
 
     def texture(self, size: Size, components: int = 4, dtype: str = "f4") -> moderngl.Texture:
-        """With undefined contents. The dtype "depth" makes a depth buffer."""
+        """With undefined contents. The dtype "depth" makes a depth buffer of 24 bits, and "depth32" one of floats."""
         self._collect()
         shape = size, components, dtype
         if spare := self._spare.get(shape):
@@ -45,7 +55,11 @@ class Pool:
         self.require_size(size)
         gl = self._context.gl
         texture: moderngl.Texture
-        texture = gl.depth_texture(size) if dtype == "depth" else gl.texture(size, components, dtype=dtype)
+        texture = gl.depth_texture(size) if dtype.startswith("depth") else gl.texture(size, components, dtype=dtype)
+        if dtype == "depth32":  # which moderngl doesn't offer
+            texture.use(0)
+            form = native.DEPTH_COMPONENT32F, *size, 0, native.DEPTH_COMPONENT, native.FLOAT
+            self._context.native.texture_image(native.TEXTURE_2D, 0, *form, None)
         self._context.check()
         texture.repeat_x = texture.repeat_y = False
         texture.extra = shape
@@ -85,25 +99,35 @@ class Pool:
             self._framebuffers[key] = gl.framebuffer(colors, depth) if colors or depth else gl.empty_framebuffer(size)
         return self._framebuffers[key]
 
-    def clear(self, texture: moderngl.Texture, value: float | Sequence[float]) -> None:
+    def clear(self, texture: moderngl.Texture, value: float | Sequence[float], scissor: Box | None = None) -> None:
         """moderngl's own would write float bits to an integer target."""
         calls = self._context.native
-        values = (value,) * 4 if isinstance(value, int | float) else value
-        if texture.depth:
-            framebuffer = self.framebuffer((), texture)
-            framebuffer.depth_mask = True
-            framebuffer.use()
-            calls.clear_floats(native.DEPTH, 0, (ctypes.c_float * 4)(*values))
-            return
-        self.framebuffer((texture,)).use()
         integers = {"u": (calls.clear_unsigned, ctypes.c_uint), "i": (calls.clear_signed, ctypes.c_int)}
         call, kind = integers.get(texture.dtype[0], (calls.clear_floats, ctypes.c_float))
-        call(native.COLOR, 0, (kind * 4)(*values))
+        values = (kind * 4)(*((value,) * 4 if isinstance(value, int | float) else value))
+        framebuffer = self.framebuffer((), texture) if texture.depth else self.framebuffer((texture,))
+        framebuffer.depth_mask = texture.depth
+        bind(framebuffer, scissor)
+        call(native.DEPTH if texture.depth else native.COLOR, 0, values)
+
+    def read(self, texture: moderngl.Texture) -> Floats:
+        """A float target as an array with its top row first."""
+        array = np.empty((texture.height, texture.width, texture.components), np.float32)
+        # Through a framebuffer: `texture.read` takes two or three times as long.
+        self.framebuffer((texture,)).read_into(array, components=texture.components, dtype="f4")
+        # Flipped in place, a few rows at a time: a flipped copy would spend longer on new memory.
+        half, step = texture.height // 2, max(1, FLIP_BYTES // array[0].nbytes)
+        for top in range(0, half, step):
+            rows = slice(top, min(top + step, half))
+            upper = array[rows].copy()
+            array[rows] = array[::-1][rows]
+            array[::-1][rows] = upper
+        return array if texture.components > 1 else array[..., 0]
 
     def copy_depth(self, source: moderngl.Texture, into: moderngl.Texture) -> None:
         read, write = self.framebuffer((), source), self.framebuffer((), into)
         write.depth_mask = True
-        write.use()
+        bind(write)
         self._context.native.bind_framebuffer(native.READ_FRAMEBUFFER, read.glo)
         self._context.native.blit(0, 0, *source.size, 0, 0, *source.size, native.DEPTH_BUFFER_BIT, native.NEAREST)
 

@@ -10,10 +10,9 @@ from ..technique.source import Source
 from .assembly import Defines, builtin, shader
 from .blending import set_blend
 from .context import Context
-from .pool import Pool
+from .pool import Box, Pool, bind
 from .programs import Program, Programs
 
-Box = tuple[int, int, int, int]  # x, y, width and height, from the bottom left
 GROUP = 16, 8  # the pixels of one work group, as in map_main.glsl
 
 
@@ -41,19 +40,20 @@ class Screen:
         return self.fragment_program([*parts, builtin("map_main")], defines)
 
     def draw(
-        self, program: Program, framebuffer: moderngl.Framebuffer, blend: Blend = "replace", scissor: Box | None = None
+        self,
+        program: Program,
+        targets: Sequence[moderngl.Texture],
+        blend: Blend = "replace",
+        scissor: Box | None = None,
     ) -> None:
+        bind(self._pool.framebuffer(targets), scissor)
+        self.cover(program, blend)
+
+    def cover(self, program: Program, blend: Blend = "replace") -> None:
+        """Draw over the framebuffer that is bound."""
         gl = self._context.gl
-        framebuffer.use()
         gl.enable_only(set_blend(gl, blend))
-        if scissor is None:
-            program.full_screen.render(moderngl.TRIANGLES, 3)
-        else:
-            framebuffer.scissor = scissor
-            try:
-                program.full_screen.render(moderngl.TRIANGLES, 3)
-            finally:
-                framebuffer.scissor = None  # type: ignore[assignment]
+        program.full_screen.render(moderngl.TRIANGLES, 3)
 
     def dispatch(self, program: Program, groups: Sequence[int]) -> None:
         program.linked.run(*groups)
@@ -65,7 +65,7 @@ class Screen:
             program.offer({"pw_result": into, "pw_box": box})
             self.dispatch(program, (-(-box[2] // GROUP[0]), -(-box[3] // GROUP[1])))
         else:
-            self.draw(program, self._pool.framebuffer((into,)), scissor=scissor)
+            self.draw(program, (into,), scissor=scissor)
 
     def convert(self, name: str, into: moderngl.Texture, defines: Defines = (), **uniforms: Any) -> moderngl.Texture:
         """Fill a target by one of our own `pixel` shaders."""

@@ -8,26 +8,10 @@ import numpy as np
 
 from ..scene.arrays import sealed
 from ..types import Bytes, Floats, Size
-from .pool import Lease, Pool
+from .pool import Lease
 
 if TYPE_CHECKING:
     from .device import GlDevice
-
-
-def read(pool: Pool, texture: moderngl.Texture) -> Floats:
-    """A float target as an array with its top row first."""
-    array = np.empty((texture.height, texture.width, texture.components), np.float32)
-    # Through a framebuffer: `texture.read` takes two or three times as long.
-    pool.framebuffer((texture,)).read_into(array, components=texture.components, dtype="f4")
-    # Flipped in place by halves, which needs less new memory than a flipped copy.
-    for top in range(0, texture.height // 2, _ROWS):
-        rows = min(_ROWS, texture.height // 2 - top)
-        upper, lower = array[top : top + rows], array[::-1][top : top + rows]
-        upper[...], lower[...] = lower, upper.copy()
-    return array if texture.components > 1 else array[..., 0]
-
-
-_ROWS = 8
 
 
 class GpuStorage:
@@ -45,7 +29,7 @@ class GpuStorage:
         with self._device.context.lock:
             if self._pixels is None:
                 with self._device.context.current():
-                    pixels = read(self._device.resources.pool, self._resident())
+                    pixels = self._device.resources.pool.read(self._resident())
                 self._pixels = sealed(pixels)
         return self._pixels
 

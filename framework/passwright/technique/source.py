@@ -96,9 +96,9 @@ def _memo(given: str | Path, place: Origin | None) -> list[Any]:
     return []
 
 
-def _stamps(files: tuple[Path, ...]) -> list[tuple[int, int]] | None:
+def _stamps(files: tuple[Path, ...]) -> list[tuple[int, ...]] | None:
     try:
-        return [(status.st_mtime_ns, status.st_size) for status in map(os.stat, files)]
+        return [(at.st_mtime_ns, at.st_ctime_ns, at.st_size, at.st_ino) for at in map(os.stat, files)]
     except OSError:
         return None
 

@@ -12,7 +12,8 @@ struct Front {
 };
 
 void add_under(inout Front front, uint node) {
-    if (front.count++ < limit) front.color += (1.0 - front.color.a) * colors[node];
+    vec4 color = colors[node];
+    front.color += (front.count++ < limit ? 1.0 - front.color.a : 0.0) * color;
 }
 
 vec4 finished(Front front, ivec2 cell) {

@@ -6,7 +6,6 @@ layout(early_fragment_tests) in;
 uniform uint capacity;
 
 void apply(Fragment f) {
-    // A helper invocation has no effect on memory, and its atomics return anything at all.
     uint node = atomicAdd(used, 1u) + 1u;
     if (node >= capacity) {
         overflowed = 1u;
@@ -14,5 +13,6 @@ void apply(Fragment f) {
     }
     uint next = imageAtomicExchange(heads, f.cell, node);
     colors[node] = vec4(f.color.rgb * f.color.a, f.color.a);
-    links[node] = Link(uint(clamp(f.depth, 0.0, 1.0) * DEPTH_STEPS), next, uint(pw_triangle));
+    links[node] = uvec2(clamp(f.depth, 0.0, 1.0) * DEPTH_STEPS, next);
+    triangles[node] = pw_triangle;
 }

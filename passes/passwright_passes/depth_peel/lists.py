@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
 COLLECT, RESOLVE, REPAIR, TAKE = (Path(f"{name}.glsl") for name in ("collect", "resolve", "repair", "take"))
 
-COLOR_BYTES, LINK_BYTES, CELL_BYTES, STATUS_BYTES = 16, 12, 4, 16
-WINDOW = 32  # as in resolve.glsl
+NODE_BYTES = {"Colors": 16, "Links": 8, "Triangles": 4, "Cells": 4}
+STATUS_BYTES = 16
+WINDOW = 32  # as in window.glsl
 FRAGMENTS_PER_CALL = 4096  # that cost about as much as a draw call
 FEWEST_NODES, MOST_NODES = 2**16, 2**25  # at most 1 GiB; past that the frame is drawn in tiles
 HEADROOM = 1.25  # so that a moving scene seldom has to be drawn twice
@@ -40,7 +41,9 @@ class Lists:
 
     def __init__(self, gpu: "pw.GpuDrawing", limit: int | None) -> None:
         self.gpu, self.limit = gpu, limit and min(limit, MOST_NODES)
-        self.most = min(MOST_NODES, gpu.context.info["GL_MAX_SHADER_STORAGE_BLOCK_SIZE"] % 2**32 // COLOR_BYTES)
+        self.most = min(
+            MOST_NODES, gpu.context.info["GL_MAX_SHADER_STORAGE_BLOCK_SIZE"] % 2**32 // NODE_BYTES["Colors"]
+        )
         self.heads = gpu.target(components=1, dtype="u4", clear=0)
         self.result = gpu.target()
         self.counts = gpu.target(components=1) if limit else None
@@ -51,7 +54,7 @@ class Lists:
     def render(self) -> None:
         gpu, memory = self.gpu, self.gpu.memory
         known = memory.get("size") == gpu.size
-        expected = memory["fragments"] if known else 4 * gpu.size[0] * gpu.size[1]
+        expected = memory["fragments"] if known else gpu.size[0] * gpu.size[1] // 2
         tiles = _split((0, 0, *gpu.size), self._pieces(expected) if known else 1)
         self._reserve(expected)
         fragments = 0
@@ -79,11 +82,11 @@ class Lists:
         return int(fragments * HEADROOM // self.most) + 1
 
     def _reserve(self, fragments: int) -> None:
-        # Powers of two, so that the pool has the same buffers from frame to frame.
-        self.capacity = min(max(1 << int(fragments * HEADROOM).bit_length(), FEWEST_NODES), self.most)
+        # The size stays while it is about right, so that the pool has the same buffers from frame to frame.
+        wanted, last = max(int(fragments * HEADROOM), FEWEST_NODES), self.gpu.memory.get("capacity", 0)
+        self.capacity = self.gpu.memory["capacity"] = last if fragments < last <= 4 * wanted else min(wanted, self.most)
         self.gpu.release(*self.buffers.values())
-        sizes = {"Colors": COLOR_BYTES, "Links": LINK_BYTES, "Cells": CELL_BYTES}
-        self.buffers = {name: self.gpu.buffer(size * self.capacity) for name, size in sizes.items()}
+        self.buffers = {name: self.gpu.buffer(size * self.capacity) for name, size in NODE_BYTES.items()}
         self.buffers["Status"] = self.gpu.buffer(STATUS_BYTES)
 
     def _draw(self, tile: Tile) -> Status:
@@ -92,7 +95,7 @@ class Lists:
         # Long lists resolve fastest when they are nearly sorted. The picture is the same in any order.
         order = gpu.far_to_near() if self._worth_sorting() else None
         gpu.draw(COLLECT, into=(), blend="replace", order=order, scissor=tile, capacity=self.capacity, **self._nodes())
-        gpu.map(RESOLVE, self.result, scissor=tile, **self._blending())
+        gpu.map(RESOLVE, self.result, scissor=tile, first_nodes=self.heads, **self._blending())
         return self._status()
 
     def _worth_sorting(self) -> bool:

@@ -1,15 +1,10 @@
 #version 430
 // Each pixel's fragments as a linked list. Node 0 stands for the end.
 
-struct Link {
-    uint depth;  // in 24 bits
-    uint next;
-    uint triangle;
-};
-
 layout(r32ui) uniform uimage2D heads;
 layout(std430) restrict buffer Colors { vec4 colors[]; };  // premultiplied
-layout(std430) restrict buffer Links { Link links[]; };
+layout(std430) restrict buffer Links { uvec2 links[]; };  // the depth in 24 bits, and the next node
+layout(std430) restrict buffer Triangles { int triangles[]; };
 layout(std430) restrict buffer Status {
     uint used;        // nodes asked for, which is more than there are after an overflow
     uint overflowed;
@@ -18,4 +13,4 @@ layout(std430) restrict buffer Status {
 };
 layout(std430) restrict buffer Cells { uint cells[]; };
 
-const float DEPTH_STEPS = 16777215.0;
+const float DEPTH_STEPS = 16777214.0;  // so that no key is all ones

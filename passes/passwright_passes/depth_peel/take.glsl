@@ -14,6 +14,6 @@ void main() {
     if (!first) node = imageLoad(heads, cell).r;
     if (node == 0u) discard;
     color = colors[node];
-    depth = vec4(float(links[node].depth) / DEPTH_STEPS);
-    imageStore(heads, cell, uvec4(links[node].next));
+    depth = vec4(float(links[node].x) / DEPTH_STEPS);
+    imageStore(heads, cell, uvec4(links[node].y));
 }

@@ -53,7 +53,7 @@ Fragment pw_fragment() {
     f.view = pw_v_view;
     f.normal = PW_NORMALS == 1 ? pw_direction(pw_v_normal) : pw_v_normal;
     f.view_normal = pw_view_axes * f.normal;
-    f.front = gl_FrontFacing;
+    f.front = float(gl_FrontFacing) > 0.5;  // softpipe's own true fails int() and ==
     f.pixel = gl_FragCoord.xy / pw_scale;
     f.cell = ivec2(gl_FragCoord.xy);
     f.depth = gl_FragCoord.z;
