@@ -15,7 +15,7 @@ from pathlib import Path
 from . import report
 from .measure import Effort, measure
 from .rows import Row
-from .worker import Bench
+from .worker import Runner
 from .workloads import all_rows
 
 FULL, QUICK = Effort(rounds=5, turn=0.12), Effort(rounds=1, turn=0.2)
@@ -60,7 +60,7 @@ def main() -> int:
         options.json.write_text(json.dumps(record, indent=1), "utf-8")
     if options.update:
         options.update.write_text(TABLE.sub(lambda _: tables + "\n", options.update.read_text("utf-8")), "utf-8")
-    return int(any(result.status in ("missed", "wrong") for result in results))
+    return int(any(result.status in ("missed", "wrong", "failed") for result in results))
 
 
 def _matches(row: Row, name: str) -> bool:
@@ -68,10 +68,8 @@ def _matches(row: Row, name: str) -> bool:
 
 
 def _loop(row: Row, seconds: float) -> str:
-    bench = Bench()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        bench.prepare(row.ours)
-        times = bench.turn(row.ours, seconds)
+        times = Runner(row.ours).turn(seconds)
     return f"median {statistics.median(times) * 1000:.2f} ms, best {min(times) * 1000:.2f} ms, {len(times)} frames"
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from .rows import Row, Side, WrongResult, is_hardware
 from .worker import Unavailable, Worker
 
-Status = Literal["met", "missed", "wrong", "not measured", ""]
+Status = Literal["met", "missed", "wrong", "failed", "not measured", ""]
 
 
 class Effort(NamedTuple):
@@ -58,24 +58,28 @@ def measure(rows: Sequence[Row], effort: Effort) -> list[Result]:
     sides = [side for row in rows for side in (row.ours, row.peer if effort.peers else None) if side]
     found = {side: Measurement() for side in sides}
     with ExitStack() as stack:
-        homes = {home: stack.enter_context(closing(Worker())) for home in {side.process or side for side in found}}
-        workers = {side: homes[side.process or side] for side in found}
+        workers: dict[Side, Worker] = {}
+        for home in dict.fromkeys(side.process or side for side in found):
+            together = [side for side in found if (side.process or side) == home]
+            workers |= dict.fromkeys(together, stack.enter_context(closing(Worker(together))))
 
         def working() -> Iterator[tuple[Side, Measurement, Worker]]:
             return ((side, own, workers[side]) for side, own in found.items() if own.problem is None)
 
         for side, own, worker in working():
             with _noting(own):
-                own.driver = worker.ask("prepare", side)
+                own.driver = worker.ask(side, "driver")
         for index in range(effort.rounds):
             for side, own, worker in working():
                 if index < (side.rounds or effort.rounds):
                     with _noting(own):
-                        own.times += worker.ask("turn", side, effort.turn if side.warm else 0)
+                        own.times += worker.ask(side, "turn", effort.turn if side.warm else 0)
         for side, own, worker in working():
             with _noting(own):
-                own.memory = None if side.process else worker.ask("memory", side)
-                own.picture = worker.ask("finish", side, effort.check)
+                own.memory = None if side.process else worker.ask(side, "memory")
+                own.picture = worker.ask(side, "picture")
+                if effort.check:
+                    worker.ask(side, "check")
     return [judge(row, found[row.ours], found.get(row.peer, Measurement())) for row in rows]
 
 
@@ -100,7 +104,7 @@ def judge(row: Row, ours: Measurement, peer: Measurement) -> Result:
     status: Status = ("met" if all(reached) else "missed") if reached else ""
     note = ""
     if problem := ours.problem or peer.problem:
-        status = "wrong" if isinstance(problem, WrongResult) else "not measured"
+        status = "wrong" if isinstance(problem, WrongResult) else "failed" if ours.problem else "not measured"
         note = f"{'ours' if ours.problem else 'peer'}: {problem}"
     elif difference is not None and not difference <= row.alike:
         status, note = "wrong", f"the two pictures differ by {difference:.4f} on average, past {row.alike}"

@@ -42,7 +42,7 @@ def markdown(results: Sequence[Result]) -> str:
     grid: dict[str, dict[str, str]] = {}
     for result in results:
         if result.name.startswith("sweep/"):
-            failed = result.status in ("wrong", "not measured")
+            failed = result.status in ("wrong", "failed")
             grid.setdefault(result.name.split("/")[1], {})[result.title] = (
                 result.status if failed else _cells(result)[2]
             )

@@ -16,6 +16,7 @@ from ..rows import Goal, Row, Side, Work, require
 
 HEAVY = re.compile(r"\|\s+(numba|llvmlite|moderngl|glcontext)$", re.MULTILINE)  # in Python's log of imports
 PHOTOGRAPHS, PHOTOGRAPH_SIZE = 200, (1600, 1200)
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []  # to which a batch can be pinned
 
 
 def _one_mesh() -> scenes.Shot:
@@ -90,10 +91,7 @@ def _first_run() -> Work:
 
 
 def _batch(cores: int) -> Work:
-    allowed = sorted(os.sched_getaffinity(0))
-    if len(allowed) < cores:
-        raise RuntimeError(f"it needs {cores} cores")
-    os.sched_setaffinity(0, allowed[:cores])
+    os.sched_setaffinity(0, CORES[:cores])
     Path("in").mkdir()
     for seed in range(8):
         Image.fromarray(scenes.photograph(PHOTOGRAPH_SIZE, seed)[..., :3]).save(f"in/{seed}.jpg", quality=90)
@@ -125,13 +123,14 @@ ROWS = [
         )
         for name, title, recipe in [("spheres", "spheres", scenes.spheres), ("mesh", "one opaque mesh", _one_mesh)]
     ),
-    Row(
-        "light/import",
-        "`import passwright`; no numba or GL",
-        Side("ours", _light, (sys.executable, "-c", "import passwright")),
+    *(
+        Row(f"light/{name}", f"{title}, with neither numba nor GL", Side("ours", prepare, command, process="light"))
+        for name, title, prepare, command in [
+            ("import", "`import passwright`", _light, (sys.executable, "-c", "import passwright")),
+            ("help", "`--help`", _light, (PASSWRIGHT, "--help")),
+            ("cache-hit", "A hit of `render --cache`", _cache_hit, ()),
+        ]
     ),
-    Row("light/help", "`--help`; no numba or GL", Side("ours", _light, (PASSWRIGHT, "--help"))),
-    Row("light/cache-hit", "`render --cache`, a hit; no numba or GL", Side("ours", _cache_hit)),
 ]
 SLOW_ROWS = [
     Row(
@@ -139,12 +138,12 @@ SLOW_ROWS = [
         "The first run ever, `cpu`",
         Side("ours", _first_run, rounds=1, warm=False),
         goal=Goal(seconds=20),
-    ),
-    Row(
-        "batch/cores",
-        f"Batch: blur {PHOTOGRAPHS} 2-megapixel JPEGs on two cores",
-        Side("two cores", _batch, (2,), rounds=2, warm=False),
-        Side("one core", _batch, (1,), rounds=2, warm=False),
-        Goal.faster(1.7),
-    ),
+    )
 ]
+if len(CORES) > 1:
+    _two, _one = (
+        Side(label, _batch, (cores,), rounds=2, warm=False) for label, cores in [("ours", 2), ("one core", 1)]
+    )
+    SLOW_ROWS.append(
+        Row("batch/cores", f"Blur {PHOTOGRAPHS} 2-megapixel JPEGs on two cores", _two, _one, Goal.faster(1.7))
+    )
