@@ -126,6 +126,8 @@ def _with_other_bytes(chance, data):
 
 
 def _value(chance, depth=0):
+    if chance.random() < 0.4:  # nearly right, to get past the first checks
+        return chance.choice([chance.choice(NUMBERS[:9]), chance.choices(NUMBERS[:9], k=3)])
     match chance.randrange(4 if depth > 1 else 8):
         case 0 | 1:
             return chance.choice(NUMBERS)
@@ -166,7 +168,7 @@ def _change_values(chance, document):
 
 def _add_a_pass(chance, document):
     kind = installed()[chance.choice(list(installed()))]
-    keys = [key for key, field in kind.model_fields.items() if field.is_required() or chance.random() < 0.25]
+    keys = [key for key, field in kind.model_fields.items() if field.is_required() or chance.random() < 0.15]
     table = {"use": kind.name} | {key: _value(chance) for key in keys}
     if chance.random() < 0.2:
         values = [_value(chance), _value(chance)]

@@ -1,6 +1,7 @@
 """Importing a plugin that is one file, and is not installed."""
 
 import hashlib
+import operator
 import re
 import sys
 import threading
@@ -8,9 +9,7 @@ from dataclasses import dataclass
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
-from types import ModuleType
-
-PREFIX = "passwright_plugin_"
+from types import FunctionType, ModuleType
 
 
 @dataclass(frozen=True)
@@ -42,11 +41,29 @@ def is_current(file: Path) -> bool:
     return any(file in known.sources for known in _imports.values())
 
 
+def reduce(value: object) -> tuple[object, ...] | None:
+    """For a pickler: how another process gets a class or function of a loose file, or of a module beside it."""
+    if not isinstance(value, type | FunctionType) or "<" in value.__qualname__:
+        return None
+    for path, known in _imports.items():
+        if value.__module__ in (known.module.__name__, *known.neighbours):
+            return _find, (path, value.__module__, value.__qualname__)
+    return None
+
+
+def _find(path: Path, module: str, name: str) -> object:
+    if module not in sys.modules:
+        import_file(path, set())
+    if module not in sys.modules:
+        raise ImportError(f"{str(path)!r} has changed since it was loaded")
+    return operator.attrgetter(name)(sys.modules[module])
+
+
 def _run(path: Path) -> _Import:
     source = path.read_bytes()
     # Every process gives the file the same name, so its classes can be pickled; an edit gives it a new one.
     digest = hashlib.sha256(bytes(path) + source).hexdigest()[:12]
-    name = PREFIX + re.sub(r"\W", "_", path.stem, flags=re.ASCII) + "_" + digest
+    name = "passwright_plugin_" + re.sub(r"\W", "_", path.stem, flags=re.ASCII) + "_" + digest
     spec = spec_from_loader(name, SourceFileLoader(name, str(path)))
     assert spec is not None
     module = sys.modules[name] = module_from_spec(spec)

@@ -36,7 +36,9 @@ def test_it_resumes_with_only_what_is_missing_damaged_or_changed(bench, photos):
         photos(progress=stop_at_two)
     with Path("out/.passwright-batch").open("a") as journal:
         journal.write('["cut sho')
+    bench.write("out/.2.png.0123456789ab.part", "what a killed worker left")
     assert names(photos().written) == ["2.png", "3.png"]
+    assert not list(Path("out").glob("*.part"))
     Path("out/0.png").unlink(), bench.write("out/1.png", b""), bench.picture("in/2.png", (1, 2, 3))
     assert names(photos().written) == ["0.png", "1.png", "2.png"]
     assert len(photos().skipped) == len(photos(resume=False).written) == 4

@@ -48,7 +48,7 @@ def test_local_workers_keep_their_state_and_outlive_an_item_that_kills_them(benc
         return item.amount * 2, worker.kept.setdefault("mark", os.urandom(8))
 
     gain = pw.Registry(bench.write("gain.py", GAIN))["gain"]
-    with Workers(2, device="cpu", plugins=["gain.py"]) as workers:
+    with Workers(2, device="cpu") as workers:
         outcomes = list(workers.map(work, ["fatal", "wrong", *(gain(amount=number) for number in range(8))]))
     errors = {outcome.item: outcome.error for outcome in outcomes if outcome.error}
     assert "died" in errors["fatal"] and "AttributeError" in errors["wrong"]

@@ -1,6 +1,5 @@
 """Running a batch."""
 
-import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -14,10 +13,10 @@ from ..config.recipe import DEFAULTS, Recipe, several_paths
 from ..errors import PasswrightError
 from ..files.pictures import WRITABLE, require_writable
 from ..naming import make_folder, names_a_folder, refuse_overwriting
-from ..workers import Workers, cores
+from ..workers import Outcome, Workers, cores
 from .items import Item, find_inputs, name_items
 from .journal import Journal
-from .task import Task
+from .task import Made, Task
 
 StrPath = str | os.PathLike[str]
 
@@ -31,10 +30,19 @@ class BatchReport:
     skipped: list[Path] = field(default_factory=list)  # finished by an earlier run
     failed: dict[Item, str] = field(default_factory=dict)  # with the reason
     workers: Counter[str] = field(default_factory=Counter)  # how many each wrote, by its name and driver
+    notes: set[str] = field(default_factory=set)  # what devices did otherwise than asked
 
     @property
     def ok(self) -> bool:
         return not self.failed
+
+    def add(self, outcome: Outcome[Item, Made]) -> None:
+        if outcome.result is None:
+            self.failed[outcome.item] = str(outcome.error)
+            return
+        self.written.append(outcome.item.output)
+        self.workers[f"{outcome.worker} on {outcome.device}"] += 1
+        self.notes.update(outcome.result.notes)
 
 
 def batch(
@@ -81,29 +89,19 @@ def batch(
         settings, shared = _settings(task, items, device)
         refuse_overwriting((item.output for item in items), shared)
         journal = Journal(next(folder for folder in pattern.parents if "{" not in str(folder)))
-        report = BatchReport(len(items))
-        waiting = []
-        for item in items:
-            if resume and journal.is_done(item.output, hash_values(settings, item)):
-                report.skipped.append(item.output)
-            else:
-                waiting.append(item)
+        keys = {item: hash_values(settings, item) for item in items}
+        waiting = {item: key for item, key in keys.items() if not (resume and journal.is_done(item.output, key))}
+        report = BatchReport(len(items), skipped=[item.output for item in items if item not in waiting])
         _protect_models(workers, task, items, [item.output for item in waiting if _is_foreign(item.output, journal)])
         make_folder(journal.path.parent)
         journal.begin()
-        notes: set[str] = set()
         for outcome in workers.map(task.render, waiting):
-            if outcome.result is None:
-                report.failed[outcome.item] = str(outcome.error)
-            else:
-                journal.record(outcome.item.output, hash_values(settings, outcome.item), outcome.result.files)
-                report.written.append(outcome.item.output)
-                report.workers[f"{outcome.worker} on {outcome.device}"] += 1
-                for note in sorted(set(outcome.result.notes) - notes):
-                    notes.add(note)
-                    logging.getLogger("passwright").warning("%s", note)
+            if outcome.result:
+                journal.record(outcome.item.output, waiting[outcome.item], outcome.result.files)
+            report.add(outcome)
             if progress:
                 progress(report)
+    _remove_drafts([item.output for item in items])
     return report
 
 
@@ -135,3 +133,12 @@ def _protect_models(workers: Workers, task: Task, items: list[Item], replaced: l
     if replaced:
         for outcome in workers.map(task.files_read, {item.input: item for item in items if item.is_model}.values()):
             refuse_overwriting(replaced, outcome.result or ())
+
+
+def _remove_drafts(outputs: list[Path]) -> None:
+    """Remove the half-written files of workers that were killed, in this run or an earlier one."""
+    finished = set(outputs)
+    for folder in {output.parent for output in outputs}:
+        for draft in folder.glob(".*.part"):
+            if folder / draft.name[1:].rsplit(".", 2)[0] in finished:
+                draft.unlink(missing_ok=True)

@@ -1,14 +1,17 @@
 """The list of commands, and the exit status of each way that one can end."""
 
+import gc
 import importlib
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
 import typer
 
 from ..errors import PasswrightError
+from ..tuning import tune_process
 from . import terminal
 
 COMMANDS = ("render", "verify", "check", "view", "batch", "passes", "devices", "new", "schema", "cache")
@@ -16,9 +19,12 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
+def main() -> NoReturn:
     """Exit with 0 on success, 1 if a verification failed, and 2 for bad input or set-up."""
-    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+    tune_process()
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python spends its last moments collecting
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -38,6 +44,11 @@ def run(arguments: Sequence[str]) -> int:
             raise
         short = isinstance(error, MemoryError)
         terminal.error("out of memory; try a smaller size, or fewer samples" if short else str(error))
+        return BAD_INPUT
+    except Exception:
+        # Python's own status would be 1, which says that a verification failed.
+        traceback.print_exc()
+        terminal.error("this is a fault in Passwright or in a plugin, not in your input")
         return BAD_INPUT
     return 0
 

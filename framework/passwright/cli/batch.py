@@ -66,6 +66,8 @@ def batch(
             resume=not force,
             progress=show,
         )
+    for note in sorted(report.notes):
+        terminal.warn(note)
     for worker, count in sorted(report.workers.items()):
         terminal.say(f"worker {worker}: {count:,}")
     terminal.say(

@@ -164,6 +164,7 @@ def _meshes(outline: Outline, assets: Assets) -> list[Mesh]:
         triangles += sum(len(part.geometry.triangles) for part in parts)
         with table.blamed():
             limits.require("triangles", triangles, limits.TRIANGLES)
+            limits.require("meshes", len(meshes), limits.MESHES)
     return meshes
 
 

@@ -76,6 +76,8 @@ class _Reader:
         outline.update(Outline(settings, _table(top, "camera"), _table(top, "images"), _tables(top, "mesh"), passes))
         with top.blamed("pass"):
             limits.require("passes", len(outline.passes), limits.PASSES)
+        with top.blamed("mesh"):
+            limits.require("meshes", len(outline.meshes), limits.MESHES)
         return outline
 
     def _included(self, table: Table, parents: tuple[Path, ...]) -> list[Outline]:

@@ -8,11 +8,12 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import replace
 from typing import Any
 
+from ..tuning import tune_process
 from .worker import DIED, Item, Outcome, Result, Setup, Worker, dumps, unpickled, work
 
 ATTEMPTS = 2  # of an item whose local worker dies: the first death may have had another cause
 IDLE_SECONDS = 300  # after which a local worker leaves, so that none outlives a killed parent for long
-THREAD_VARIABLES = ("PASSWRIGHT_THREADS", "LP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+THREAD_VARIABLES = ("PASSWRIGHT_THREADS", "LP_NUM_THREADS")
 
 
 def cores() -> int:
@@ -50,8 +51,7 @@ class Processes:
         executor = loky.ProcessPoolExecutor(
             1,
             timeout=IDLE_SECONDS,
-            initializer=signal.signal,  # Ctrl-C is the parent's to handle
-            initargs=(signal.SIGINT, signal.SIG_IGN),
+            initializer=_begin,
             env={name: os.environ.get(name, threads) for name in THREAD_VARIABLES},
         )
         executor.submit(work, self.setups[rank], None)  # start up while the caller gets its items ready
@@ -86,3 +86,8 @@ class Processes:
     def close(self) -> None:
         for executor in self.executors:
             executor.shutdown(wait=True, kill_workers=True)
+
+
+def _begin() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    tune_process()

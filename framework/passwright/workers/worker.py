@@ -1,5 +1,6 @@
 """One worker, and the tasks that reach it from another process."""
 
+import io
 import os
 import pickle
 import socket
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from .. import loose
 from ..config.recipe import several_paths
 from ..errors import PasswrightError
 
@@ -97,9 +99,22 @@ class Setup:
 
 
 def dumps(value: object) -> bytes:
+    """Pickle for another process, which finds what a loose plugin defines by running its file."""
     import cloudpickle
 
-    return bytes(cloudpickle.dumps(value))
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, value: Any) -> Any:
+            return loose.reduce(value) or super().reducer_override(value)
+
+    Pickler(file := io.BytesIO()).dump(value)
+    return file.getvalue()
+
+
+def _loads(data: bytes) -> Any:
+    try:
+        return pickle.loads(data)
+    except (ImportError, AttributeError, OSError) as error:
+        raise SetupError(f"the worker on {socket.gethostname()} can't find the code to run: {error}") from None
 
 
 _workers: dict[bytes, Worker] = {}
@@ -111,10 +126,10 @@ def work(setup: Setup, task: bytes | None) -> bytes:
         while _workers:
             _workers.popitem()[1].close()
         assert isinstance(setup.rank, int)
-        _workers[setup.token] = Worker(choose_device(setup.device, setup.rank), pickle.loads(setup.plugins))
+        _workers[setup.token] = Worker(choose_device(setup.device, setup.rank), _loads(setup.plugins))
     if task is None:
         return b""
-    return dumps(replace(_workers[setup.token].run(*pickle.loads(task)), item=None))
+    return dumps(replace(_workers[setup.token].run(*_loads(task)), item=None))
 
 
 def unpickled(item: Item, pickled: bytes) -> Outcome[Item, Any]:

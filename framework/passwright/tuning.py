@@ -1,0 +1,20 @@
+"""Settings for a process that is Passwright's own: the command line's, or a local worker's. A library leaves them."""
+
+import ctypes
+import gc
+import os
+import sys
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def tune_process() -> None:
+    """Call it before numpy is imported."""
+    # A short run is mostly imports, whose objects are never garbage: collecting them is a tenth of its time.
+    gc.set_threshold(100_000)
+    # Work is spread over Passwright's own threads, and BLAS's would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # glibc hands each freed picture back to the system, and the next one then faults all its pages in again.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 2**25)  # the most that it takes
+        mallopt(_M_TRIM_THRESHOLD, 2**28)
