@@ -53,9 +53,11 @@ def _cached(function: Function, **options: bool) -> Function:
 
 def _step(function: Function, **options: bool) -> Function:
     note_source(function)
-    return cast(
-        Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
-    )
+    dispatcher = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    # Left alone, numba compiles a step again for each constant that it is called with.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: resolve(tuple(map(numba.types.unliteral, kinds)), named)
+    return cast(Function, dispatcher)
 
 
 def _announce() -> None:

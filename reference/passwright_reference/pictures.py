@@ -14,15 +14,15 @@ from .lanes import (
     convert,
     fma,
     gather,
-    gather_pixels,
     load_pixel,
+    load_pixels_within,
     maximum,
     minimum,
-    ramp,
     reinterpret,
     store,
+    store_within,
     where,
-)  # fmt: skip
+)
 
 Floats = NDArray[np.floating[Any]]
 Bytes = NDArray[np.uint8]
@@ -69,9 +69,9 @@ def sample_picture(pixels: Floats, uv: Floats) -> Floats:
 def encode_srgb8(pixels: Floats) -> Bytes:
     """From linear premultiplied (..., 4) to the nearest sRGB codes, with straight alpha. Clear pixels are all 0."""
     source = read_only(pixels, np.float32).reshape(-1, 4)
-    packed = np.empty(len(source) + WIDTH, np.int32)
-    threads.each(lambda part: _encode(source, part.start, part.stop, packed), threads.pieces(len(source), PIECE))
-    return packed[: len(source)].view(np.uint8).reshape(pixels.shape)
+    packed = np.empty(len(source), np.int32)
+    threads.each(lambda part: _encode(source[part], packed[part]), threads.pieces(len(source), PIECE))
+    return packed.view(np.uint8).reshape(pixels.shape)
 
 
 def decode_srgb8(data: Bytes) -> NDArray[np.float32]:
@@ -127,13 +127,15 @@ def _code(linear: Lanes) -> Lanes:
 
 
 @bare_kernel
-def _encode(pixels: Floats, start: int, stop: int, packed: NDArray[np.int32]) -> None:
-    for i in range(start, stop, WIDTH):
-        colors = gather_pixels(pixels, minimum(ramp() + i, stop - 1))
+def _encode(pixels: Floats, packed: NDArray[np.int32]) -> None:
+    for i in range(0, len(packed), WIDTH):
+        colors = load_pixels_within(pixels, 4 * i)
         alpha = minimum(maximum(channel(colors, 3), 0), 1)
         opacity = convert(convert(alpha, np.float64) * 255 + 0.5, np.int32)
         red, green, blue = channel(colors, 0) / alpha, channel(colors, 1) / alpha, channel(colors, 2) / alpha
-        store(packed, i, where(opacity > 0, _code(red) | _code(green) << 8 | _code(blue) << 16 | opacity << 24, 0))
+        store_within(
+            packed, i, where(opacity > 0, _code(red) | _code(green) << 8 | _code(blue) << 16 | opacity << 24, 0)
+        )
 
 
 @bare_kernel

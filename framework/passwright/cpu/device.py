@@ -1,11 +1,14 @@
 """Running a plan on the CPU."""
 
-import threading
 import time
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from passwright_reference import threads
-from passwright_reference.pictures import box_reduce
+from passwright_reference.pictures import box_reduce, decode_srgb8
+from passwright_reference.raster.scratch import Scratches
 
 from ..errors import PasswrightError
 from ..frame import Extras, Frame, Snapshot
@@ -14,11 +17,22 @@ from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
 from ..scene.camera import View
 from ..scene.picture import Picture
 from ..technique.sampling import Image, Surroundings
+from ..types import Floats
 from .drawing import Drawing, Drawn
 from .filtering import run_filter
 from .images import Plain, Source, pixels_of
 from .packing import Recent, pack
-from .storage import ArrayStorage
+from .storage import CpuStorage
+
+
+@dataclass(frozen=True)
+class _Memory:
+    """What a device keeps between frames."""
+
+    packed: Recent[Any] = field(default_factory=Recent)
+    decoded: Recent[Floats] = field(default_factory=Recent)
+    for_draws: Scratches = field(default_factory=Scratches)
+    for_bands: Scratches = field(default_factory=Scratches)
 
 
 class CpuDevice:
@@ -30,23 +44,22 @@ class CpuDevice:
         """`plain` takes no short cuts: every pass runs as its reference."""
         self.plain = plain
         self.description = f"numba reference rasterizer, {threads.count()} threads"
-        self._local: threading.local | None = threading.local()  # each thread's memory and packed scenes
+        self._memory: _Memory | None = _Memory()
 
     def run(self, job: Job) -> Frame:
-        if self._local is None:
+        if self._memory is None:
             raise PasswrightError("this renderer is closed")
-        return _Run(job, self._local, self.plain).frame()
+        return _Run(job, self._memory, self.plain).frame()
 
     def close(self) -> None:
-        self._local = None
+        self._memory = None
 
 
 class _Run:
     """One job on its way through the steps."""
 
-    def __init__(self, job: Job, local: threading.local, plain: bool) -> None:
-        self._job, self._plan, self._local, self._plain = job, job.plan, local, plain
-        self._kept: Recent[Any] = vars(local).setdefault("kept", Recent())
+    def __init__(self, job: Job, memory: _Memory, plain: bool) -> None:
+        self._job, self._plan, self._memory, self._plain = job, job.plan, memory, plain
         self._images: dict[int, Source] = {}
         self._draws: dict[int, Drawn] = {}
         self._view: View | None = None
@@ -66,7 +79,8 @@ class _Run:
             for needed in step.needs():
                 if plan.last_use[needed] == index:
                     self._images.pop(needed, None)
-        self._kept.age()
+        self._memory.packed.age()
+        self._memory.decoded.age()
         extras = Extras(
             depth=None if plan.depth is None else self._draws[plan.depth].depth,
             layers=None if plan.layers is None else self._draws[plan.layers].layers,
@@ -75,7 +89,7 @@ class _Run:
             view=self._view,
             cut_short=cut_short,
         )
-        return Frame(ArrayStorage(pixels_of(self._images[plan.result])), extras)
+        return Frame(CpuStorage(pixels_of(self._images[plan.result])), extras)
 
     def _make(self, index: int, step: Step) -> Source:
         match step:
@@ -98,22 +112,24 @@ class _Run:
         )
         return run_filter(step, Image(pixels_of(self._images[step.source]), around), plain=self._plain)
 
-    def _load(self, step: Load) -> Picture:
-        picture = self._job.inputs[step.picture] if isinstance(step.picture, str) else step.picture
-        if not isinstance(picture, Picture):
-            raise PasswrightError(f"the input {step.picture!r} is a GL texture, which the cpu device can't read")
-        return picture
+    def _load(self, step: Load) -> Floats:
+        picture: Picture = self._job.inputs[step.picture] if isinstance(step.picture, str) else step.picture
+        if picture.data.dtype != np.uint8:
+            return picture.pixels
+        return self._memory.decoded.get(id(picture), picture, lambda: decode_srgb8(picture.data))
 
     def _draw(self, index: int, step: Draw) -> Source:
         view = self._view = self._job.view(step.size)
         frame = Image(_NOTHING, Surroundings(self._job.time, self._named(step), view=view))
         before = Drawn() if step.previous is None else self._draws[step.previous]
+        reduce = step.scale > 1 and "steps" not in self._job.keep and not self._is_drawn_over(index)
         try:
-            drawing = Drawing(step, pack(step, self._kept), view, frame, before, plain=self._plain)
+            packed = pack(step, self._memory.packed, plain=self._plain)
         except OverflowError as error:
             raise PasswrightError(f"pass {step.technique.name!r}: {error}") from None
-        reduce = step.scale > 1 and "steps" not in self._job.keep and not self._is_drawn_over(index)
-        pixels, self._draws[index] = drawing.run(self._images[step.source], self._local, reduce=reduce)
+        with self._memory.for_draws.borrow() as scratch:
+            drawing = Drawing(step, packed, view, frame, before, scratch, plain=self._plain)
+            pixels, self._draws[index] = drawing.run(self._images[step.source], self._memory.for_bands, reduce=reduce)
         return pixels
 
     def _is_drawn_over(self, index: int) -> bool:

@@ -1,33 +1,32 @@
 """A draw step, band by band."""
 
 import functools
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from passwright_reference import threads
 from passwright_reference.pictures import box_reduce
 from passwright_reference.raster.arrays import Longs, Singles
-from passwright_reference.raster.bands import Band, make_bands
-from passwright_reference.raster.pool import Scratch
+from passwright_reference.raster.bands import LOAD, Band, make_bands
+from passwright_reference.raster.pool import Pool, depth_of, make_target
 from passwright_reference.raster.project import project
+from passwright_reference.raster.scratch import Scratch, Scratches
 from passwright_reference.raster.stacks import Stacks, blend, make_stacks
 
 from ..errors import PasswrightError
 from ..frame import Layer
 from ..plan.steps import Draw
 from ..scene.camera import View
-from ..technique.calling import blaming, shaped
+from ..technique.calling import blaming, require_reference, shaped
 from ..technique.draw import Blending, Stack
 from ..technique.sampling import Image
 from .fields import Projection
 from .images import Source, lay_out
 from .packing import Packed
-from .shading import Shader, Shown
+from .shading import Shader, Way
 
 UNLIMITED = 2**31 - 1
 
@@ -42,18 +41,28 @@ class Drawn:
     cut_short: int = 0
 
 
+class Shown(NamedTuple):
+    """A band's fragments that are still to be blended. Some may be behind the cover."""
+
+    pool: Pool
+    size: int
+    cover: Longs
+
+
 class Drawing:
     """One draw step of one frame. Its bands touch different rows of its results, so threads share it freely."""
 
-    def __init__(self, step: Draw, packed: Packed, view: View, frame: Image, before: Drawn, *, plain: bool) -> None:
+    def __init__(
+        self, step: Draw, packed: Packed, view: View, frame: Image, before: Drawn, scratch: Scratch, *, plain: bool
+    ) -> None:
         """`plain` runs the pass's reference even if it has a `blending`."""
         self._step, self._view, self._time, self._before = step, view, frame.time, before
         with blaming(step.technique):
             self._blending = step.technique.blending(step.meshes, view) if step.meshes else Blending()
             self._mesh_ranks = _ranks(self._blending, len(step.meshes))
         self._fused = None if plain and step.technique.has_reference() else self._blending
-        if self._fused is None and not step.technique.has_reference():
-            raise PasswrightError(f"pass {step.technique.name!r} has no reference, so it runs only on a GL device")
+        if self._fused is None:
+            require_reference(step.technique)
         claim = self._blending or Blending()
         self._limit = UNLIMITED if claim.layers is None or claim.order is not None else min(claim.layers, UNLIMITED)
         self._reports_cuts = self._limit < UNLIMITED and not claim.solid
@@ -61,14 +70,15 @@ class Drawing:
         by_depth = self._fused is not None and self._fused.order is None
         hides = by_depth and not self._reports_cuts and not step.keep_layers
 
-        rules = packed.rules(step, hides=hides, solid=solid)
-        screen = project(packed.shapes.soup, view.matrix @ packed.models, step.size)
-        survey, self._bands = make_bands(screen, rules, step.scale)
+        rules = packed.rules(hides=hides, solid=solid)
+        screen = project(packed.shapes.soup, view.matrix @ packed.models, step.size, scratch)
+        survey, self._bands = make_bands(screen, rules, step.scale, scratch)
         self._projection = Projection(packed, view, screen, survey, step.scale)
-        waves_hide = hides and bool((rules["load"] % 1).any())
-        self._shader = Shader(step, self._projection, frame, hides=waves_hide, solid=solid)
+        self._shader = Shader(
+            step, self._projection, frame, Way(plain, hides, solid, bool((rules[:, LOAD] % 100).any()))
+        )
 
-    def run(self, source: Source, scratches: threading.local, *, reduce: bool) -> tuple[Singles, Drawn]:
+    def run(self, source: Source, scratches: Scratches, *, reduce: bool) -> tuple[Singles, Drawn]:
         """Draw over `source`. With `reduce`, the samples are averaged while their band is still in cache."""
         step, before = self._step, self._before
         width, height = step.output_size if reduce else step.size
@@ -79,22 +89,24 @@ class Drawing:
             depth=np.empty(step.output_size[::-1], np.float32) if step.keep_depth else None,
         )
 
-        def draw_band(band: Band) -> tuple[int, list[Layer]]:
-            scratch: Scratch = vars(scratches).setdefault("scratch", Scratch())
+        def draw_band(band: Band, scratch: Scratch) -> tuple[int, list[Layer]]:
             rows, shape = slice(band.top, band.bottom), (band.bottom - band.top, step.size[0], 4)
             size = shape[0] * shape[1]
             samples = scratch.array("samples", size, (np.float32, 4))[:size].reshape(shape) if reduce else pixels[rows]
             lay_out(source, step.size, rows, samples)
-            shown = self._shader.run(band, None if before.buffer is None else before.buffer[rows], scratch)
-            stacks = self._composite(shown, samples.reshape(-1, 4), scratch)
+            target = make_target(scratch, band.top, samples, None if before.buffer is None else before.buffer[rows])
+            shown = Shown(*self._shader.run(band, target, scratch), target.cover)
+            cut_short = 0
+            if shown.size:
+                stacks = self._composite(shown, target.samples, scratch)
+                cut_short = self._count_cut_short(stacks, size) if self._reports_cuts else 0
             if reduce:
                 box_reduce(samples, step.scale, pixels[band.top // step.scale : band.bottom // step.scale])
             if writes or step.keep_depth:
                 self._record_depth(shown, rows, drawn)
-            cut_short = self._count_cut_short(stacks, size) if self._reports_cuts else 0
             return cut_short, self._peel(shown, size, scratch) if step.keep_layers else []
 
-        results = threads.each(draw_band, self._bands)
+        results = scratches.each(draw_band, self._bands)
         drawn.cut_short = sum(cut_short for cut_short, _ in results)
         if step.keep_layers:
             drawn.layers = self._join([layers for _, layers in results])
@@ -124,7 +136,7 @@ class Drawing:
 
     def _record_depth(self, shown: Shown, rows: slice, drawn: Drawn) -> None:
         before, scale = self._before, self._step.scale
-        nearest = np.ones((rows.stop - rows.start, self._step.size[0]), np.float32)
+        nearest = depth_of(shown.cover).reshape(-1, self._step.size[0])
         np.minimum.at(nearest.reshape(-1), shown.pool.pixel[: shown.size], shown.pool.depth[: shown.size])
         if drawn.buffer is not None and drawn.buffer is not before.buffer:
             np.minimum(nearest, 1 if before.buffer is None else before.buffer[rows], out=drawn.buffer[rows])

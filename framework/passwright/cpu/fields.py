@@ -58,12 +58,12 @@ class Fields:
         match name:
             case "color":
                 return self.colors[:, :size].T
+            case "emission" if not self._packed.emits:
+                return np.zeros((3, size), np.float32).T
             case "emission":
-                return paint(self._packed.shapes.soup, projection.screen, self._batch, self._packed.emission)[
-                    :3, :size
-                ].T
+                return paint(projection.screen, self._batch, self._packed.emission)[:3, :size].T
             case "front":
-                return projection.survey.front.take(self._batch.triangle[:size])
+                return projection.survey.front.view(bool).take(self._batch.triangle[:size])
             case "depth":
                 return self._depth.copy()
             case "mesh":
@@ -81,7 +81,7 @@ class Fields:
     @cached_property
     def colors(self) -> Singles:
         """What `f.color` is a view of."""
-        return paint(self._packed.shapes.soup, self._projection.screen, self._batch, self._packed.palette)
+        return paint(self._projection.screen, self._batch, self._packed.palette)
 
     def expire(self) -> None:
         """The batch's memory is about to be reused, so no kernel may read it again."""

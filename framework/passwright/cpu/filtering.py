@@ -4,9 +4,8 @@ import numpy as np
 
 from passwright_reference import threads
 
-from ..errors import PasswrightError
 from ..plan.steps import Filter
-from ..technique.calling import blaming, shaped
+from ..technique.calling import blaming, require_reference, shaped
 from ..technique.sampling import Image, pixel_centres
 from ..types import Floats
 
@@ -21,19 +20,23 @@ def run_filter(step: Filter, image: Image, *, plain: bool) -> Floats:
         with blaming(technique):
             if (result := technique.render_cpu(image)) is not None:
                 return np.ascontiguousarray(shaped(result, whole), np.float32)
-    if not technique.has_reference():
-        raise PasswrightError(f"pass {technique.name!r} has no reference, so it runs only on a GL device")
-    pixels = np.empty(whole, np.float32)
+    require_reference(technique)
 
-    def run_band(rows: slice) -> bool:
-        """Fill in some rows, and say whether the reference gave the whole picture instead."""
+    def reference(rows: slice) -> Floats:
         uv = pixel_centres(step.size, rows)
         with blaming(technique):
-            result = shaped(technique.reference(image, uv), (*uv.shape[:2], 4), whole)  # type: ignore[attr-defined]
-            pixels[slice(None) if result.shape == whole else rows] = result
-        return result.shape == whole
+            return shaped(technique.reference(image, uv), (*uv.shape[:2], 4), whole)  # type: ignore[attr-defined]
 
     first, *rest = threads.pieces(height, max(1, BAND_PIXELS // width))
-    if not run_band(first):
-        threads.each(run_band, rest)
+    result = reference(first)
+    if result.shape == whole:
+        return np.ascontiguousarray(result, np.float32)
+    pixels = np.empty(whole, np.float32)
+    pixels[first] = result
+
+    def fill(rows: slice) -> None:
+        result = reference(rows)
+        pixels[rows] = result[rows] if result.shape == whole else result
+
+    threads.each(fill, rest)
     return pixels

@@ -1,10 +1,9 @@
-"""The images that steps make. A plain colour, or a picture, becomes an array only if something needs one."""
+"""The images that steps make. A plain colour becomes an array only if something needs one."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..scene.picture import Picture
 from ..types import Floats, Size, Vec4
 
 
@@ -15,7 +14,7 @@ class Plain(NamedTuple):
     size: Size
 
 
-Source = Plain | Picture | Floats
+Source = Plain | Floats
 
 
 def pixels_of(source: Source) -> Floats:
@@ -24,7 +23,7 @@ def pixels_of(source: Source) -> Floats:
         pixels = np.empty((*source.size[::-1], 4), np.float32)
         lay_out(source, source.size, slice(None), pixels)
         return pixels
-    return source.pixels if isinstance(source, Picture) else source
+    return source
 
 
 def lay_out(source: Source, size: Size, rows: slice, samples: Floats) -> None:

@@ -2,24 +2,25 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from passwright_reference.raster.arrays import Bools, Doubles, Records, Singles
-from passwright_reference.raster.bands import RULE
-from passwright_reference.raster.paint import ALPHA_MODES, MATERIAL, OPAQUE, Palette
+from passwright_reference.raster.arrays import Bools, Doubles, Ints, Singles
+from passwright_reference.raster.bands import CULL, DEFERRED, LOAD
+from passwright_reference.raster.paint import ALPHA_MODES, BLEND, MATERIAL, OPAQUE, Palette
 from passwright_reference.raster.soup import Attribute, make_attribute, make_soup
-from passwright_reference.raster.texture import NO_TEXTURE, TEXTURE, WRAPS, make_atlas
+from passwright_reference.raster.texture import NO_TEXTURE, TEXTURE, WRAPS, Chain, make_atlas
 
 from ..plan.steps import Draw
 from ..scene.geometry import Geometry
-from ..scene.mesh import Mesh, Sampler
+from ..scene.mesh import Sampler
 
 Kept = TypeVar("Kept")
 
 SURELY = 1e-4  # a margin on alpha that rounding in interpolation can't use up
-LIKELY_SHADED = 0.25  # of the fragments of a mesh that may hide others
+LIKELY_STORED = 5  # per cent of the fragments of a mesh that may hide others
 
 
 class Recent(Generic[Kept]):
@@ -29,8 +30,8 @@ class Recent(Generic[Kept]):
         self._now: dict[Hashable, tuple[object, Kept]] = {}
         self._before: dict[Hashable, tuple[object, Kept]] = {}
 
-    def get(self, sources: Sequence[object], make: Callable[[], Kept]) -> Kept:
-        key = tuple(map(id, sources))  # the entry holds the sources, so that their ids aren't reused
+    def get(self, key: Hashable, sources: object, make: Callable[[], Kept]) -> Kept:
+        """The key may have the ids of `sources`: they are held, so that no other object gets those."""
         if key not in self._now:
             self._now[key] = self._before.get(key) or (sources, make())
         return self._now[key][1]
@@ -67,17 +68,18 @@ class Shapes:
 class Textures:
     """The levels of some samplers, in one atlas."""
 
-    def __init__(self, chains: Sequence[Sequence[Singles]]) -> None:
-        self.atlas = make_atlas(chains)
-        self._first = dict(zip(map(id, chains), np.cumsum([0, *map(len, chains)]).tolist(), strict=False))
-        self._least = {id(chain): min(float(level[..., 3].min()) for level in chain) for chain in chains}
+    def __init__(self, samplers: Sequence[Sampler]) -> None:
+        self.atlas = make_atlas([Chain(levels, WRAPS[u], WRAPS[v]) for levels, _, (u, v) in samplers])
+        firsts = np.cumsum([0, *(len(sampler.levels) for sampler in samplers)]).tolist()
+        self._first = dict(zip(map(_identity, samplers), firsts, strict=False))
+        self._least = {id(levels): min(float(level[..., 3].min()) for level in levels) for levels, _, _ in samplers}
 
     def record(self, sampler: Sampler | None) -> tuple[int, ...]:
         if sampler is None:
             return NO_TEXTURE
         height, width, _ = sampler.levels[0].shape
         wrap_u, wrap_v = (WRAPS[wrap] for wrap in sampler.wrap)
-        first = self._first[id(sampler.levels)]
+        first = self._first[_identity(sampler)]
         return first, len(sampler.levels), width, height, sampler.filter == "nearest", wrap_u, wrap_v
 
     def least_alpha(self, sampler: Sampler | None) -> float:
@@ -87,46 +89,65 @@ class Textures:
 class Packed:
     """The meshes of a draw, with their look."""
 
-    def __init__(self, meshes: Sequence[Mesh], samplers: Sequence[Sampler | None], kept: Recent[Any]) -> None:
-        self._meshes = meshes
+    def __init__(self, step: Draw, kept: Recent[Any], *, plain: bool) -> None:
+        meshes, samplers, self._meshes = step.meshes, step.samplers, step.meshes
+        cuts = _cuts(step, plain=plain)
+        self.to_run: Bools = ~cuts  # the surface passes that painting doesn't stand in for
         geometries = [mesh.geometry for mesh in meshes]
-        self.shapes: Shapes = kept.get(geometries, lambda: Shapes(geometries))
+        self.shapes: Shapes = kept.get(tuple(map(id, geometries)), geometries, lambda: Shapes(geometries))
         self.models: Doubles = np.array([mesh.model for mesh in meshes]).reshape(-1, 4, 4)
-        self._rules = np.array([(m.flipped, m.cull == "front", m.cull == "back", False, 1) for m in meshes], RULE)
+        self._rules = np.array([(m.flipped, CULL[m.cull], 0, 100) for m in meshes], np.int32).reshape(-1, 4)
 
         textures = _textures(samplers, kept)
-        materials = np.array([(*m.color, m.alpha_cutoff, ALPHA_MODES[m.alpha_mode]) for m in meshes], MATERIAL)
+        materials = np.array([(*m.color, m.alpha_cutoff, ALPHA_MODES[m.alpha_mode], 0) for m in meshes], MATERIAL)
+        for surface, row in compress(zip(step.surfaces, step.applies, strict=True), cuts):
+            np.maximum(materials["least"], (surface.alpha_cutoff() or 0.0) * row, out=materials["least"])
         records = np.array([textures.record(sampler) for sampler in samplers], TEXTURE)
         uvs = self.shapes.attribute("uvs") if any(samplers) else self.shapes.attribute("colors")
-        self.palette = Palette(materials, records, textures.atlas, self.shapes.attribute("colors"), uvs)
+        colors, blends = self.shapes.attribute("colors"), materials["mode"] == BLEND
+        self.palette = Palette(
+            materials,
+            records,
+            textures.atlas,
+            uvs,
+            colors,
+            bool((colors.present | ~blends | (materials["least"] > 0)).any()),
+        )
 
         least = materials["alpha"] * self.shapes.least_alpha * [textures.least_alpha(sampler) for sampler in samplers]
-        blends = materials["mode"] == ALPHA_MODES["blend"]
         forced = (materials["mode"] == OPAQUE) | (least >= materials["cutoff"] + SURELY)
-        self._least_alpha = np.where(blends, least, forced)
+        least = np.where(blends, least, forced)
+        self._least_alpha = np.where(np.where(least == 1, 1, least - SURELY) >= materials["least"], least, 0)
+        self._changed = step.applies[self.to_run & np.array([s.affects_coverage for s in step.surfaces], bool)].any(
+            axis=0
+        )
         self._may_be_opaque = ~blends | (materials["alpha"] == 1)
         self._kept = kept
 
-    def rules(self, step: Draw, *, hides: bool, solid: bool) -> Records:
+    def rules(self, *, hides: bool, solid: bool) -> Ints:
         """How to draw each mesh. `hides` says whether what is behind an opaque fragment can be left out."""
         rules = self._rules.copy()
         if hides:
-            changed = step.applies[[surface.affects_coverage for surface in step.surfaces]].any(axis=0)
-            rules["deferred"] = (self._least_alpha >= (SURELY if solid else 1)) & ~changed
-            rules["load"][solid | self._may_be_opaque] = LIKELY_SHADED
-            rules["load"][rules["deferred"]] = 0
+            deferred = (self._least_alpha >= (SURELY if solid else 1)) & ~self._changed
+            rules[solid | self._may_be_opaque, LOAD] = LIKELY_STORED
+            rules[deferred, DEFERRED], rules[deferred, LOAD] = 1, 0
         return rules
+
+    @cached_property
+    def emits(self) -> bool:
+        return any(any(mesh.emission[:3]) for mesh in self._meshes)
 
     @cached_property
     def emission(self) -> Palette:
         meshes, samplers = self._meshes, [mesh.emission_sampler() for mesh in self._meshes]
         textures = _textures(samplers, self._kept)
         return Palette(
-            np.array([(*mesh.emission, 0, OPAQUE) for mesh in meshes], MATERIAL),
+            np.array([(*mesh.emission, 0, BLEND, 0) for mesh in meshes], MATERIAL),
             np.array([textures.record(sampler) for sampler in samplers], TEXTURE),
             textures.atlas,
-            self.palette.colors._replace(present=np.zeros(len(meshes), bool)),
             self.shapes.attribute("emission_uvs", "uvs") if any(samplers) else self.palette.uvs,
+            self.palette.colors,
+            needs_finish=False,
         )
 
     @cached_property
@@ -145,13 +166,24 @@ class Packed:
         return np.array([mesh.world_error for mesh in self._meshes], np.float32)
 
 
-def pack(step: Draw, kept: Recent[Any]) -> Packed:
-    """The same object for as long as the step's meshes are the same."""
-    packed: Packed = kept.get((step.meshes, step.samplers), lambda: Packed(step.meshes, step.samplers, kept))
+def pack(step: Draw, kept: Recent[Any], *, plain: bool) -> Packed:
+    """The same object for as long as the meshes and their surface passes are the same."""
+    key = tuple(map(id, step.meshes)), step.applies.tobytes(), *((type(s), s.alpha_cutoff()) for s in step.surfaces)
+    packed: Packed = kept.get(key, step, lambda: Packed(step, kept, plain=plain))
     return packed
 
 
+def _cuts(step: Draw, *, plain: bool) -> Bools:
+    """Which surface passes can be done by making the fragments that they would discard clear from the start."""
+    alone = all(surface.only_cuts or not surface.affects_coverage for surface in step.surfaces)
+    return np.array([surface.only_cuts and alone and not plain for surface in step.surfaces], bool)
+
+
+def _identity(sampler: Sampler) -> Hashable:
+    return id(sampler.levels), sampler.wrap
+
+
 def _textures(samplers: Sequence[Sampler | None], kept: Recent[Any]) -> Textures:
-    chains = list({id(sampler.levels): sampler.levels for sampler in samplers if sampler}.values())
-    textures: Textures = kept.get((Textures, *chains), lambda: Textures(chains))
+    distinct = {_identity(sampler): sampler for sampler in samplers if sampler}
+    textures: Textures = kept.get(("textures", *distinct), distinct, lambda: Textures(list(distinct.values())))
     return textures

@@ -1,30 +1,33 @@
 """From a band's triangles to its shaded fragments."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from passwright_reference.lanes import WIDTH
-from passwright_reference.raster.arrays import Longs, Singles
 from passwright_reference.raster.bands import Band
-from passwright_reference.raster.pool import Batch, Pool, Scratch, make_cover
-from passwright_reference.raster.scan import harvest, make_target, scan
-from passwright_reference.raster.stacks import Shaded, hide_behind, settle
+from passwright_reference.raster.pool import Batch, Pool, Target, make_pool
+from passwright_reference.raster.scan import harvest, scan
+from passwright_reference.raster.scratch import Scratch
+from passwright_reference.raster.settle import Shaded, settle
 
 from ..plan.steps import Draw
-from ..technique.fragments import KEPT, Fragments, shade
+from ..technique.calling import require_reference
+from ..technique.fragments import Fragments, shade
 from ..technique.sampling import Image
 from .fields import Fields, Projection
 
 WAVE = 2**15  # fragments that are shaded together: enough to pay for Python, and few enough to stay in cache
 
 
-class Shown(NamedTuple):
-    """A band's fragments. Some were dropped, or are behind the cover."""
+class Way(NamedTuple):
+    """Which short cuts a draw allows."""
 
-    pool: Pool
-    size: int
-    cover: Longs
+    plain: bool  # none in the surface passes
+    hides: bool  # what is behind an opaque fragment doesn't matter
+    solid: bool  # every fragment counts as opaque
+    nearest_first: bool  # some triangles may hide others, though that isn't sure before they are shaded
 
 
 class Shader:
@@ -35,46 +38,49 @@ class Shader:
     and each wave's opaque fragments hide those of the next.
     """
 
-    def __init__(self, step: Draw, projection: Projection, frame: Image, *, hides: bool, solid: bool) -> None:
-        """`hides` says whether the waves may hide each other."""
-        self._step, self._projection, self._frame, self._hides, self._solid = step, projection, frame, hides, solid
+    def __init__(self, step: Draw, projection: Projection, frame: Image, way: Way) -> None:
+        self._projection, self._frame, self._way = projection, frame, way
+        self._surfaces = list(compress(step.surfaces, projection.packed.to_run))
+        self._applies = step.applies[projection.packed.to_run]
+        for surface in self._surfaces:
+            require_reference(surface)
 
-    def run(self, band: Band, depth: Singles | None, scratch: Scratch) -> Shown:
-        """The fragments that are no deeper than `depth`."""
-        screen = self._projection.screen
-        pixels = (band.bottom - band.top) * screen.width
-        target = make_target(band.top, band.bottom, make_cover(scratch, pixels, depth))
-        pool, count = scratch.pool(WAVE + pixels, 0), 0
+    def run(self, band: Band, target: Target, scratch: Scratch) -> tuple[Pool, int]:
+        """Lay the fragments that hide on the target, and return a pool with the rest, and their count."""
+        screen, pixels = self._projection.screen, len(target.samples)
+        pool, count = make_pool(scratch, WAVE + pixels, 0), 0
         if len(band.deferred):
             scan(screen, band.deferred, target, pool, 0, -1)
         waiting = band.eager
-        if self._hides:
+        if self._way.nearest_first:
             waiting = waiting[self._projection.survey.nearest.take(waiting).argsort()]
         while len(waiting):
-            start = count
-            drawn, count = scan(screen, waiting, target, pool, start, start + WAVE)
-            waiting = waiting[drawn:]
-            self._shade(pool, start, count, band.top)
-            if self._hides:
-                hide_behind(pool, start, count, target.cover)
-            pool = scratch.pool(count + WAVE + pixels, count)
+            drawn, stop = scan(screen, waiting, target, pool, count, count + WAVE)
+            waiting, count = waiting[drawn:], self._shade(pool, count, stop, target)
+            if count + WAVE + pixels + WIDTH > len(pool.pixel):
+                pool = make_pool(scratch, 2 * count + WAVE + pixels, count)
         if len(band.deferred):
-            start, count = count, harvest(target.cover, pool, count)
-            self._shade(pool, start, count, band.top)
-        return Shown(pool, count, target.cover)
+            count = self._shade(pool, count, harvest(target.cover, pool, count), target)
+        return pool, count
 
-    def _shade(self, pool: Pool, start: int, stop: int, top: int) -> None:
+    def _shade(self, pool: Pool, start: int, stop: int, target: Target) -> int:
+        """Shade and settle the pool's fragments start..stop, and return its new count."""
         size = stop - start
         if not size:
-            return
-        batch = Batch(pool.pixel[start : stop + WIDTH], pool.triangle[start : stop + WIDTH], size, top)
+            return start
+        batch = Batch(pool.pixel[start : stop + WIDTH], pool.triangle[start : stop + WIDTH], size, target.top)
         fields = Fields(self._projection, batch, pool.depth[start:stop])
-        discarded_by = np.full(size + WIDTH, KEPT, np.int16)
-        if self._step.surfaces:
+        discarded_by = np.empty(0, np.int16)
+        if self._surfaces:
             fragments = Fragments(size, fields, self._frame)
             try:
-                shade(fragments, self._step.surfaces, self._step.applies)
+                shade(fragments, self._surfaces, self._applies, fast=not self._way.plain)
             finally:
                 fields.expire()
-            discarded_by[:size] = fragments.discarded_by
-        settle(Shaded(fields.colors, discarded_by, self._solid), pool, start)
+            discarded_by = fragments.discarded_by
+        return settle(
+            Shaded(fields.colors, discarded_by, np.empty(size + WIDTH, np.int32), self._way.solid, self._way.hides),
+            pool,
+            start,
+            target,
+        )

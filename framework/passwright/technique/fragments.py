@@ -74,32 +74,42 @@ class Fragments:
         mask = np.asarray(where)
         if mask.dtype != bool or mask.shape not in ((), (len(self),)):
             raise PasswrightError(f"discard takes {len(self)} booleans, not {mask.dtype} of shape {mask.shape}")
-        self.discarded_by[mask & (self.discarded_by == KEPT)] = self._running
+        # Arithmetic, since assigning through a mask branches on every fragment.
+        discarded_by = self.discarded_by
+        discarded_by += (mask & (discarded_by == KEPT)) * np.int16(self._running - KEPT)
 
 
 FIELDS = tuple(name for name in Fragments.__annotations__ if name[0] != "_" and name != "discarded_by")
 
 
-def shade(fragments: Fragments, surfaces: Sequence["SurfacePass"], applies: Bools) -> None:
+def shade(fragments: Fragments, surfaces: Sequence["SurfacePass"], applies: Bools, *, fast: bool = False) -> None:
     """Run the references in turn, each on the meshes of its row of `applies`, (surfaces, meshes).
 
     What is left to the caller: clamp alpha to 0..1, and drop what was discarded or has alpha 0.
+    With `fast`, each pass's `render_cpu` stands in for its reference.
     """
+    meshes = None if applies.all() else fragments.mesh.copy()  # a copy, since a pass may write to `f.mesh`
     for index, (surface, row) in enumerate(zip(surfaces, applies, strict=True)):
-        chosen = None if row.all() else np.flatnonzero(row[fragments.mesh])
+        chosen = None if meshes is None or row.all() else np.flatnonzero(row.take(meshes))
         part = fragments if chosen is None or len(chosen) == len(fragments) else _part(fragments, chosen)
         if not len(part):
             continue
         vars(part)["_running"] = index
         with blaming(surface):
-            if surface.reference(part) is not None:  # type: ignore[attr-defined]
+            if (surface.render_cpu if fast else surface.reference)(part) is not None:  # type: ignore[attr-defined]
                 raise PasswrightError("a surface reference changes `f` in place, and returns nothing")
         if part is not fragments:
             for name in vars(part).keys() & {*FIELDS, "discarded_by"}:
-                getattr(fragments, name)[chosen] = getattr(part, name)
+                for whole, changed in zip(*(np.atleast_2d(getattr(f, name).T) for f in (fragments, part)), strict=True):
+                    whole[chosen] = changed
+
+
+def _take(values: NDArray[Any], chosen: Ints) -> NDArray[Any]:
+    """Some rows, stored component by component."""
+    return values.T.take(chosen, axis=-1).T
 
 
 def _part(whole: Fragments, chosen: Ints) -> Fragments:
-    part = Fragments(len(chosen), lambda name: getattr(whole, name).take(chosen, axis=0), whole._frame)
+    part = Fragments(len(chosen), lambda name: _take(getattr(whole, name), chosen), whole._frame)
     part.discarded_by[:] = whole.discarded_by[chosen]
     return part

@@ -1,8 +1,9 @@
 """Passes that decide what a fragment is."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from .base import MeshNames, Pass
+from .fragments import Fragments
 
 
 class SurfacePass(Pass):
@@ -16,9 +17,25 @@ class SurfacePass(Pass):
 
     #: Whether the pass may discard or change alpha. If none does, the CPU shades only what shows.
     affects_coverage: ClassVar[bool] = True
+    #: Whether it does nothing but discard below `alpha_cutoff()`. The CPU then does so as it paints.
+    only_cuts: ClassVar[bool] = False
 
     meshes: MeshNames = None
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        super().__pydantic_init_subclass__(**kwargs)
+        if "reference" in vars(cls):  # what a base class says of its own reference needn't hold for this one
+            for claim in {"affects_coverage", "only_cuts", "render_cpu"} - vars(cls).keys():
+                setattr(cls, claim, getattr(SurfacePass, claim))
 
     def alpha_cutoff(self) -> float | None:
         """The alpha below which this pass discards, if it has one. Mip levels keep their coverage under it."""
         return None
+
+    def render_cpu(self, f: Fragments) -> None:
+        """A faster way than the reference, held to the same ranges as the GPU.
+
+        Its arrays are float32, and each component of a vector, such as `f.color[:, 0]`, is contiguous.
+        """
+        return self.reference(f)  # type: ignore[attr-defined, no-any-return]

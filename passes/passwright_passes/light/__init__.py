@@ -1,7 +1,6 @@
 """Diffuse lighting."""
 
 import math
-from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ BRIGHTNESS = 0.85  # of a light that is given none: with the default ambient lig
 
 # A lamp on the camera's axis leaves nothing dark, but shows little shape. A second, off the axis, shows it.
 AXIS_SHARE, SHOULDER_SHARE = 0.6, 0.5
-SHOULDER = (-0.48, 0.64, 0.6)
+SHOULDER = np.array([-0.48, 0.64, 0.6])
 
 
 class Light(pw.SurfacePass):
@@ -39,17 +38,36 @@ class Light(pw.SurfacePass):
             raise ValueError("a direction can't be zero; its length must be from 1e-12 to 1e12")
         return directions
 
+    def source(self) -> pw.Source:
+        # llvmpipe pays for a loop once even when it has no turns.
+        return pw.Source("#define DIRECTIONAL") + super().source() if self.directions else super().source()
+
     def reference(self, f: pw.Fragments) -> None:
-        side = (2 * f.front - 1).astype(f.color.dtype)
+        headlight, directions, colors = self._lamps()
+        side = np.where(f.front, 1, -1)[:, None]
+        shoulder = np.maximum(side * f.view_normal @ SHOULDER, 0)
+        lamps = AXIS_SHARE * np.abs(f.view_normal[:, 2]) + SHOULDER_SHARE * shoulder
+        received = (self.ambient + headlight * lamps)[:, None]
+        if self.directions:
+            received = received + np.maximum(side * f.normal @ directions.T, 0) @ colors
+        f.color[:, :3] = np.where(f.lit[:, None], f.color[:, :3] * received + f.emission, f.color[:, :3])
 
-        def facing(normals: pw.Floats, direction: pw.Vec3) -> pw.Floats:
-            toward = (np.array(direction) / math.hypot(*direction)).astype(normals.dtype)
-            return np.maximum(side * np.einsum("ij,j->i", normals, toward), 0)
+    def render_cpu(self, f: pw.Fragments) -> None:
+        from .kernel import Lighting, Surface, illuminate
 
-        received = np.full((3, len(f)), self.ambient, f.color.dtype)
-        if headlight := BRIGHTNESS * (not self.directions) if self.headlight is None else self.headlight:
-            lamps = AXIS_SHARE * np.abs(f.view_normal[:, 2]) + SHOULDER_SHARE * facing(f.view_normal, SHOULDER)
-            received += headlight * lamps
-        for direction, color in zip(self.directions, chain(self.colors, repeat((BRIGHTNESS,) * 4)), strict=False):
-            received += np.array(color[:3], received.dtype)[:, None] * facing(f.normal, direction)
-        np.copyto(f.color[:, :3], f.color[:, :3] * received.T + f.emission, where=f.lit[:, None])
+        headlight, directions, colors = self._lamps()
+        vectors = f.color, f.emission, f.view_normal, f.normal if self.directions else f.view_normal
+        color, emission, view_normal, normal = ((v[:, 0], v[:, 1], v[:, 2]) for v in vectors)
+        shoulder = headlight * SHOULDER_SHARE * SHOULDER
+        illuminate(
+            Surface(color, emission, view_normal, normal, f.front.view(np.int8), f.lit.view(np.int8)),
+            Lighting(self.ambient, headlight * AXIS_SHARE, shoulder, directions, colors),
+        )
+
+    def _lamps(self) -> tuple[float, pw.Floats, pw.Floats]:
+        """The headlight's strength, and the other lights' unit directions and colours, each as (lights, 3)."""
+        default = 0.0 if self.directions else BRIGHTNESS
+        units = [np.divide(direction, math.hypot(*direction)) for direction in self.directions]
+        colors = [color[:3] for color in self.colors] + [(BRIGHTNESS,) * 3] * len(units)
+        headlight = default if self.headlight is None else self.headlight
+        return headlight, np.reshape(units, (-1, 3)), np.reshape(colors[: len(units)], (-1, 3))

@@ -1,10 +1,9 @@
-"""Moving lanes to and from arrays, and between pixel order and channel order.
+"""Moving lanes to and from arrays.
 
 Arrays are C-contiguous, and an index counts elements from the start, whatever the shape. Like numba's own
 indexing, these check bounds only under NUMBA_BOUNDSCHECK.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -12,7 +11,8 @@ from numba import types
 from numba.core import cgutils, errors
 
 from .arithmetic import cast
-from .vector import WIDTH, Lowering, Vector, primitive, shuffle
+from .shuffles import joined
+from .vector import WIDTH, Lowering, Vector, primitive
 
 RUN = 64  # enough separate sums to hide the latency of each
 
@@ -41,14 +41,6 @@ def _read(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: 
     return builder.load(_pointer(context, builder, kind, array, index, count), align=kind.dtype.bitwidth // 8)
 
 
-def _joined(builder: Any, parts: Sequence[Any]) -> Any:
-    """Vectors of one length, a power of two of them, end to end."""
-    if len(parts) == 1:
-        return parts[0]
-    first, second = _joined(builder, parts[: len(parts) // 2]), _joined(builder, parts[len(parts) // 2 :])
-    return shuffle(builder, first, second, range(2 * first.type.count))
-
-
 def _loading(array: Any, count: int) -> Lowering:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _read(context, builder, array, values[0], values[1], count)
@@ -56,11 +48,47 @@ def _loading(array: Any, count: int) -> Lowering:
     return Vector(array.dtype, count)(array, types.int64), lower
 
 
-def _gathering(array: Any, indices: Any, count: int) -> Lowering:
+def _remainder(context: Any, builder: Any, kind: Any, values: Any, count: int) -> tuple[Any, Any, int]:
+    """For an array and an index: a pointer to `count` elements, how many the array has from there, and their size."""
+    pointer = _pointer(context, builder, kind, values[0], values[1], 1)
+    left = builder.sub(context.make_array(kind)(context, builder, values[0]).nitems, values[1])
+    return (
+        builder.bitcast(pointer, context.get_value_type(Vector(kind.dtype, count)).as_pointer()),
+        left,
+        kind.dtype.bitwidth // 8,
+    )
+
+
+def _loading_within(array: Any, count: int) -> Lowering:
+    vector = Vector(array.dtype, count)
+
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = [builder.sext(builder.extract_element(values[1], _INDEX(i)), _INDEX) for i in range(indices.count)]
-        starts = [builder.mul(lane, _INDEX(count)) for lane in lanes]
-        return _joined(builder, [_read(context, builder, array, values[0], start, count) for start in starts])
+        pointer, left, size = _remainder(context, builder, array, values, count)
+        padded, is_short = (
+            cgutils.alloca_once(builder, context.get_value_type(vector)),
+            builder.icmp_signed("<", left, _INDEX(count)),
+        )
+        with builder.if_then(is_short, likely=False):
+            builder.store(context.get_constant_null(vector), padded)
+            cgutils.raw_memcpy(builder, padded, pointer, left, size)
+        return builder.load(builder.select(is_short, padded, pointer), align=size)
+
+    return vector(array, types.int64), lower
+
+
+def _gathering(array: Any, indices: Any, count: int, stride: int) -> Lowering:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # Reading the indices back from memory is faster than picking them out of a register, one by one.
+        # An atomic load is one that LLVM won't turn back into such picking.
+        spilled = cgutils.alloca_once(builder, values[1].type)
+        builder.store(values[1], spilled)
+        first = builder.bitcast(spilled, values[1].type.element.as_pointer())
+        parts = []
+        for lane in range(indices.count):
+            index = builder.load_atomic(builder.gep(first, [_INDEX(lane)]), "monotonic", indices.dtype.bitwidth // 8)
+            start = builder.mul(builder.zext(index, _INDEX), _INDEX(stride))
+            parts.append(_read(context, builder, array, values[0], start, count))
+        return joined(builder, parts)
 
     return Vector(array.dtype, count * indices.count)(array, indices), lower
 
@@ -86,13 +114,34 @@ def load_pixel(typing: Any, array: Any, index: Any) -> Lowering:
 @primitive
 def gather(typing: Any, array: Any, indices: Any) -> Lowering:
     """One element for each lane of `indices`."""
-    return _gathering(array, indices, 1)
+    return _gathering(array, indices, 1, 1)
 
 
 @primitive
 def gather_pixels(typing: Any, array: Any, indices: Any) -> Lowering:
     """Four elements for each lane of `indices`, which count whole pixels: r g b a r g b a ..."""
-    return _gathering(array, indices, 4)
+    return _gathering(array, indices, 4, 4)
+
+
+@primitive
+def gather_pairs(typing: Any, array: Any, indices: Any) -> Lowering:
+    """For each lane of `indices`, that pixel and the next. `unzip` parts them."""
+    return _gathering(array, indices, 8, 4)
+
+
+@primitive
+def prefetch(typing: Any, array: Any, index: Any) -> Lowering:
+    """Start to bring an element into the cache."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_pointer(context, builder, array, values[0], values[1], 1), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        declared = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(declared, [address, word(0), word(3), word(1)])  # data, to read, into the nearest cache
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), lower
 
 
 @primitive
@@ -109,49 +158,29 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Lowering:
 
 
 @primitive
-def four(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Lowering:
-    """Four numbers as lanes of the first one's type."""
-    vector = Vector(a, 4)
+def load_within(typing: Any, array: Any, index: Any) -> Lowering:
+    """`load` that may run past the array's end, and finds zeros there."""
+    return _loading_within(array, WIDTH)
+
+
+@primitive
+def load_pixels_within(typing: Any, array: Any, index: Any) -> Lowering:
+    """The same for WIDTH pixels of four elements."""
+    return _loading_within(array, 4 * WIDTH)
+
+
+@primitive
+def store_within(typing: Any, array: Any, index: Any, lanes: Any) -> Lowering:
+    """`store` that may run past the array's end, and writes nothing there."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = ir.Constant(context.get_value_type(vector), None)
-        for lane, (value, kind) in enumerate(zip(values, signature.args, strict=True)):
-            lanes = builder.insert_element(lanes, context.cast(builder, value, kind, a), _INDEX(lane))
-        return lanes
+        converted = cast(context, builder, values[2], lanes, Vector(array.dtype, lanes.count))
+        pointer, left, size = _remainder(context, builder, array, values, lanes.count)
+        with builder.if_else(builder.icmp_signed("<", left, _INDEX(lanes.count)), likely=False) as (part, whole):
+            with part:
+                cgutils.raw_memcpy(builder, pointer, cgutils.alloca_once_value(builder, converted), left, size)
+            with whole:
+                builder.store(converted, pointer, align=size)
+        return context.get_dummy_value()
 
-    return vector(a, b, c, d), lower
-
-
-@primitive
-def ramp(typing: Any) -> Lowering:
-    """0, 1, 2, ... as int32."""
-    vector = Vector(types.int32)
-    return vector(), lambda context, *_: ir.Constant(context.get_value_type(vector), list(range(WIDTH)))
-
-
-@primitive
-def spread(typing: Any, lanes: Any) -> Lowering:
-    """Each lane four times, to go with the channels of pixels."""
-    picks = [lane for lane in range(lanes.count) for _ in range(4)]
-    return Vector(lanes.dtype, len(picks))(lanes), lambda _, builder, __, got: shuffle(builder, got[0], got[0], picks)
-
-
-@primitive
-def channel(typing: Any, pixels: Any, which: Any) -> Lowering:
-    """One channel of each pixel. `which` is a constant."""
-    if not isinstance(which, types.IntegerLiteral):
-        raise errors.RequireLiteralValue(which)
-    picks = range(which.literal_value, pixels.count, 4)
-    signature = Vector(pixels.dtype, len(picks))(pixels, which)
-    return signature, lambda _, builder, __, got: shuffle(builder, got[0], got[0], picks)
-
-
-@primitive
-def interleave(typing: Any, red: Any, green: Any, blue: Any, alpha: Any) -> Lowering:
-    """Pixels from their channels."""
-    picks = [which * red.count + lane for lane in range(red.count) for which in range(4)]
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return shuffle(builder, _joined(builder, values[:2]), _joined(builder, values[2:]), picks)
-
-    return Vector(red.dtype, len(picks))(red, red, red, red), lower
+    return types.none(array, types.int64, lanes), lower

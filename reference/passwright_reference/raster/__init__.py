@@ -7,6 +7,7 @@ bands        culling, and which triangles reach which rows
 scan         a band's fragments, into a `pool`
 interpolate  their positions, normals and UVs, from each triangle's `planes`
 paint        their colours, from materials and `texture`
+settle       dropping them, or laying opaque ones straight on the band
 stacks       each pixel's fragments sorted, and blended
 
 Screen coordinates are in samples, with y running down and each sample's centre at whole numbers.

@@ -20,14 +20,19 @@ def make_corners() -> Doubles:
 
 
 @inline
+def _vertex(screen: Screen, vertex: int) -> tuple[float, float, float, int]:
+    fields = screen.snapped[np.uint32(vertex)]
+    return fields[0] / SUBPIXELS, fields[1] / SUBPIXELS, np.int32(fields[2]).view(np.float32), fields[3]
+
+
+@inline
 def trace(screen: Screen, triangle: int, corners: Doubles) -> int:
     """Put the outline in the first rows of `corners`, and return how many they are."""
     in_all, in_any = -1, 0
     for corner in range(3):
-        vertex = screen.snapped[np.uint32(screen.triangles[triangle, corner])]
-        corners[corner, X], corners[corner, Y] = vertex.x / SUBPIXELS, vertex.y / SUBPIXELS
-        corners[corner, DEPTH] = vertex.depth
-        in_all, in_any = in_all & vertex.outside, in_any | vertex.outside
+        x, y, depth, outside = _vertex(screen, screen.triangles[triangle, corner])
+        corners[corner, X], corners[corner, Y], corners[corner, DEPTH] = x, y, depth
+        in_all, in_any = in_all & outside, in_any | outside
     if in_any == 0:
         return 3
     if in_all != 0:
@@ -70,6 +75,16 @@ def span_of(corners: Doubles, count: int, axis: int) -> tuple[float, float]:
         value = corners[corner, axis]
         low, high = value if value < low else low, value if value > high else high
     return low, high
+
+
+@inline
+def doubled_area(corners: Doubles, count: int) -> float:
+    """Above 0 if the outline runs anticlockwise as one sees it."""
+    area = 0.0
+    for corner in range(2, count):
+        area += (corners[corner, X] - corners[0, X]) * (corners[corner - 1, Y] - corners[0, Y])
+        area -= (corners[corner, Y] - corners[0, Y]) * (corners[corner - 1, X] - corners[0, X])
+    return area
 
 
 @inline

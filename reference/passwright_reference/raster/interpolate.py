@@ -8,7 +8,7 @@ from ..jit import bare_kernel, inline
 from ..lanes import WIDTH, Lanes, convert, fma, four, load_pixel, maximum, sqrt, store
 from .arrays import Doubles, Singles
 from .planes import mix, planes_of, samples_of, weights
-from .pool import Batch, run_length
+from .pool import Batch, run_end
 from .project import Screen
 from .soup import MESH, Attribute
 
@@ -57,7 +57,7 @@ def _at_vertices(screen: Screen, triangle: int, field: Field) -> tuple[Lanes, La
     mesh = screen.triangles[triangle, MESH]
     given = field.attribute.present[np.uint32(mesh)]
     source = field.attribute if given else field.positions
-    x, y = at_corners(screen, triangle, source, np.int64(0)), at_corners(screen, triangle, source, np.int64(1))
+    x, y = at_corners(screen, triangle, source, 0), at_corners(screen, triangle, source, 1)
     z = at_corners(screen, triangle, source, source.values.shape[1] - 1)
     if not given:
         zero = four(0.0, 0.0, 0.0, 0.0)
@@ -78,12 +78,12 @@ def _unit(x: Lanes, y: Lanes, z: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 @bare_kernel
 def _interpolate(screen: Screen, batch: Batch, field: Field, vectors: Singles) -> None:
-    index, stride = np.int64(0), vectors.shape[1]
-    while index < batch.size:
-        triangle = np.int64(np.uint32(batch.triangle[index]))
+    start, stride = np.int64(0), vectors.shape[1]
+    while start < batch.size:
+        triangle = np.int64(np.uint32(batch.triangle[start]))
         xs, ys, zs = _at_vertices(screen, triangle, field)
-        planes = planes_of(screen, triangle)
-        while batch.triangle[index] == triangle:
+        planes, stop = planes_of(screen, triangle), run_end(batch, start, triangle, triangle + 1)
+        for index in range(start, stop, WIDTH):
             column, row = samples_of(batch, index, screen.width)
             second, third = weights(planes, column, row)
             x, y, z = mix(xs, second, third), mix(ys, second, third), mix(zs, second, third)
@@ -92,4 +92,4 @@ def _interpolate(screen: Screen, batch: Batch, field: Field, vectors: Singles) -
             store(vectors, index, x)
             store(vectors, index + stride, y)
             store(vectors, index + 2 * stride, z)
-            index += run_length(batch, index, triangle, triangle + 1)
+        start = stop

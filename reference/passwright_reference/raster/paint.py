@@ -1,24 +1,33 @@
-"""A fragment's first colour: the mesh's, times its vertices', times its texture's."""
+"""A fragment's first colour: the mesh's, times its texture's, times its vertices'.
+
+Each step is a loop of its own over the batch. A processor overlaps the turns of a short loop, but not a long one.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..jit import bare_kernel, inline
-from ..lanes import WIDTH, Lanes, channel, convert, floor, fma, four, maximum, minimum, splat, store, where
+from ..lanes import WIDTH, Lanes, channel, convert, floor, fma, four, load, maximum, minimum, ramp, splat, store, where
 from .arrays import Records, Singles
 from .interpolate import at_corners
 from .planes import Planes, extrapolated, mix, planes_of, samples_of, weights
-from .pool import Batch, run_length
+from .pool import Batch, run_end
 from .project import Screen
-from .soup import MESH, Attribute, Soup
-from .texture import Atlas, level_of_detail, sample
+from .soup import MESH, Attribute
+from .texture import Atlas, fold, level_of_detail, sample
 
 BLEND, OPAQUE, MASK = range(3)
 ALPHA_MODES = {"blend": BLEND, "opaque": OPAQUE, "mask": MASK}
 
-#: A mesh's colour with straight alpha, and what becomes of that alpha.
-MATERIAL = np.dtype([*((name, np.float32) for name in ("red", "green", "blue", "alpha", "cutoff")), ("mode", np.int32)])
+#: A mesh's colour with straight alpha, and what becomes of that alpha: its mode, and after that, 0 if below `least`.
+MATERIAL = np.dtype(
+    [
+        *((name, np.float32) for name in ("red", "green", "blue", "alpha", "cutoff")),
+        ("mode", np.int32),
+        ("least", np.float32),
+    ]
+)
 
 
 class Palette(NamedTuple):
@@ -27,23 +36,39 @@ class Palette(NamedTuple):
     materials: Records  # MATERIAL
     textures: Records  # TEXTURE
     atlas: Atlas
-    colors: Attribute
     uvs: Attribute
+    colors: Attribute
+    needs_finish: bool  # whether any mesh has vertex colours, or changes its alpha
 
 
-def paint(soup: Soup, screen: Screen, batch: Batch, palette: Palette) -> Singles:
+def paint(screen: Screen, batch: Batch, palette: Palette) -> Singles:
     """(4, n + WIDTH): a row for each channel, with straight alpha."""
     colors = np.empty((4, batch.size + WIDTH), np.float32)
-    _paint(screen, soup.first_triangle, batch, palette, colors)
+    places = np.empty((3, batch.size + WIDTH if len(palette.atlas.origins) else 0), np.float32)
+    if places.size:
+        _locate(screen, batch, palette, places)
+    _coat(screen, batch, palette, places, colors)
+    if palette.needs_finish:
+        _finish(screen, batch, palette, colors)
     return colors
 
 
 @inline
-def _vertex_color(values: Lanes, second: Lanes, third: Lanes) -> Lanes:
-    """Never outside the vertices' own values, as it could be where snapping has moved an edge."""
-    a, b, c = values[0], values[1], values[2]
-    low, high = minimum(minimum(splat(a), b), c), maximum(maximum(splat(a), b), c)
-    return convert(minimum(maximum(mix(values, second, third), low), high), np.float32)
+def _next_run(screen: Screen, batch: Batch, index: int) -> tuple[int, int]:
+    """The triangle of the fragment at `index`, and its mesh."""
+    triangle = np.int64(np.uint32(batch.triangle[np.uint64(index)]))
+    return int(triangle), int(np.uint32(screen.triangles[triangle, MESH]))
+
+
+@inline
+def _mesh_end(screen: Screen, batch: Batch, index: int, mesh: int) -> int:
+    return run_end(batch, index, screen.first_triangle[mesh], screen.first_triangle[mesh + 1])
+
+
+@inline
+def _partner(coordinate: Lanes) -> Lanes:
+    """The other coordinate of a 2×2 quad, across which GPUs take differences."""
+    return fma(floor(coordinate * 0.5), 4.0, 1.0 - coordinate)
 
 
 @inline
@@ -54,54 +79,100 @@ def _footprint(planes: Planes, x: Lanes, y: Lanes, us: Lanes, vs: Lanes, texture
     return fma(across, across, up * up)
 
 
-@inline
-def _partner(coordinate: Lanes) -> Lanes:
-    """The other coordinate of a 2×2 quad, across which GPUs take differences."""
-    return 4.0 * floor(coordinate * 0.5) + 1.0 - coordinate
+@bare_kernel
+def _locate(screen: Screen, batch: Batch, palette: Palette, places: Singles) -> None:
+    """Fill in the rows of `places`: u, v and the level of detail."""
+    start, stride, last_row = np.int64(0), places.shape[1], screen.height - 1
+    while start < batch.size:
+        triangle, mesh = _next_run(screen, batch, start)
+        texture = palette.textures[mesh]
+        if not texture.levels:
+            start = _mesh_end(screen, batch, start, mesh)
+            continue
+        planes, stop = planes_of(screen, triangle), run_end(batch, start, triangle, triangle + 1)
+        us = vs = four(0.0, 0.0, 0.0, 0.0)
+        if palette.uvs.present[mesh]:
+            us, vs = at_corners(screen, triangle, palette.uvs, 0), at_corners(screen, triangle, palette.uvs, 1)
+        for i in range(start, stop, WIDTH):
+            x, y = samples_of(batch, i, screen.width)
+            second, third = weights(planes, x, y)
+            u, v = mix(us, second, third), mix(vs, second, third)
+            store(places, i, fold(u, texture.wrap_u))
+            store(places, i + stride, fold(v, texture.wrap_v))
+            footprint = splat(0.0)
+            if texture.levels > 1:
+                beside = _footprint(planes, _partner(x), y, us, vs, texture, u, v)
+                # Quads are counted from the bottom row.
+                above = _footprint(planes, x, last_row - _partner(last_row - y), us, vs, texture, u, v)
+                footprint = maximum(beside, above)
+            store(places, i + 2 * stride, level_of_detail(footprint))
+        start = stop
 
 
 @bare_kernel
-def _paint(screen: Screen, first_triangle: Any, batch: Batch, palette: Palette, colors: Singles) -> None:
-    index, stride = np.int64(0), colors.shape[1]
-    while index < batch.size:
-        triangle = np.int64(np.uint32(batch.triangle[index]))
-        mesh = np.uint32(screen.triangles[triangle, MESH])
-        material, texture = palette.materials[mesh], palette.textures[mesh]
-        varies = texture.levels > 0 or palette.colors.present[mesh]
-        first, stop = (triangle, triangle + 1) if varies else (first_triangle[mesh], first_triangle[mesh + 1])
-        planes = planes_of(screen, triangle)
-        us = vs = four(0.0, 0.0, 0.0, 0.0)
-        if texture.levels > 0 and palette.uvs.present[mesh]:
-            us, vs = at_corners(screen, triangle, palette.uvs, 0), at_corners(screen, triangle, palette.uvs, 1)
-        while first <= batch.triangle[index] < stop:
-            red, green, blue = splat(material.red), splat(material.green), splat(material.blue)
-            alpha = splat(material.alpha)
-            if varies:
-                x, y = samples_of(batch, index, screen.width)
+def _coat(screen: Screen, batch: Batch, palette: Palette, places: Singles, colors: Singles) -> None:
+    """Fill in the mesh's colour times the texture's."""
+    start, stride = np.int64(0), colors.shape[1]
+    while start < batch.size:
+        _, mesh = _next_run(screen, batch, start)
+        material, texture, stop = palette.materials[mesh], palette.textures[mesh], _mesh_end(screen, batch, start, mesh)
+        tint = material.red, material.green, material.blue, material.alpha
+        for i in range(start, stop, WIDTH):
+            red, green, blue, alpha = splat(tint[0]), splat(tint[1]), splat(tint[2]), splat(tint[3])
+            if texture.levels:
+                own = ramp() < stop - i  # the other lanes may hold anything
+                u, v = where(own, load(places, i), 0.0), where(own, load(places, i + stride), 0.0)
+                detail = where(own, load(places, i + 2 * stride), 0.0)
+                texels = sample(palette.atlas, texture, u, v, detail)
+                opacity = channel(texels, 3)
+                straighten = where(opacity > 1e-30, 1.0 / opacity, 0.0)
+                red, green = red * (channel(texels, 0) * straighten), green * (channel(texels, 1) * straighten)
+                blue, alpha = blue * (channel(texels, 2) * straighten), alpha * opacity
+            store(colors, i, red)
+            store(colors, i + stride, green)
+            store(colors, i + 2 * stride, blue)
+            store(colors, i + 3 * stride, alpha)
+        start = stop
+
+
+@inline
+def _vertex_color(values: Lanes, second: Lanes, third: Lanes) -> Lanes:
+    """Never outside the vertices' own values, as it could be where snapping has moved an edge."""
+    a, b, c = splat(values[0]), values[1], values[2]
+    low, high = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
+    return convert(minimum(maximum(mix(values, second, third), low), high), np.float32)
+
+
+@bare_kernel
+def _finish(screen: Screen, batch: Batch, palette: Palette, colors: Singles) -> None:
+    """Multiply by the vertex colours, and apply the alpha mode."""
+    start, stride = np.int64(0), colors.shape[1]
+    while start < batch.size:
+        triangle, mesh = _next_run(screen, batch, start)
+        if palette.colors.present[mesh]:
+            planes, stop = planes_of(screen, triangle), run_end(batch, start, triangle, triangle + 1)
+            reds, greens = (
+                at_corners(screen, triangle, palette.colors, 0),
+                at_corners(screen, triangle, palette.colors, 1),
+            )
+            blues, alphas = (
+                at_corners(screen, triangle, palette.colors, 2),
+                at_corners(screen, triangle, palette.colors, 3),
+            )
+            for i in range(start, stop, WIDTH):
+                x, y = samples_of(batch, i, screen.width)
                 second, third = weights(planes, x, y)
-                if palette.colors.present[mesh]:
-                    red *= _vertex_color(at_corners(screen, triangle, palette.colors, 0), second, third)
-                    green *= _vertex_color(at_corners(screen, triangle, palette.colors, 1), second, third)
-                    blue *= _vertex_color(at_corners(screen, triangle, palette.colors, 2), second, third)
-                    alpha *= _vertex_color(at_corners(screen, triangle, palette.colors, 3), second, third)
-                if texture.levels > 0:
-                    u, v, footprint = mix(us, second, third), mix(vs, second, third), splat(0.0)
-                    if texture.levels > 1:
-                        other_y = (screen.height - 1) - _partner((screen.height - 1) - y)  # quads start at the bottom
-                        footprint = maximum(
-                            _footprint(planes, _partner(x), y, us, vs, texture, u, v),
-                            _footprint(planes, x, other_y, us, vs, texture, u, v),
-                        )
-                    texels = sample(palette.atlas, texture, u, v, level_of_detail(footprint))
-                    opacity = channel(texels, 3)
-                    straighten = where(opacity > 1e-30, 1.0 / opacity, 0.0)
-                    red, green = red * channel(texels, 0) * straighten, green * channel(texels, 1) * straighten
-                    blue, alpha = blue * channel(texels, 2) * straighten, alpha * opacity
-            if material.mode != BLEND:
-                cutoff = material.cutoff if material.mode == MASK else np.float32(-np.inf)
-                alpha = where(alpha < cutoff, 0.0, splat(np.float32(1)))
-            store(colors, index, red)
-            store(colors, index + stride, green)
-            store(colors, index + 2 * stride, blue)
-            store(colors, index + 3 * stride, alpha)
-            index += run_length(batch, index, first, stop)
+                for which, values in enumerate((reds, greens, blues, alphas)):
+                    factor = where(ramp() < stop - i, _vertex_color(values, second, third), 1.0)
+                    store(colors, i + which * stride, load(colors, i + which * stride) * factor)
+        else:
+            stop = _mesh_end(screen, batch, start, mesh)
+        material = palette.materials[mesh]
+        if material.mode != BLEND or material.least > 0:
+            cutoff = material.cutoff if material.mode == MASK else np.float32(-np.inf)
+            for i in range(start, stop, WIDTH):
+                alpha = load(colors, i + 3 * stride)
+                decided = alpha if material.mode == BLEND else where(alpha < cutoff, 0.0, splat(np.float32(1)))
+                decided = where(decided < material.least, 0.0, decided)
+                store(colors, i + 3 * stride, where(ramp() < stop - i, decided, alpha))
+        start = stop

@@ -1,20 +1,24 @@
-"""A band's fragments, and the memory that a thread reuses from band to band."""
+"""A band's fragments, and what they are drawn on."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from ..jit import inline
 from ..lanes import WIDTH, Lanes, bit_count, bits, convert, load, reinterpret
-from .arrays import Ints, Longs, Singles
+from .arrays import Doubles, Ints, Longs, Singles
+from .clip import make_corners
+from .scratch import Scratch
 
-DROPPED = 2.0  # the depth of a fragment that the surface passes removed: it fails every depth test
+ALL_LANES = 2**WIDTH - 1
+#: For each mask, the lanes that are set in it, moved to the front.
+SET_LANES = np.argsort(~np.arange(2**WIDTH)[:, None] >> np.arange(WIDTH) & 1, axis=1, kind="stable").astype(np.int32)
 
 # A key orders fragments nearest first, and at equal depth the later triangle first. Its high word is the depth's
 # bits, and its low word counts down from LAST by two for each triangle, which leaves the lowest bit for a flag.
 LAST = 2**31 - 4
 NO_TRIANGLE = LAST + 2
+FAR_KEY = int(np.float32(1).view(np.int32)) << 32 | NO_TRIANGLE
 
 
 class Pool(NamedTuple):
@@ -35,37 +39,40 @@ class Batch(NamedTuple):
     top: int  # the band's first row
 
 
-class Scratch:
-    """Named arrays that grow as needed. Fresh memory would cost a page fault for every few hundred fragments."""
+class Target(NamedTuple):
+    """A band being drawn."""
 
-    def __init__(self) -> None:
-        self._arrays: dict[str, NDArray[Any]] = {}
-
-    def array(self, name: str, size: int, dtype: DTypeLike, keep: int = 0) -> NDArray[Any]:
-        """`size` elements and WIDTH to spare. The first `keep` are as they were left."""
-        old = self._arrays.get(name)
-        if old is None or len(old) < size + WIDTH:
-            self._arrays[name] = np.empty(size + size // 2 + WIDTH, dtype)
-            if old is not None:
-                self._arrays[name][:keep] = old[:keep]
-        return self._arrays[name][: size + WIDTH]
-
-    def pool(self, size: int, keep: int) -> Pool:
-        return Pool(
-            self.array("pixel", size, np.int32, keep),
-            self.array("depth", size, np.float32, keep),
-            self.array("triangle", size, np.int32, keep),
-            self.array("color", size, (np.float32, 4), keep),
-        )
+    top: int
+    bottom: int
+    samples: Singles  # (n, 4), premultiplied
+    cover: Longs  # for each sample, the key behind which nothing shows
+    corners: Doubles  # room for a triangle's outline
+    spans: Ints  # (2, WIDTH), where the triangle starts and stops in each of some rows
 
 
-def make_cover(scratch: Scratch, pixels: int, depth: Singles | None) -> Longs:
-    """For each pixel, the key behind which nothing shows. At first, all that is no deeper than `depth` shows."""
-    cover = scratch.array("cover", pixels, np.int64)
-    cover[:] = int(np.float32(1).view(np.int32)) << 32 | NO_TRIANGLE
+def make_pool(scratch: Scratch, size: int, keep: int) -> Pool:
+    """Room for `size` fragments, of which the first `keep` are those of the pool before."""
+    return Pool(
+        scratch.array("pixel", size, np.int32, keep),
+        scratch.array("depth", size, np.float32, keep),
+        scratch.array("triangle", size, np.int32, keep),
+        scratch.array("color", size, (np.float32, 4), keep),
+    )
+
+
+def make_target(scratch: Scratch, top: int, samples: Singles, depth: Singles | None) -> Target:
+    """For (rows, width, 4) `samples`, on which all that is no deeper than `depth` shows."""
+    rows, width, _ = samples.shape
+    cover = scratch.array("cover", rows * width, np.int64)
+    cover[:] = FAR_KEY
     if depth is not None:
-        cover[:pixels] = depth.reshape(-1).view(np.int32).astype(np.int64) << 32 | NO_TRIANGLE
-    return cover
+        cover[:-WIDTH] = depth.reshape(-1).view(np.int32).astype(np.int64) << 32 | NO_TRIANGLE
+    return Target(top, top + rows, samples.reshape(-1, 4), cover, make_corners(), np.empty((2, WIDTH), np.int32))
+
+
+def depth_of(cover: Longs) -> Singles:
+    """The depth that each sample's key holds."""
+    return (cover[:-WIDTH] >> 32).astype(np.int32).view(np.float32)
 
 
 @inline
@@ -75,9 +82,11 @@ def key_of(depth: Lanes, triangle: Lanes) -> Lanes:
 
 
 @inline
-def run_length(batch: Batch, index: int, first: int, stop: int) -> int:
-    """How many of the WIDTH fragments from `index` on are in a row from the triangles first..stop."""
-    triangles = load(batch.triangle, index)
-    inside = bits((triangles >= first) & (triangles < stop))
-    length: int = bit_count(inside & ~(inside + 1))
-    return length
+def run_end(batch: Batch, index: int, first: int, stop: int) -> int:
+    """Where the run of fragments from `index` on that are of the triangles first..stop ends."""
+    while True:
+        triangles = load(batch.triangle, index)
+        inside = bits((triangles >= first) & (triangles < stop))
+        if inside != ALL_LANES:
+            return int(index + bit_count(inside & ~(inside + 1)))
+        index += WIDTH

@@ -6,38 +6,39 @@ import numpy as np
 
 from .. import threads
 from ..jit import bare_kernel, inline
-from ..lanes import Lanes, fma, load_pixel, store
-from .arrays import Doubles, Ints, Records
+from ..lanes import Lanes, bits, fma, four, load_pixel, store
+from .arrays import Doubles, Ints, Longs
+from .scratch import Scratch
 from .soup import Soup
 
-SUBPIXELS = 256
+SUBPIXEL_BITS = 8
+SUBPIXELS = 2**SUBPIXEL_BITS
 # Triangles are clipped this many samples outside the frame. Within it, edge arithmetic is exact in float64.
 GUARD = 4096
 DEPTH_SLACK = 1e-12  # so that rounding doesn't remove a face that lies in the near or the far plane
 PLANES = 6
 PIECE = 2**15  # vertices for one thread to take at a time
 
-#: A vertex on the grid. Bit n of `outside` is set if it is outside clip plane n.
-SNAPPED = np.dtype([("x", np.int32), ("y", np.int32), ("depth", np.float32), ("outside", np.int32)], align=True)
-
 
 class Screen(NamedTuple):
     """A soup as one camera sees it."""
 
     triangles: Ints  # the soup's
+    first_triangle: Longs  # likewise
     points: Doubles  # (vertices, 4): x, y and depth, each times w, and w
-    snapped: Records  # (vertices,), SNAPPED
+    snapped: Ints  # (vertices, 4): x and y in subpixels, the float32 depth's bits, and a bit for each plane that it is outside
     width: int
     height: int
 
 
-def project(soup: Soup, to_clip: Doubles, size: tuple[int, int]) -> Screen:
+def project(soup: Soup, to_clip: Doubles, size: tuple[int, int], scratch: Scratch) -> Screen:
     """`to_clip`, (meshes, 4, 4), takes each mesh's positions to OpenGL's clip space."""
     width, height = size
     viewport = np.array([[width, 0, 0, width - 1], [0, -height, 0, height - 1], [0, 0, 1, 1], [0, 0, 0, 2]]) / 2
     columns = np.ascontiguousarray((viewport @ to_clip).transpose(0, 2, 1))
     count = int(soup.first_vertex[-1])
-    screen = Screen(soup.triangles, np.empty((count, 4)), np.empty(count, SNAPPED), width, height)
+    points, snapped = scratch.array("points", count, (np.float64, 4)), scratch.array("snapped", count, (np.int32, 4))
+    screen = Screen(soup.triangles, soup.first_triangle, points, snapped, width, height)
     threads.each(lambda part: _project(soup, columns, part.start, part.stop, screen), threads.pieces(count, PIECE))
     return screen
 
@@ -83,9 +84,7 @@ def _project(soup: Soup, columns: Doubles, start: int, stop: int, screen: Screen
         point = fma(load_pixel(columns, 16 * mesh + 4), positions[row, 1], point)
         point = fma(load_pixel(columns, 16 * mesh + 8), positions[row, 2], point)
         store(screen.points, 4 * vertex, point)
-        snapped = screen.snapped[vertex]
-        snapped.x, snapped.y, snapped.depth = snap(point, screen.width, screen.height)
+        x, y, depth = snap(point, screen.width, screen.height)
         near, far, left, right, top, bottom = clearances(point, screen.width, screen.height)
-        snapped.outside = (
-            (near < 0) + 2 * (far < 0) + 4 * (left < 0) + 8 * (right < 0) + 16 * (top < 0) + 32 * (bottom < 0)
-        )
+        outside = bits(four(near, far, left, right) < 0) | bits(four(top, bottom, 0.0, 0.0) < 0) << 4
+        store(screen.snapped, 4 * vertex, four(np.int32(x), y, np.float32(depth).view(np.int32), outside))

@@ -20,36 +20,22 @@ from ..lanes import (
     load,
     maximum,
     minimum,
+    prefetch,
     ramp,
     reinterpret,
     splat,
     store,
     where,
 )  # fmt: skip
-from .arrays import Doubles, Ints, Longs
-from .clip import DEPTH, X, Y, make_corners, row_below, span_of, trace
+from .arrays import Ints, Longs
+from .clip import DEPTH, X, Y, row_below, span_of, trace
 from .planes import evaluate, planes_of
-from .pool import LAST, Pool, key_of
+from .pool import LAST, SET_LANES, Pool, Target, key_of
 from .project import Screen
 
 UNSHADED = 1  # in a key of the cover: its fragment is not in the pool yet
 
-#: For each mask, the lanes that are set in it, moved to the front.
-SET_LANES = np.argsort(~np.arange(2**WIDTH)[:, None] >> np.arange(WIDTH) & 1, axis=1, kind="stable").astype(np.int32)
-
-
-class Target(NamedTuple):
-    """A band being drawn."""
-
-    top: int
-    bottom: int
-    cover: Longs  # for each pixel, the key behind which nothing shows
-    corners: Doubles
-    spans: Ints  # (2, WIDTH), where the triangle starts and stops in each of some rows
-
-
-def make_target(top: int, bottom: int, cover: Longs) -> Target:
-    return Target(top, bottom, cover, make_corners(), np.empty((2, WIDTH), np.int32))
+AHEAD = 4  # triangles, whose vertices are fetched while earlier ones are drawn
 
 
 class _Face(NamedTuple):
@@ -96,6 +82,12 @@ def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int
     while drawn < len(triangles) and (count < enough or enough < 0):
         triangle = np.int64(triangles[drawn])
         drawn += 1
+        if drawn + 2 * AHEAD < len(triangles):
+            prefetch(screen.triangles, 4 * triangles[drawn + 2 * AHEAD])
+            for corner in range(3):
+                vertex = screen.triangles[np.uint32(triangles[drawn + AHEAD]), corner]
+                prefetch(screen.snapped, 4 * vertex)
+                prefetch(screen.points, 4 * vertex)
         corners = trace(screen, triangle, target.corners)
         nearest, farthest = span_of(target.corners, corners, DEPTH)
         face = _Face(triangle, planes_of(screen, triangle).depth, nearest, farthest)

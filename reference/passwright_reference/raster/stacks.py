@@ -7,23 +7,25 @@ slots side by side, so one sorting network sorts the whole group with no branch 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..jit import bare_kernel, inline
 from ..lanes import (
     WIDTH,
+    alphas,
+    convert,
     fma,
-    four,
+    gather_pixels,
     interleave,
     load,
-    load_pixel,
-    minimum,
+    load_pixels_within,
     splat,
     store,
+    store_within,
     where,
-)  # fmt: skip
+)
 from .arrays import Ints, Longs, Singles
-from .pool import DROPPED, Pool, Scratch, key_of
+from .pool import Pool, key_of
+from .scratch import Scratch
 
 EMPTY = 2**62  # the key of an unused slot
 
@@ -41,42 +43,6 @@ class Stacks(NamedTuple):
         return self.fragments.take(self.starts.take(pixels // WIDTH) + pixels % WIDTH + WIDTH * layers)
 
 
-class Shaded(NamedTuple):
-    """A batch after the surface passes."""
-
-    colors: Singles  # (4, n + WIDTH)
-    discarded_by: NDArray[np.int16]  # (n + WIDTH,), negative where it was kept
-    solid: bool  # whether every fragment that is kept counts as opaque
-
-
-@bare_kernel
-def settle(shaded: Shaded, pool: Pool, start: int) -> None:
-    """Put a batch's colours in the pool from `start` on. Clamp their alpha, and drop what is discarded or clear."""
-    stride = shaded.colors.shape[1]
-    for i in range(0, stride - WIDTH, WIDTH):
-        red, green = load(shaded.colors, i), load(shaded.colors, i + stride)
-        blue, alpha = load(shaded.colors, i + 2 * stride), load(shaded.colors, i + 3 * stride)
-        kept = (alpha > 0) & (load(shaded.discarded_by, i) < 0)
-        alpha = splat(np.float32(1)) if shaded.solid else minimum(alpha, 1.0)
-        store(pool.color, 4 * (start + i), interleave(red, green, blue, alpha))
-        store(pool.depth, start + i, where(kept, load(pool.depth, start + i), DROPPED))
-
-
-@inline
-def _key(pool: Pool, fragment: int) -> int:
-    key: int = key_of(splat(pool.depth[fragment]), pool.triangle[fragment])[0]
-    return key
-
-
-@bare_kernel
-def hide_behind(pool: Pool, start: int, stop: int, cover: Longs) -> None:
-    """Bring the cover forward to each opaque fragment among start..stop."""
-    for fragment in range(np.uint64(start), np.uint64(stop)):
-        pixel = np.uint32(pool.pixel[fragment])
-        key = _key(pool, fragment) | (0 if pool.color[fragment, 3] == 1 else EMPTY)
-        cover[pixel] = min(cover[pixel], key)
-
-
 def make_stacks(scratch: Scratch, pool: Pool, count: int, cover: Longs, ranks: Longs | None) -> Stacks:
     """Sort the fragments that the cover doesn't hide, top first.
 
@@ -84,23 +50,26 @@ def make_stacks(scratch: Scratch, pool: Pool, count: int, cover: Longs, ranks: L
     """
     pixels = len(cover) - WIDTH
     counts, starts = scratch.array("counts", pixels, np.int32), scratch.array("starts", pixels // WIDTH, np.int64)
-    layer_of = scratch.array("layer_of", count, np.int32)[:count]
+    keys, layer_of = scratch.array("order", count, np.int64), scratch.array("layer_of", count, np.int32)[:count]
     counts[:] = 0
-    slots = _count(pool, cover, layer_of, counts, starts)
+    slots = _count(pool, cover, keys, layer_of, counts, starts)
     stacks = Stacks(counts, starts, scratch.array("keys", slots, np.int64), scratch.array("fragments", slots, np.int32))
-    stacks.keys[:] = EMPTY
-    _arrange(pool, layer_of, np.empty(0, np.int64) if ranks is None else ranks, stacks)
+    stacks.keys[:], stacks.fragments[:], pool.color[count] = EMPTY, count, 0  # unused slots hold a clear fragment
+    _arrange(pool, layer_of, keys if ranks is None else -ranks, stacks)
     return stacks
 
 
 @bare_kernel
-def _count(pool: Pool, cover: Longs, layer_of: Ints, counts: Ints, starts: Longs) -> int:
-    """Give each fragment that shows a layer of its pixel and each group its slots, and return their total."""
+def _count(pool: Pool, cover: Longs, keys: Longs, layer_of: Ints, counts: Ints, starts: Longs) -> int:
+    """Give each fragment its key and, if it shows, a layer; give each group its slots, and return their total."""
+    for i in range(0, len(layer_of), WIDTH):
+        store(keys, i, key_of(load(pool.depth, i), convert(load(pool.triangle, i), np.int64)))
     for fragment in range(len(layer_of)):
-        pixel = np.uint32(pool.pixel[fragment])
-        shows = _key(pool, fragment) <= cover[pixel]
-        layer_of[fragment] = counts[pixel] if shows else -1
-        counts[pixel] += shows
+        pixel, layer = np.uint32(pool.pixel[fragment]), -1
+        if keys[fragment] < cover[pixel]:
+            layer = counts[pixel]
+            counts[pixel] = layer + 1
+        layer_of[fragment] = layer
     groups = (len(counts) - 1) // WIDTH
     starts[0] = 0
     for group in range(groups):
@@ -113,12 +82,12 @@ def _count(pool: Pool, cover: Longs, layer_of: Ints, counts: Ints, starts: Longs
 
 
 @bare_kernel
-def _arrange(pool: Pool, layer_of: Ints, ranks: Longs, stacks: Stacks) -> None:
+def _arrange(pool: Pool, layer_of: Ints, keys: Longs, stacks: Stacks) -> None:
     for fragment in range(len(layer_of)):
         if layer_of[fragment] >= 0:
             pixel = np.int64(np.uint32(pool.pixel[fragment]))
             slot = np.uint64(stacks.starts[pixel // WIDTH] + layer_of[fragment] * WIDTH + pixel % WIDTH)
-            stacks.keys[slot] = -ranks[fragment] if len(ranks) else _key(pool, fragment)
+            stacks.keys[slot] = keys[fragment]
             stacks.fragments[slot] = fragment
     for group in range((len(stacks.counts) - 1) // WIDTH):
         _sort(stacks, stacks.starts[group], stacks.starts[group + 1] - stacks.starts[group])
@@ -157,13 +126,15 @@ def _exchange(stacks: Stacks, upper: int, lower: int) -> None:
 @bare_kernel
 def blend(stacks: Stacks, pool: Pool, limit: int, pixels: Singles) -> None:
     """Lay the top `limit` fragments of each stack, bottom first, over premultiplied (n, 4) pixels."""
-    is_alpha = four(np.int32(0), 0, 0, 1) > 0
-    for pixel in range(len(pixels)):
-        layers = min(stacks.counts[pixel], limit)
-        if layers > 0:
-            top = stacks.starts[pixel // WIDTH] + pixel % WIDTH
-            result = load_pixel(pixels, 4 * pixel)
-            for slot in range(top + (layers - 1) * WIDTH, top - 1, -WIDTH):
-                color = load_pixel(pool.color, 4 * stacks.fragments[np.uint64(slot)])
-                result = fma(result, np.float32(1) - color[3], where(is_alpha, 1.0, color) * color[3])
-            store(pixels, 4 * pixel, result)
+    zero, one = splat(np.float32(0)), splat(np.float32(1))
+    is_alpha = interleave(zero, zero, zero, one) > 0
+    for group in range((len(pixels) + WIDTH - 1) // WIDTH):
+        top, first = stacks.starts[group], group * WIDTH
+        layers = min((stacks.starts[group + 1] - top) // WIDTH, limit)
+        if layers == 0:
+            continue
+        result = load_pixels_within(pixels, 4 * first)
+        for slot in range(top + (layers - 1) * WIDTH, top - 1, -WIDTH):
+            colors = gather_pixels(pool.color, load(stacks.fragments, slot))
+            result = fma(result, 1.0 - alphas(colors), where(is_alpha, 1.0, colors) * alphas(colors))
+        store_within(pixels, 4 * first, result)

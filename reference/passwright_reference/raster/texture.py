@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import inline, read_only
+from ..jit import inline
 from ..lanes import (
     Lanes,
     bits,
@@ -13,14 +13,14 @@ from ..lanes import (
     floor,
     fma,
     gather,
+    gather_pairs,
     gather_pixels,
     maximum,
     minimum,
     reinterpret,
-    splat,
     spread,
-    where,
-)  # fmt: skip
+    unzip,
+)
 from .arrays import Ints, Singles
 
 REPEAT, CLAMP, MIRROR = range(3)
@@ -33,85 +33,88 @@ TEXTURE = np.dtype(
 NO_TEXTURE = (0,) * 7
 
 
+class Chain(NamedTuple):
+    """A texture's levels, each half the size of the one before, rounded down."""
+
+    levels: Sequence[Singles]  # linear and premultiplied, top row first
+    wrap_u: int
+    wrap_v: int
+
+
 class Atlas(NamedTuple):
-    """Every level of every texture, end to end."""
+    """Every level of every texture, end to end.
 
-    texels: Singles  # (n, 4), linear and premultiplied, each level's top row first
-    starts: Ints  # of each level
+    A level is stored from its bottom row up, inside a border of the texels that wrapping would find there. So
+    the four texels round any point are two pairs of neighbours.
+    """
+
+    texels: Singles  # (n, 4)
+    origins: Ints  # of each level, its bottom left texel inside the border
 
 
-def make_atlas(chains: Sequence[Sequence[Singles]]) -> Atlas:
-    """From each texture's levels, of which each is half the size of the one before, rounded down."""
+def make_atlas(chains: Sequence[Chain]) -> Atlas:
+    sizes = [(level.shape[0] + 2) * (level.shape[1] + 2) for chain in chains for level in chain.levels]
+    if sum(sizes) >= 2**31:
+        raise OverflowError(f"{sum(sizes):,} texels are too many to draw")
+    atlas, index, start = Atlas(np.empty((sum(sizes), 4), np.float32), np.empty(len(sizes), np.int32)), 0, 0
     for chain in chains:
-        height, width, _ = chain[0].shape
-        if any(level.shape != (max(height >> n, 1), max(width >> n, 1), 4) for n, level in enumerate(chain)):
-            raise ValueError(f"mip levels must halve, but their shapes are {[level.shape for level in chain]}")
-    levels = [level.reshape(-1, 4) for chain in chains for level in chain] or [np.zeros((1, 4), np.float32)]
-    starts = np.cumsum([0, *map(len, levels)])
-    if starts[-1] >= 2**31:
-        raise OverflowError(f"{starts[-1]:,} texels are too many to draw")
-    texels = levels[0] if len(levels) == 1 else np.concatenate(levels)
-    return Atlas(read_only(texels, np.float32), starts.astype(np.int32))
+        for number, level in enumerate(chain.levels):
+            height, width = (max(side >> number, 1) for side in chain.levels[0].shape[:2])
+            if level.shape != (height, width, 4):
+                raise ValueError(f"mip level {number} should be {width}×{height}, but its shape is {level.shape}")
+            framed = atlas.texels[start : start + sizes[index]].reshape(height + 2, width + 2, 4)
+            framed[1:-1, 1:-1] = level[::-1]
+            for lines, wrap in (framed.swapaxes(0, 1), chain.wrap_u), (framed, chain.wrap_v):
+                lines[0], lines[-1] = (lines[-2], lines[1]) if wrap == REPEAT else (lines[1], lines[-2])
+            atlas.origins[index] = start + width + 3
+            index, start = index + 1, start + sizes[index]
+    return atlas
 
 
 @inline
-def _fold(coordinate: Lanes, wrap: int) -> Lanes:
-    """Into 0..1, whatever it was, NaN too: this is what keeps every read inside the level."""
+def fold(coordinate: Lanes, wrap: int) -> Lanes:
+    """Into 0..1, whatever it was, NaN too: this is what keeps every read inside its level."""
     if wrap == REPEAT:
         coordinate = coordinate - floor(coordinate)
     elif wrap == MIRROR:
         coordinate = coordinate - 2.0 * floor(coordinate * 0.5)
         coordinate = minimum(coordinate, 2.0 - coordinate)
-    return convert(minimum(maximum(coordinate, 0.0), 1.0), np.float32)
-
-
-@inline
-def _neighbours(coordinate: Lanes, size: Lanes, wrap: int) -> tuple[Lanes, Lanes, Lanes]:
-    """The texels on either side of a folded coordinate, and the second one's weight for each channel."""
-    position = fma(coordinate, convert(size, np.float32), -0.5)
-    before = convert(floor(position), np.int32)
-    last, repeats = size - 1, np.int32(wrap == REPEAT)
-    first = where(before < 0, last * repeats, before)
-    second = where(before >= last, last - last * repeats, before + 1)
-    return first, second, spread(position - floor(position))
-
-
-@inline
-def _bilinear(atlas: Atlas, texture: Any, u: Lanes, v: Lanes, level: Lanes) -> Lanes:
-    width, height = maximum(texture.width >> level, 1), maximum(texture.height >> level, 1)
-    left, right, across = _neighbours(u, width, texture.wrap_u)
-    below, above, up = _neighbours(v, height, texture.wrap_v)
-    bottom_row = gather(atlas.starts, level + texture.first_level) + (height - 1) * width
-    below, above = bottom_row - below * width, bottom_row - above * width
-    a, b = gather_pixels(atlas.texels, below + left), gather_pixels(atlas.texels, below + right)
-    c, d = gather_pixels(atlas.texels, above + left), gather_pixels(atlas.texels, above + right)
-    lower, upper = fma(b - a, across, a), fma(d - c, across, c)
-    return fma(upper - lower, up, lower)
+    return minimum(maximum(convert(coordinate, np.float32), 0.0), 1.0)
 
 
 @inline
 def level_of_detail(footprint: Lanes) -> Lanes:
-    """Half the base-2 logarithm of a squared length in texels: exact at powers of two, and within 1e-4."""
-    pattern = reinterpret(convert(maximum(footprint, 1.0), np.float32), np.int32)
+    """Half the base-2 logarithm of a squared length in texels, or 0: exact at powers of two, and within 1e-4."""
+    pattern = reinterpret(maximum(convert(footprint, np.float32), 1.0), np.int32)
     rest = convert(pattern & (2**23 - 1), np.float32) * 2.0**-23
     bulge = fma(fma(rest, 0.0803073, -0.2366934), rest, 0.4380733)
     return (convert((pattern >> 23) - 127, np.float32) + fma(rest * (1.0 - rest), bulge, rest)) * 0.5
 
 
 @inline
+def _bilinear(atlas: Atlas, texture: Any, u: Lanes, v: Lanes, level: Lanes) -> Lanes:
+    width, height = maximum(texture.width >> level, 1), maximum(texture.height >> level, 1)
+    x, y = fma(u, convert(width, np.float32), -0.5), fma(v, convert(height, np.float32), -0.5)
+    origin = gather(atlas.origins, level + texture.first_level)
+    below = origin + convert(floor(y), np.int32) * (width + 2) + convert(floor(x), np.int32)
+    a, b = unzip(gather_pairs(atlas.texels, below))
+    c, d = unzip(gather_pairs(atlas.texels, below + width + 2))
+    across, up = spread(x - floor(x)), spread(y - floor(y))
+    lower, upper = fma(b - a, across, a), fma(d - c, across, c)
+    return fma(upper - lower, up, lower)
+
+
+@inline
 def sample(atlas: Atlas, texture: Any, u: Lanes, v: Lanes, detail: Lanes) -> Lanes:
-    """Premultiplied pixels at float64 coordinates, and a float32 level of detail of 0 or more."""
-    s, t = _fold(u, texture.wrap_u), _fold(v, texture.wrap_v)
+    """Premultiplied pixels, from folded coordinates and a level of detail."""
     if texture.nearest:
-        x = minimum(convert(s * texture.width, np.int32), texture.width - 1)
-        y = minimum(convert(t * texture.height, np.int32), texture.height - 1)
-        return gather_pixels(
-            atlas.texels, (texture.height - 1 - y) * texture.width + x + atlas.starts[texture.first_level]
-        )
+        x = minimum(convert(u * texture.width, np.int32), texture.width - 1)
+        y = minimum(convert(v * texture.height, np.int32), texture.height - 1)
+        return gather_pixels(atlas.texels, y * (texture.width + 2) + x + atlas.origins[texture.first_level])
     detail = minimum(detail, texture.levels - 1)
     level, between = convert(detail, np.int32), detail - floor(detail)
-    texels, share = spread(splat(np.float32(0))), splat(np.float32(1))
-    for _ in range(2 if bits(between > 0) else 1):
-        texels = fma(_bilinear(atlas, texture, s, t, level) - texels, spread(share), texels)
-        level, share = minimum(level + 1, texture.levels - 1), between
+    texels = _bilinear(atlas, texture, u, v, level)
+    if bits(between > 0):
+        coarser = _bilinear(atlas, texture, u, v, minimum(level + 1, texture.levels - 1))
+        texels = fma(coarser - texels, spread(between), texels)
     return texels
