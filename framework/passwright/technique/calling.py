@@ -35,6 +35,11 @@ def blaming(technique: "Pass") -> Iterator[None]:
         raise PasswrightError(f"{subject}: {type(error).__name__}: {error} ({place})") from error
 
 
+def require_reference(technique: "Pass") -> None:
+    if not technique.has_reference():
+        raise PasswrightError(f"pass {technique.name!r} has no reference, so it runs only on a GL device")
+
+
 def shaped(result: Any, *shapes: tuple[int, ...]) -> Floats:
     """What a reference returned, which must be numbers in one of `shapes`."""
     array = np.asarray(result)
