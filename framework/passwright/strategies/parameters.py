@@ -63,7 +63,7 @@ def _passes(draw: st.DrawFn, kind: type[Pass], images: tuple[str, ...]) -> Pass:
                 values[name] = _value(draw, shape, default, field.examples or [], images)
         with contextlib.suppress(PasswrightError):
             return kind(**values)
-    reject()
+    return reject()
 
 
 def _value(draw: st.DrawFn, shape: Parameter, default: Any, examples: list[Any], images: tuple[str, ...]) -> Any:

@@ -10,7 +10,6 @@ from ..pipeline import Pipeline
 from ..plan.wiring import default_draw
 from ..scene.scene import Scene
 from ..technique.base import Pass
-from ..technique.law import Law as Law
 from ..types import Bools, Floats, Ints
 
 if TYPE_CHECKING:
@@ -27,9 +26,9 @@ class BrokenLaw(AssertionError):
         self.wrong, self.actual, self.expected = wrong, actual, expected
         self.y, self.x = map(int, np.argwhere(wrong)[0])
         message = f"pixel ({self.x}, {self.y})"
-        if actual is not None and expected is not None:
-            got, wanted = (np.round(array[self.y, self.x].astype(float), 5).tolist() for array in (actual, expected))
-            message += f" is {got}, but should be {wanted}"
+        for words, array in ((" is", actual), (", but should be", expected)):
+            if array is not None:
+                message += f"{words} ({', '.join(f'{value:.5g}' for value in array[self.y, self.x])})"
         super().__init__(message)
 
 

@@ -1,0 +1,39 @@
+"""`passwright check`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from . import terminal
+from .options import Allow, File, Input, Plugins, Settings, SizeOption, Time, parse_size
+
+PrecisionOption = Annotated[
+    str, Option("--precision", metavar="NAME", help="What a driver may get away with: default, float16 or minimum.")
+]
+
+
+def check(
+    file: File,
+    frame: Annotated[Path, Argument(metavar="FRAME", help="A .npy or a PNG, made anywhere.", show_default=False)],
+    precision: PrecisionOption = "default",
+    plugins: Plugins = None,
+    settings: Settings = None,
+    size: SizeOption = None,
+    input: Input = None,
+    allow: Allow = None,
+    time: Time = 0.0,
+) -> None:
+    """Judge whether a correct GPU may have made FRAME from FILE. It needs no OpenGL."""
+    from ..checker.check import check as judge
+    from ..checker.history import pixel_history
+    from ..config.load import load
+
+    options = {"overrides": settings or (), "size": parse_size(size), "input": input, "allow": allow or ()}
+    pipeline, scene = load(file, plugins or (), **options)  # type: ignore[arg-type]
+    verdict = judge(pipeline, scene, frame, precision=precision, time=time)
+    terminal.say(str(verdict))
+    if verdict.fault is not None and scene.meshes:
+        terminal.say(str(pixel_history(pipeline, scene, verdict.fault.x, verdict.fault.y, time=time)))
+    if not verdict.ok:
+        raise Exit(1)

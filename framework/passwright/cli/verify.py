@@ -1,0 +1,59 @@
+"""`passwright verify`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from ..naming import make_folder, refuse_overwriting
+from . import terminal
+from .check import PrecisionOption
+from .options import Jobs, Plugins, Scheduler, Time
+
+FOLDER = Path("passwright-report")
+WORTH_WORKERS = 1_000  # examples: fewer are done before the workers have started
+
+
+def verify(
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="A pipeline file, a model or a picture.", show_default=False)
+    ] = None,
+    passes: Annotated[list[str] | None, Option("--pass", metavar="NAME", help="A pass to verify. Repeatable.")] = None,
+    plugins: Plugins = None,
+    examples: Annotated[
+        int | None, Option("--examples", "-n", metavar="N", min=0, help="For each pass or file.  [default: 200]")
+    ] = None,
+    seed: Annotated[int, Option("--seed", metavar="S", help="The same seed gives the same examples.")] = 0,
+    report: Annotated[
+        Path | None, Option("--report", metavar="DIR", help=f"Write the reports here. Left out: {FOLDER}, on failure.")
+    ] = None,
+    junit: Annotated[Path | None, Option("--junit", metavar="XML", help="Also write JUnit XML to this file.")] = None,
+    json: Annotated[Path | None, Option("--json", metavar="JSON", help="Also write JSON to this file.")] = None,
+    device: Annotated[str, Option("--device", "-d", metavar="D", help="gl, or gl:N as `devices` lists them.")] = "gl",
+    precision: PrecisionOption = "default",
+    time: Time = 0.0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Hold passes to their references on generated scenes. With no FILE or --pass, every registered pass."""
+    from ..verification.campaign import EXAMPLES, Campaign
+    from ..verification.reports import write_json, write_junit
+    from ..verification.subjects import find_subjects
+
+    plugins = plugins or []
+    subjects, notes = find_subjects([*filter(None, [file]), *(passes or [])] or None, None, plugins, time)
+    count = EXAMPLES if examples is None else examples
+    campaign = Campaign(subjects, count, seed, precision, plugins, notes, FOLDER)
+    outputs = [(path, write) for path, write in ((junit, write_junit), (json, write_json)) if path]
+    refuse_overwriting([path for path, _ in outputs], [*filter(None, [file]), *plugins])
+    for folder in [*(path.parent for path, _ in outputs), *([campaign.keep_in(report)] if report else [])]:
+        make_folder(folder)
+    total = sum(batch.count for batch in campaign.batches)
+    with terminal.progress(total, "verifying") as advance:
+        campaign.on_examples, campaign.on_result = advance, lambda result: terminal.say(str(result))
+        outcome = campaign.run(device, 1 if jobs is None and total < WORTH_WORKERS else jobs, scheduler)
+    for path, write in outputs:
+        write(outcome, path)
+    terminal.say(outcome.summary())
+    if not outcome.ok:
+        raise Exit(1)

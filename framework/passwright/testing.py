@@ -1,0 +1,73 @@
+"""Assertions for tests, and tests made from passes and pipeline files."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .errors import PasswrightError
+
+if TYPE_CHECKING:
+    from .checker.verdict import Verdict
+    from .pipeline import Pipeline
+    from .registry import Plugins
+    from .scene.scene import Scene
+    from .verification.results import Report
+
+
+def assert_valid(pipeline: "Pipeline", scene: "Scene | None", frame: Any, **options: Any) -> "Verdict":
+    """Fail unless a correct GPU may have made `frame`. The options are those of `check`."""
+    __tracebackhide__ = True
+    from .checker.check import check
+
+    if not (verdict := check(pipeline, scene, frame, **options)).ok:
+        raise AssertionError(str(verdict))
+    return verdict
+
+
+def assert_verified(target: Any = None, scene: "Scene | None" = None, **options: Any) -> "Report":
+    """Fail unless `verify`, with these arguments, passes."""
+    __tracebackhide__ = True
+    from .verification.campaign import verify
+
+    if not (report := verify(target, scene, **options)).ok:
+        raise AssertionError(str(report))
+    return report
+
+
+def collect(*targets: Any, plugins: "Plugins" = (), **options: Any) -> Callable[..., None]:
+    """A pytest test with a case for each target: `test_verified = collect(Vignette, "scenes/*.toml")`.
+
+    A target is a pass, its name, or a pattern of files, relative to the caller's file. With none, every registered
+    pass is a case. The options are those of `verify`.
+    """
+    import pytest
+
+    from .config.recipe import several
+    from .registry import Registry
+    from .verification.subjects import is_a_runner
+
+    folder = Path(inspect.stack(0)[1].filename).parent
+    plugins = [folder / plugin if isinstance(plugin, str | Path) else plugin for plugin in several(plugins)]
+    cases = [] if targets else [(name, name) for name, kind in Registry(plugins).items() if not is_a_runner(kind)]
+    for target in targets:
+        if isinstance(target, Path) or (isinstance(target, str) and "." in target):
+            cases += [(path.name, path) for path in _matching(folder, Path(target))]
+        else:
+            cases.append((getattr(target, "name", str(target)), target))
+
+    def test(passwright_verify: Callable[..., Any], target: Any) -> None:
+        __tracebackhide__ = True
+        passwright_verify(target, plugins=plugins, **options)
+
+    return pytest.mark.parametrize("target", [pytest.param(target, id=name) for name, target in cases])(test)
+
+
+def _matching(folder: Path, pattern: Path) -> list[Path]:
+    root = Path(pattern.anchor) if pattern.is_absolute() else folder
+    paths = (
+        [root / pattern] if (root / pattern).is_file() else sorted(root.glob(str(pattern.relative_to(pattern.anchor))))
+    )
+    if not paths:
+        raise PasswrightError(f"no file matches {str(pattern)!r} in {str(root)!r}")
+    return paths

@@ -1,0 +1,136 @@
+"""The unit of a campaign's work: a few examples of one subject, which a seed decides wherever they run."""
+
+import contextlib
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..errors import PasswrightError
+from ..scene.scene import Scene
+from ..strategies import Example
+from ..technique.base import Pass
+from ..technique.draw import DrawPass
+from ..technique.image import ImagePass
+from .examiner import Examiner, Finding, explicit, law_routes
+from .failure import Failure, describe_failure
+from .generation import generate
+from .shrinking import shrink
+from .subjects import Subject
+
+SIZE = 25
+THOROUGH = 5  # one example in so many takes every route, and another the laws
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """`count` generated examples from the `first`. With a `first` of None, the subject's own example."""
+
+    subject: Subject
+    seed: int
+    first: int | None
+    count: int = 1
+
+
+@dataclass
+class Tally:
+    """What a run of examples came to. The pixels are those of the GPU's frames, step by step."""
+
+    examples: int = 0
+    drawn: int = 0
+    tight: int = 0
+    decided: int = 0
+    unstable: int = 0
+    changed: bool = False  # whether the pass under test ever made a difference
+    doubts: list[str] = field(default_factory=list)  # the reason for each inconclusive example
+    unverified: str | None = None
+    notes: set[str] = field(default_factory=set)
+    seconds: float = 0.0
+    failure: Failure | None = None
+
+    def add(self, other: "Tally") -> None:
+        for name in ("examples", "drawn", "tight", "decided", "unstable", "doubts", "seconds"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        for name in ("changed", "unverified", "failure"):
+            setattr(self, name, getattr(self, name) or getattr(other, name))
+        self.notes |= other.notes
+
+
+def batches_of(subject: Subject, examples: int, seed: int) -> list[Batch]:
+    if subject.obstacle:
+        return []
+    own = [] if subject.own is None else [Batch(subject, seed, None)]
+    return own + [Batch(subject, seed, first, min(SIZE, examples - first)) for first in range(0, examples, SIZE)]
+
+
+def run_batch(examiner: Examiner, batch: Batch) -> Tally:
+    """Examine the examples up to the first that fails, and shrink that one."""
+    subject, tally, started = batch.subject, Tally(), time.perf_counter()
+    examiner.notes.clear()
+    with _hushed():
+        for number, example in enumerate(_examples(batch), batch.first or 0):
+            if finding := _examine(examiner, batch, number, example, tally):
+                if finding.cause is None and number == 0:
+                    raise PasswrightError(finding.problem)  # it can't run at all, as with a mistake in its GLSL
+                place = "its own scene" if batch.first is None else f"example {number + 1}"
+                tally.failure = describe_failure(examiner, finding, shrink(finding, examiner), subject.kind, place)
+                break
+            if subject.kind and not tally.changed:
+                tally.changed = _makes_a_difference(examiner, example, subject.kind)
+    tally.notes, tally.seconds = set(examiner.notes), time.perf_counter() - started
+    return tally
+
+
+def _examples(batch: Batch) -> list[Example]:
+    subject = batch.subject
+    if batch.first is None and subject.own is not None:
+        return [subject.own]
+    try:
+        examples = generate(subject.examples(), batch.count, f"{batch.seed}/{subject.name}/{batch.first}")
+    except PasswrightError as error:
+        raise PasswrightError(f"generating examples of {subject.name!r}: {error}") from error
+    return [explicit(example) for example in examples]
+
+
+def _examine(examiner: Examiner, batch: Batch, number: int, example: Example, tally: Tally) -> Finding | None:
+    own = batch.first is None
+    routes = examiner.routes(example.pipeline, thorough=number % THOROUGH == 0)
+    if own or number % THOROUGH == 1:
+        routes += law_routes(example.pipeline)
+    examination = examiner.examine(example, routes)
+    tally.examples += 1
+    if (verdict := examination.verdict) is not None:
+        doubts = [verdict.reason] if verdict.status == "inconclusive" else []
+        unverified = verdict.reason if verdict.status == "unverified" else None
+        tally.add(Tally(0, verdict.drawn, verdict.tight, verdict.decided, verdict.unstable, False, doubts, unverified))
+    return examination.finding
+
+
+def _makes_a_difference(examiner: Examiner, example: Example, kind: type[Pass]) -> bool:
+    pipeline, scene, moment = example
+    rest = [technique for technique in pipeline.passes if type(technique) is not kind]
+    if not any(isinstance(technique, DrawPass) for technique in rest):
+        rest, scene = [technique for technique in rest if isinstance(technique, ImagePass)], Scene()
+    try:
+        without = examiner.render(Example(pipeline.replace(passes=rest), scene, moment), "gl").pixels
+    except PasswrightError:  # what is left can't stand without it, so there is nothing to compare with
+        return False
+    made = examiner.render(example, "gl").pixels
+    return made.shape != without.shape or not np.allclose(made, without, atol=1e-3)
+
+
+@contextlib.contextmanager
+def _hushed() -> Iterator[None]:
+    """Warnings about generated meshes, such as that one isn't closed, are of no use to anyone."""
+    logger = logging.getLogger("passwright")
+
+    def refuse(record: logging.LogRecord) -> bool:
+        return False
+
+    logger.addFilter(refuse)
+    try:
+        yield
+    finally:
+        logger.removeFilter(refuse)

@@ -1,0 +1,181 @@
+"""Running many examples of many subjects, here or on workers."""
+
+import contextlib
+import functools
+import os
+import tempfile
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..checker.precision import Precision, as_precision
+from ..config.recipe import several
+from ..errors import PasswrightError
+from ..naming import make_folder
+from ..registry import Plugins
+from ..renderer import Renderer
+from ..scene.scene import Scene
+from ..workers import Worker, Workers
+from .batches import Batch, Tally, batches_of, run_batch
+from .examiner import Examiner
+from .reports import save_failure, write_reports
+from .results import Report, Result, conclude
+from .subjects import Subject, find_subjects
+
+EXAMPLES = 200
+
+
+def verify(
+    target: Any = None,
+    scene: Scene | None = None,
+    *,
+    examples: int = EXAMPLES,
+    seed: int = 0,
+    plugins: Plugins = (),
+    device: Renderer | str = "gl",
+    precision: Precision | str = "default",
+    time: float = 0.0,
+    report: str | os.PathLike[str] | None = None,
+    failures: str | os.PathLike[str] | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+) -> Report:
+    """Hold passes to their references and laws, on `examples` generated scenes each.
+
+    `target` is a pass (its name, its class or an instance), a `Pipeline` with its `scene`, the path of a file, or a
+    list of those. Left out, it is every registered pass, and pipelines composed from them.
+    The folder `report` gets the reports and the shrunk failures. The folder `failures` gets the same, but only if
+    something fails. With neither, a failure goes to a temporary folder.
+    """
+    plugins = several(plugins)
+    subjects, notes = find_subjects(target, scene, plugins, time)
+    campaign = Campaign(subjects, examples, seed, precision, plugins, notes, Path(failures) if failures else None)
+    if report is not None:
+        make_folder(campaign.keep_in(Path(report)))
+    return campaign.run(device, jobs, scheduler)
+
+
+@dataclass
+class Campaign:
+    """Subjects, and how to test them."""
+
+    subjects: Sequence[Subject]
+    examples: int = EXAMPLES
+    seed: int = 0
+    precision: Precision | str = "default"
+    plugins: Sequence[Any] = ()
+    notes: Sequence[str] = ()
+    folder: Path | None = None  # for failures and reports
+    always_report: bool = False
+    on_examples: Callable[[int], object] = field(default=lambda count: None)
+    on_result: Callable[[Result], object] = field(default=lambda result: None)
+
+    def __post_init__(self) -> None:
+        as_precision(self.precision)
+        self._taken = [subject.path for subject in self.subjects if subject.path]  # no failure is saved over these
+        least = 0 if all(subject.own for subject in self.subjects) else 1
+        if not isinstance(self.examples, int) or self.examples < least:
+            raise PasswrightError(f"examples must be a whole number from {least} up, not {self.examples!r}")
+
+    def keep_in(self, folder: Path) -> Path:
+        """Write the reports to `folder`, even if everything passes."""
+        self.folder, self.always_report = folder, True
+        return folder
+
+    @functools.cached_property
+    def batches(self) -> list[Batch]:
+        return [batch for subject in self.subjects for batch in batches_of(subject, self.examples, self.seed)]
+
+    def run(self, device: Renderer | str = "gl", jobs: int | None = 1, scheduler: str | None = None) -> Report:
+        """`jobs` is a number of processes, or None for one on each core."""
+        progress, drivers = _Progress(self), {}
+        with contextlib.closing(self._outcomes(progress.wanted(), device, jobs, scheduler)) as outcomes:
+            for batch, tally, worker, driver in outcomes:
+                drivers[worker] = driver
+                progress.record(batch, tally)
+        progress.announce()
+        report = Report(progress.results, self.seed, drivers, [*self.notes, *sorted(progress.notes)])
+        if self.folder is not None and (self.always_report or report.failures):
+            write_reports(report, self.folder)
+        return report
+
+    def save(self, subject: Subject, result: Result) -> None:
+        if result.failure is not None:
+            self.folder = self.folder or Path(tempfile.mkdtemp(prefix="passwright-"))
+            save_failure(result.failure, self.folder, subject.name, self._taken, self.plugins, self.precision)
+
+    def _outcomes(
+        self, batches: Iterable[Batch], device: Renderer | str, jobs: int | None, scheduler: str | None
+    ) -> Generator[tuple[Batch, Tally, str, str]]:
+        name = device if isinstance(device, str) else device.device.name
+        if name == "cpu":
+            raise PasswrightError("verify tests GLSL, so it needs an OpenGL device; it tests the cpu device as well")
+        name = "gl" if name == "auto" else name
+        if scheduler is None and jobs == 1:
+            with Renderer(name) if isinstance(device, str) else contextlib.nullcontext(device) as renderer:
+                examiner = Examiner(renderer, self.precision)
+                for batch in batches:
+                    yield batch, run_batch(examiner, batch), "", describe_driver(renderer)
+            return
+        with Workers(jobs, scheduler, device=name, plugins=self.plugins) as workers:
+            for outcome in workers.map(functools.partial(_run_on_worker, self.precision), batches):
+                if outcome.result is None:
+                    raise PasswrightError(str(outcome.error))
+                yield outcome.item, outcome.result, outcome.worker, outcome.device
+
+
+def describe_driver(renderer: Renderer) -> str:
+    return f"{renderer.device.name} ({renderer.device.description})"
+
+
+def _run_on_worker(precision: Precision | str, worker: Worker, batch: Batch) -> Tally:
+    if Examiner not in worker.kept:
+        worker.kept[Examiner] = Examiner(worker.renderer, precision)
+    return run_batch(worker.kept[Examiner], batch)
+
+
+class _Progress:
+    """Turns batches that finish in any order into the results that one process would have had."""
+
+    def __init__(self, campaign: Campaign) -> None:
+        self.campaign = campaign
+        self.results: list[Result] = []
+        self.notes: set[str] = set()
+        self._tallies: dict[Batch, Tally] = {}
+        self._failed: set[Subject] = set()
+        self._batches: dict[Subject, list[Batch]] = {subject: [] for subject in campaign.subjects}
+        for batch in campaign.batches:
+            self._batches[batch.subject].append(batch)
+
+    def wanted(self) -> Iterator[Batch]:
+        for batch in self.campaign.batches:
+            if batch.subject in self._failed:
+                self.campaign.on_examples(batch.count)
+            else:
+                yield batch
+
+    def record(self, batch: Batch, tally: Tally) -> None:
+        self._tallies[batch] = tally
+        self.notes |= tally.notes
+        if tally.failure:
+            self._failed.add(batch.subject)
+        self.campaign.on_examples(batch.count)
+        self.announce()
+
+    def announce(self) -> None:
+        """Conclude each subject, in order, once it has all its batches or those up to its first failure."""
+        for subject in self.campaign.subjects[len(self.results) :]:
+            generated, own = Tally(), None
+            for batch in self._batches[subject]:
+                if (tally := self._tallies.get(batch)) is None:
+                    return
+                if batch.first is None:
+                    own = tally
+                else:
+                    generated.add(tally)
+                if tally.failure:
+                    break
+            self.results.append(result := conclude(subject, generated, own))
+            self.campaign.save(subject, result)
+            self.campaign.on_result(result)

@@ -1,0 +1,189 @@
+"""Holding one example to its ranges and its laws, by every route that can render it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ..checker.precision import Precision
+from ..checker.steps import Judge
+from ..checker.verdict import Verdict
+from ..color import premultiplied
+from ..cpu.device import CpuDevice
+from ..errors import PasswrightError
+from ..frame import Frame
+from ..pipeline import Pipeline
+from ..plan.job import Planner
+from ..plan.wiring import with_a_draw
+from ..renderer import Device, Renderer
+from ..scene.picture import Picture
+from ..strategies import Example
+from ..technique.base import Pass
+from ..technique.calling import blaming
+from .laws import BrokenLaw, Trial
+
+METHOD = "method"  # the parameter that lists a pass's ways to one result
+NO_NAN = "makes no NaN or infinity"
+
+
+@dataclass(frozen=True)
+class Route:
+    """One way to make a frame and test it.
+
+    Devices fuse and skip work when nothing is kept, so a "frame" is judged as well as the "steps" to it.
+    """
+
+    device: Literal["gl", "cpu", "plain cpu"]
+    test: Literal["steps", "frame", "8-bit", "laws"]
+    method: str | None = None
+
+    def __str__(self) -> str:
+        method = f", method {self.method!r}" if self.method else ""
+        return f"{self.device}{method}{', as 8-bit sRGB' if self.test == '8-bit' else ''}"
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """Something wrong: a pixel outside its range, a broken law, or an error."""
+
+    example: Example
+    route: Route
+    problem: str
+    cause: Verdict | BrokenLaw | None = None
+    technique: Pass | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Examination:
+    verdict: Verdict | None  # of the first route, which is the GPU's, step by step
+    finding: Finding | None = None
+
+
+def explicit(example: Example) -> Example:
+    """The same example with its default draw written out, so that the draw's methods and laws are tested too."""
+    passes = [technique for _, technique in with_a_draw(example.pipeline.passes, bool(example.scene.meshes))]
+    same = len(passes) == len(example.pipeline.passes)
+    return example if same else example._replace(pipeline=example.pipeline.replace(passes=passes))
+
+
+def with_method(pipeline: Pipeline, method: str | None) -> Pipeline:
+    if method is None:
+        return pipeline
+    passes = [each.replace(**{METHOD: method}) if method in _methods(each) else each for each in pipeline.passes]
+    return pipeline.replace(passes=passes)
+
+
+def _methods(technique: Pass) -> tuple[str, ...]:
+    shape = technique.parameters().get(METHOD)
+    return shape.choices if shape else ()
+
+
+class Examiner:
+    """Examines examples on one OpenGL renderer, and on the CPU with and without its fast paths."""
+
+    def __init__(self, gl: Renderer, precision: Precision | str = "default") -> None:
+        self.gl, self.precision = gl, precision
+        self.notes: set[str] = set()  # what the driver had to do differently, such as a method that it lacks
+        self._cpus: dict[str, Device] = {"cpu": CpuDevice(), "plain cpu": CpuDevice(plain=True)}
+
+    def routes(self, pipeline: Pipeline, *, thorough: bool = True) -> list[Route]:
+        """Every GPU method is judged on every example. The routes that differ less are for `thorough` ones."""
+        methods = dict.fromkeys(method for technique in pipeline.passes for method in _methods(technique))
+        # "auto" only chooses among the others.
+        ways = [method for method in methods if thorough or method != "auto"] or [None]
+        routes = [Route("gl", test, method) for test in ("steps", "frame") for method in ways]
+        if all(technique.has_reference() for technique in pipeline.passes):
+            routes.append(Route("cpu", "frame"))
+            if thorough:
+                routes += [Route("cpu", "steps"), Route("plain cpu", "steps"), Route("cpu", "8-bit")]
+        if thorough:
+            routes.append(Route("gl", "8-bit"))
+        return routes
+
+    def examine(self, example: Example, routes: list[Route]) -> Examination:
+        """Stop at the first route that goes wrong."""
+        hearing, first = _Hearing(self, example), None
+        for route in routes:
+            try:
+                verdict, finding = (None, hearing.try_laws(route)) if route.test == "laws" else hearing.try_route(route)
+            except Exception as error:
+                problem = str(error) if isinstance(error, PasswrightError) else f"{type(error).__name__}: {error}"
+                verdict, finding = None, Finding(example, route, problem)
+            first = verdict if first is None else first
+            if finding:
+                changed = example._replace(pipeline=with_method(example.pipeline, route.method))
+                return Examination(first, replace(finding, example=changed))
+        return Examination(first)
+
+    def render(self, example: Example, device: str, keep: frozenset[str] = frozenset()) -> Frame:
+        pipeline, scene, time = example
+        if device != "gl":
+            return self._cpus[device].run(Planner().job(pipeline, scene, time=time, keep=keep))
+        frame = self.gl.render(pipeline, scene, time=time, keep=keep)
+        self.notes.update(frame.extras.notes)
+        return frame
+
+
+class _Hearing:
+    """One example, whose ranges are worked out once for all its routes."""
+
+    def __init__(self, examiner: Examiner, example: Example) -> None:
+        self.examiner, self.example = examiner, example
+
+    @cached_property
+    def judge(self) -> Judge:
+        pipeline, scene, time = self.example
+        return Judge(pipeline, scene, precision=self.examiner.precision, time=time)
+
+    def try_route(self, route: Route) -> tuple[Verdict, Finding | None]:
+        example = self.example._replace(pipeline=with_method(self.example.pipeline, route.method))
+        frame = self.examiner.render(example, route.device, self.judge.keep if route.test == "steps" else frozenset())
+        verdict = self.judge.judge(frame.rgba8() if route.test == "8-bit" else frame)
+        if verdict.fault is not None:
+            return verdict, Finding(example, route, verdict.reason, verdict, verdict.fault.technique)
+        for label, pixels in _images(frame):
+            if not np.isfinite(pixels).all():
+                broken = BrokenLaw(~np.isfinite(pixels).all(axis=-1), pixels)
+                return verdict, Finding(example, route, f"{label}: breaks the law {NO_NAN!r}: {broken}", broken)
+        return verdict, None
+
+    def try_laws(self, route: Route) -> Finding | None:
+        pipeline, scene, time = self.example
+        width, height = size = pipeline.frame_size
+        if pipeline.input is None:
+            picture = Picture(np.full((height, width, 4), premultiplied(pipeline.background)))
+        else:
+            picture = pipeline.input if pipeline.input.size == size else pipeline.input.resized(size)
+        trial = Trial(self.examiner.gl, picture.pixels, scene, time)
+        for technique in with_method(pipeline, route.method).at(time).passes:
+            for law in technique.laws():
+                with blaming(technique):
+                    try:
+                        law.check(_alone(technique, pipeline, picture), trial)
+                    except AssertionError as error:
+                        broken = error if isinstance(error, BrokenLaw) else BrokenLaw(np.ones((height, width), bool))
+                        problem = f"{technique.name}: breaks the law {law.statement!r}: {error}"
+                        return Finding(self.example, route, problem, broken, technique)
+        return None
+
+
+def law_routes(pipeline: Pipeline) -> list[Route]:
+    lawful = [technique for technique in pipeline.passes if technique.laws()]
+    methods = dict.fromkeys(method for technique in lawful for method in _methods(technique) if method != "auto")
+    return [Route("gl", "laws", method) for method in methods or [None]] if lawful else []
+
+
+def _images(frame: Frame) -> Iterator[tuple[str, np.ndarray]]:
+    yield from ((snapshot.label, snapshot.pixels) for snapshot in (frame.extras.steps or {}).values())
+    yield "the frame", frame.pixels
+
+
+def _alone(technique: Pass, pipeline: Pipeline, picture: Picture) -> Pass:
+    """The pass cut loose from its pipeline, with pictures in place of the images that it names."""
+    unwired: dict[str, object] = dict.fromkeys(technique.wiring - Pass.wiring)
+    for name, shape in technique.parameters().items():
+        if shape.kind == "image" and isinstance(source := getattr(technique, name), str):
+            unwired[name] = pipeline.images.get(source, picture)
+    return technique.replace(**unwired)

@@ -1,0 +1,149 @@
+"""A shrunk failure: who is to blame, and the pictures that show it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..checker.history import Historian
+from ..checker.steps import Judge
+from ..checker.verdict import Verdict
+from ..plan.job import Planner
+from ..strategies import Example
+from ..technique.base import Pass
+from ..technique.draw import DrawPass
+from ..technique.surface import SurfacePass
+from ..types import Bools, Floats
+from .examiner import Examiner, Finding, Route
+
+WINDOW = 128  # the most that is kept of a frame, each way, round its worst pixel
+HISTORIES = 256  # pixels whose history is kept: the wrong ones first
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A window on the wrong image, whose top left is at `origin`. The arrays are (height, width, channels)."""
+
+    what: str
+    origin: tuple[int, int]
+    worst: tuple[int, int]  # x and y within the window
+    scale: int  # samples to a pixel, each way
+    wrong: Bools
+    actual: Floats
+    reference: Floats
+    low: Floats
+    high: Floats
+    histories: dict[tuple[int, int], list[str]]  # by x and y within the window
+
+
+@dataclass(eq=False)
+class Failure:
+    """The smallest example found that goes wrong."""
+
+    blamed: str  # the name of a pass, or of several if the fault can't be told apart
+    problem: str  # the pixel, its value and the allowed range; or the law; or the error
+    route: Route
+    example: Example
+    found_in: str
+    shrunk: Evidence | None
+    original: Evidence | None
+    path: Path | None = None  # of the pipeline file, once saved
+    replay: str = ""  # the command that shows it again
+
+    @property
+    def extent(self) -> str:
+        width, height = self.example.pipeline.frame_size
+        count = self.example.triangles
+        return f"{count:,} triangle{'s' * (count != 1)} at " * bool(count) + f"{width}×{height} pixels"
+
+    def __str__(self) -> str:
+        lines = [self.problem, f"on {self.route}; found in {self.found_in}, and shrunk to {self.extent}"]
+        if self.shrunk is not None:
+            lines += [f"  {entry}" for entry in self.shrunk.histories.get(self.shrunk.worst, [])[:8]]
+        return "\n".join([*lines, f"replay: {self.replay}"] if self.replay else lines)
+
+
+def describe_failure(
+    examiner: Examiner, original: Finding, shrunk: Finding, tested: type[Pass] | None, found_in: str
+) -> Failure:
+    blamed, problem = _blame(shrunk, tested), shrunk.problem
+    if isinstance(shrunk.cause, Verdict) and shrunk.cause.fault is not None:
+        problem = blamed + problem.removeprefix(shrunk.cause.fault.label)
+    first = None if original is shrunk else _evidence(examiner, original)
+    return Failure(blamed, problem, shrunk.route, shrunk.example, found_in, _evidence(examiner, shrunk), first)
+
+
+def _blame(finding: Finding, tested: type[Pass] | None) -> str:
+    """Shrinking has removed every pass that the failure doesn't need. So a draw that kept a surface pass is right
+    without it, and the surface pass is the likelier cause, unless the draw is the one on trial."""
+    passes = finding.example.pipeline.passes
+    if finding.technique is not None and not (
+        isinstance(finding.technique, DrawPass) and isinstance(finding.cause, Verdict)
+    ):
+        return finding.technique.name
+    suspects = [technique for technique in passes if type(technique) is tested]
+    suspects = suspects or [technique for technique in passes if isinstance(technique, SurfacePass)]
+    suspects = suspects or ([finding.technique] if finding.technique else list(passes))
+    return " + ".join(dict.fromkeys(technique.name for technique in suspects)) or "the device"
+
+
+def _evidence(examiner: Examiner, finding: Finding) -> Evidence | None:
+    cause = finding.cause
+    if cause is None or cause.actual is None or cause.wrong is None or not cause.wrong.any():
+        return None
+    if isinstance(cause, Verdict):
+        assert cause.fault is not None and cause.low is not None and cause.high is not None
+        what, x, y, scale = cause.fault.what, cause.fault.x, cause.fault.y, cause.fault.scale
+        low, high = cause.low, cause.high
+        reference = _reference(examiner, finding.example, low, high)
+    else:
+        what, x, y, scale = "the law's result", cause.x, cause.y, 1
+        low = high = reference = np.nan_to_num(cause.actual) if cause.expected is None else cause.expected
+    height, width = cause.wrong.shape
+    left, top = (max(0, min(at - WINDOW // 2, size - WINDOW)) for at, size in ((x, width), (y, height)))
+    window = np.s_[top : top + WINDOW, left : left + WINDOW]
+    wrong, worst = np.array(cause.wrong[window]), (x - left, y - top)
+    histories = {}
+    if isinstance(cause, Verdict) and finding.example.triangles:
+        histories = _histories(finding.example, wrong, worst, (left, top), scale, (width, height))
+    actual, reference, low, high = (np.array(each[window], np.float32) for each in (cause.actual, reference, low, high))
+    return Evidence(what, (left, top), worst, scale, wrong, actual, reference, low, high, histories)
+
+
+def _reference(examiner: Examiner, example: Example, low: Floats, high: Floats) -> Floats:
+    """The image that the plain CPU device makes where these ranges apply, or with none their middle."""
+    if all(technique.has_reference() for technique in example.pipeline.passes):
+        keep = Judge(example.pipeline, example.scene, time=example.time).keep
+        for image in reversed(list(_images(examiner, example, keep))):
+            if image.shape == low.shape and np.mean((image >= low) & (image <= high)) > 0.99:
+                return image
+    return (low + high) / 2
+
+
+def _images(examiner: Examiner, example: Example, keep: frozenset[str]) -> Iterator[Floats]:
+    for snapshot in (examiner.render(example, "plain cpu", keep).extras.steps or {}).values():
+        for layer in snapshot.layers or ():
+            yield from (layer.pixels, layer.depth[..., None])
+        if snapshot.depth is not None:
+            yield snapshot.depth[..., None]
+        yield snapshot.pixels
+
+
+def _histories(
+    example: Example, wrong: Bools, worst: tuple[int, int], origin: tuple[int, int], scale: int, size: tuple[int, int]
+) -> dict[tuple[int, int], list[str]]:
+    historian = Historian(example.pipeline, example.scene, time=example.time)
+    plan = Planner().job(example.pipeline, example.scene, time=example.time).plan
+    if plan.steps[plan.result].size != (size[0] // scale, size[1] // scale):  # a later pass changes the size
+        return {}
+    rows, columns = np.indices(wrong.shape).reshape(2, -1)
+    order = np.lexsort((np.hypot(columns - worst[0], rows - worst[1]), ~wrong.ravel()))
+    histories = {}
+    # Each costs a row of the whole scene, so a large scene gets fewer.
+    for index in order[: HISTORIES if example.triangles < 1000 else 16].tolist():
+        x, y = int(columns[index]), int(rows[index])
+        (column, across), (row, down) = divmod(origin[0] + x, scale), divmod(origin[1] + y, scale)
+        history = historian(column, row, (across, down) if scale > 1 else None)
+        histories[x, y] = [str(entry) for entry in history.entries]
+    return histories

@@ -1,0 +1,32 @@
+"""Saving a failure as an ordinary pipeline file."""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ...checker.precision import Precision
+from ...config.save import save
+from ...naming import make_folder
+from ..failure import Failure
+
+
+def save_failure(
+    failure: Failure, folder: Path, name: str, taken: list[Path], plugins: Sequence[Any], precision: Precision | str
+) -> None:
+    """Write the file under a name that is not one of `taken`, and add it to them."""
+    make_folder(folder)
+    path = folder / (re.sub(r"[^\w-]+", "-", name.removesuffix(".toml")) + ".toml")
+    while any(path.resolve() == other.resolve() for other in taken):
+        path = path.with_stem(f"{path.stem}-shrunk")
+    taken.append(path)
+    pipeline, scene, time = failure.example
+    words = ["passwright", "verify", str(path)]
+    for plugin in plugins:
+        words += ["--plugin", os.fspath(plugin)] if isinstance(plugin, str | os.PathLike) else []
+    words += ["--time", repr(time)] if time else []
+    words += ["--precision", precision] if isinstance(precision, str) and precision != "default" else []
+    failure.path, failure.replay = path, shlex.join(words)
+    save(path, pipeline, scene, comment=str(failure))

@@ -1,0 +1,225 @@
+"""Making a failing example as small and as plain as it can be while it still fails.
+
+This works on the example itself, not on the choices that generated it. So it takes a hundred renders where
+Hypothesis takes thousands, and it can also take a user's own model down to one triangle.
+"""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..errors import PasswrightError
+from ..pipeline import Pipeline
+from ..scene.camera import Camera
+from ..scene.geometry import Geometry
+from ..scene.mesh import Mesh
+from ..scene.picture import Picture
+from ..strategies import Example
+from ..value import Value
+from .examiner import METHOD, Examiner, Finding, explicit
+
+SECONDS = 15  # after which the smallest so far will do
+MOST_PARTS = 16  # into which a list is cut, to try it without each
+
+V = TypeVar("V", bound=Value)
+#: Simpler examples, the boldest first. Each is made when called, since a validator may refuse it.
+Candidates = Iterator[Callable[[], Example]]
+
+
+def shrink(finding: Finding, examiner: Examiner) -> Finding:
+    """The simplest example found that goes wrong in the same way, by the same route."""
+    deadline = time.monotonic() + SECONDS
+
+    def simpler(step: Callable[[Example], Candidates]) -> Finding | None:
+        for make in step(finding.example):
+            if time.monotonic() > deadline:
+                break
+            with contextlib.suppress(PasswrightError):
+                candidate = explicit(make())
+                found = None if candidate == finding.example else examiner.examine(candidate, [finding.route]).finding
+                if found and found.example != finding.example and _alike(found, finding):
+                    return found
+        return None
+
+    start = None
+    while start is not finding:
+        start = finding
+        for step in (_fixed_camera, _fewer_passes, _smaller_frame, _fewer_meshes, _fewer_triangles, _plainer, _rounder):
+            while found := simpler(step):
+                finding = found
+    return finding
+
+
+def _alike(one: Finding, other: Finding) -> bool:
+    return type(one.cause) is type(other.cause) and (one.cause is not None or one.problem == other.problem)
+
+
+def _fixed_camera(example: Example) -> Candidates:
+    """A camera that fits itself to the scene would move as triangles are removed."""
+    pipeline, scene, moment = example
+    camera = scene.camera.at(moment)
+    if scene.meshes and None in (camera.eye, camera.near, camera.far):
+        view = scene.view(pipeline.frame_size[0] / pipeline.frame_size[1], moment)
+        _, up, back = axes = view.view[:3, :3]
+        eye = -view.view[:3, 3] @ axes
+        pose = {"eye": eye.tolist(), "target": (eye - back * (view.far - view.near)).tolist(), "up": up.tolist()}
+        lens = {"fov": camera.fov, "height": camera.height, "near": view.near, "far": view.far}
+        yield lambda: example._replace(scene=scene.replace(camera=Camera(**pose, **lens)))
+
+
+def _fewer_passes(example: Example) -> Candidates:
+    passes = example.pipeline.passes
+    for kept in _subsets(len(passes)):
+        yield _later(_with_pipeline, example, passes=[passes[index] for index in kept])
+        yield _later(_without_scene, example, [passes[index] for index in kept])
+
+
+def _smaller_frame(example: Example) -> Candidates:
+    pipeline = example.pipeline
+    width, height = pipeline.frame_size
+    if pipeline.samples > 1:
+        yield _later(_with_pipeline, example, samples=1)
+    windows = [(rows, slice(None)) for rows in _windows(height)] + [(slice(None), part) for part in _windows(width)]
+    for rows, columns in [(slice((height + 1) // 2), slice((width + 1) // 2)), *windows]:
+        yield _later(_cropped, example, rows, columns)
+
+
+def _fewer_meshes(example: Example) -> Candidates:
+    meshes = example.scene.meshes
+    for kept in _subsets(len(meshes)):
+        yield _later(_with_meshes, example, [meshes[index] for index in kept])
+
+
+def _fewer_triangles(example: Example) -> Candidates:
+    for index, mesh in enumerate(example.scene.meshes):
+        for kept in _subsets(len(mesh.geometry.triangles)):
+            yield _later(_with_mesh, example, index, _part, kept)
+
+
+def _plainer(example: Example) -> Candidates:
+    """Each setting back at its default."""
+    pipeline, scene, _ = example
+    yield lambda: example._replace(time=0.0)
+    for name in sorted(pipeline.model_fields_set - {"passes", "size"}):
+        yield _later(_with_default, example, name)
+    for index, technique in enumerate(pipeline.passes):
+        for name in sorted(technique.model_fields_set - {METHOD}):
+            yield _later(_with_pass, example, index, _without, name)
+        for name in (name for name, shape in technique.parameters().items() if shape.kind == "list"):
+            items = getattr(technique, name) or ()
+            for kept in _subsets(len(items)):
+                yield _later(_with_pass, example, index, _changed, {name: [items[item] for item in kept]})
+    for index, mesh in enumerate(scene.meshes):
+        yield _later(_with_mesh, example, index, _baked)
+        for name in sorted(mesh.model_fields_set - {"geometry"}):
+            yield _later(_with_mesh, example, index, _without, name)
+        for name in (name for name in Geometry.KEYS[2:] if getattr(mesh.geometry, name) is not None):
+            yield _later(_with_mesh, example, index, _changed, {"geometry": mesh.geometry.replace(**{name: None})})
+    if not scene.meshes:
+        yield lambda: example._replace(scene=scene.replace(camera=Camera()))
+
+
+def _rounder(example: Example) -> Candidates:
+    pipeline, scene, _ = example
+    for digits in (1, 3):
+        if pipeline.input is not None:
+            yield _later(_with_pipeline, example, input=pipeline.input.pixels.round(digits))
+        for index, mesh in enumerate(scene.meshes):
+            for name in (name for name in Geometry.KEYS if name != "triangles"):
+                if (array := getattr(mesh.geometry, name)) is not None:
+                    yield _later(_with_mesh, example, index, _changed, {name: array.round(digits)})
+        for index, technique in enumerate(pipeline.passes):
+            for name in sorted(technique.model_fields_set & technique.parameters().keys()):
+                yield _later(_with_pass, example, index, _changed, {name: _round(getattr(technique, name), digits)})
+
+
+def _subsets(count: int) -> Iterator[Sequence[int]]:
+    """Indices to keep: none, one half, and then all but ever smaller parts."""
+    if count:
+        yield []
+    parts = 2
+    while count > 1 and parts < 2 * min(count, MOST_PARTS):
+        for part in np.array_split(np.arange(count), min(parts, count)):
+            yield np.delete(np.arange(count), part).tolist()
+        parts *= 2
+
+
+def _windows(length: int) -> list[slice]:
+    """Shorter runs of rows or columns."""
+    cuts = dict.fromkeys(cut for cut in (length - 1, length // 2, length // 4, 1) if 0 < cut < length)
+    return [window for cut in cuts for window in (slice(length - cut), slice(cut, length))]
+
+
+def _later(function: Callable[..., Example], *arguments: Any, **keywords: Any) -> Callable[[], Example]:
+    return lambda: function(*arguments, **keywords)
+
+
+def _with_pipeline(example: Example, **changes: Any) -> Example:
+    return example._replace(pipeline=example.pipeline.replace(**changes))
+
+
+def _with_default(example: Example, name: str) -> Example:
+    pipeline = example.pipeline
+    sized: Pipeline = pipeline.replace(size=pipeline.frame_size) if name == "input" else pipeline
+    return example._replace(pipeline=_without(sized, name))
+
+
+def _without_scene(example: Example, passes: Sequence[Any]) -> Example:
+    return _with_meshes(_with_pipeline(example, passes=passes), [])
+
+
+def _with_meshes(example: Example, meshes: Sequence[Mesh]) -> Example:
+    return example._replace(scene=example.scene.replace(meshes=meshes))
+
+
+def _with_mesh(example: Example, index: int, change: Callable[..., Mesh], *arguments: Any) -> Example:
+    meshes = list(example.scene.meshes)
+    meshes[index] = change(meshes[index], *arguments)
+    return _with_meshes(example, meshes)
+
+
+def _with_pass(example: Example, index: int, change: Callable[..., Any], *arguments: Any) -> Example:
+    passes = list(example.pipeline.passes)
+    passes[index] = change(passes[index], *arguments)
+    return _with_pipeline(example, passes=passes)
+
+
+def _cropped(example: Example, rows: slice, columns: slice) -> Example:
+    pipeline = example.pipeline
+    width, height = size = pipeline.frame_size
+    if pipeline.input is None:
+        return _with_pipeline(example, size=(len(range(width)[columns]), len(range(height)[rows])))
+    whole = pipeline.input if pipeline.input.size == size else pipeline.input.resized(size)
+    return _with_pipeline(example, size=None, input=Picture(whole.data[rows, columns]))
+
+
+def _changed(value: V, changes: dict[str, Any]) -> V:
+    return value.replace(**changes)
+
+
+def _without(value: V, name: str) -> V:
+    return type(value)(**{key: getattr(value, key) for key in value.model_fields_set - {name}})
+
+
+def _part(mesh: Mesh, kept: Sequence[int]) -> Mesh:
+    """Only these triangles, and only the vertices that they use."""
+    used, triangles = np.unique(mesh.geometry.triangles[kept], return_inverse=True)
+    arrays = {name: getattr(mesh.geometry, name) for name in Geometry.KEYS if name != "triangles"}
+    rows = {name: array[used] for name, array in arrays.items() if array is not None}
+    return mesh.replace(geometry=Geometry(triangles=triangles.reshape(-1, 3), **rows))
+
+
+def _baked(mesh: Mesh) -> Mesh:
+    """With its transform worked into its positions."""
+    positions = mesh.geometry.positions @ mesh.transform[:3, :3].T + mesh.transform[:3, 3]
+    placement = {"matrix": None, "scale": 1.0, "rotate": (0, 0, 0), "translate": (0, 0, 0)}
+    return mesh if np.array_equal(mesh.transform, np.eye(4)) else mesh.replace(positions=positions, **placement)
+
+
+def _round(value: Any, digits: int) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_round(item, digits) for item in value)
+    return round(value, digits) if isinstance(value, float) else value

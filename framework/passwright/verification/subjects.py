@@ -1,0 +1,97 @@
+"""What can be verified: a pass, a pipeline with its scene, or pipelines composed from many passes."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hypothesis import strategies as st
+
+from .. import strategies
+from ..config.load import load
+from ..errors import PasswrightError
+from ..pipeline import Pipeline
+from ..registry import Plugins, Registry, installed
+from ..scene.scene import Scene
+from ..strategies import Example
+from ..strategies.parameters import obstacle
+from ..strategies.pipelines import composable
+from ..technique.base import Pass
+from .examiner import explicit
+
+COMPOSED = "pipelines"
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One line of a report. It has a `technique`, its `own` example, or the `kinds` to compose."""
+
+    name: str
+    technique: type[Pass] | Pass | None = None
+    own: Example | None = None
+    kinds: tuple[type[Pass], ...] = ()
+    path: Path | None = None  # the file that `own` came from
+
+    @property
+    def kind(self) -> type[Pass] | None:
+        return type(self.technique) if isinstance(self.technique, Pass) else self.technique
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no example can be generated, if none can."""
+        return obstacle(self.technique) if isinstance(self.technique, type) else None
+
+    def examples(self) -> st.SearchStrategy[Example]:
+        if self.own is not None:
+            return strategies.variations(self.own.pipeline)
+        return strategies.examples(self.technique, kinds=self.kinds or None)
+
+
+def find_subjects(target: Any, scene: Scene | None, plugins: Plugins, time: float) -> tuple[list[Subject], list[str]]:
+    """The subjects that `target` stands for, and a note on each registered pass that is left out."""
+    if scene is not None and not isinstance(target, Pipeline):
+        raise PasswrightError("a scene goes with a Pipeline; give the other arguments of verify by name")
+    registry = Registry(plugins)
+    if target is None:
+        return _everything(registry)
+    if isinstance(target, tuple) and len(target) == 2 and isinstance(target[1], Scene):
+        target, scene = target  # as `load` returns them
+    targets = list(target) if isinstance(target, list | tuple | set) else [target]
+    if not targets:
+        raise PasswrightError("there is nothing to verify: the list is empty")
+    return [_subject(each, scene, registry, plugins, time) for each in targets], []
+
+
+def _everything(registry: Registry) -> tuple[list[Subject], list[str]]:
+    if registry.failures:
+        raise PasswrightError("; ".join(registry.failures.values()))
+    # A loose plugin is what its author is waiting for, so it goes first.
+    kinds = sorted(registry.values(), key=lambda kind: kind.name in installed())
+    subjects = [Subject(kind.name, kind) for kind in kinds if not is_a_runner(kind)]
+    notes = [f"{kind.name} is left out: it runs what a pipeline file gives it" for kind in kinds if is_a_runner(kind)]
+    return [*subjects, _composed(kinds)], notes
+
+
+def is_a_runner(kind: type[Pass]) -> bool:
+    """Whether a pass is nothing by itself: it has no reference, and needs a parameter such as a file's name."""
+    return not kind.has_reference() and obstacle(kind) is not None
+
+
+def _composed(kinds: Iterable[type[Pass]]) -> Subject:
+    return Subject(COMPOSED, kinds=composable(kinds))
+
+
+def _subject(target: Any, scene: Scene | None, registry: Registry, plugins: Plugins, time: float) -> Subject:
+    if isinstance(target, Pipeline):
+        return Subject("pipeline", own=explicit(Example(target, scene or Scene(), time)))
+    if isinstance(target, Pass) or (isinstance(target, type) and issubclass(target, Pass)):
+        if not target.name:
+            raise PasswrightError('a pass needs a name to be verified; add `name = "..."` to its class')
+        return Subject(target.name, target)
+    if isinstance(target, str) and "." not in target and not Path(target).is_file():
+        composed = target == COMPOSED and target not in registry
+        return _composed(registry.values()) if composed else Subject(target, registry[target])
+    if isinstance(target, str | os.PathLike):
+        return Subject(Path(target).name, own=explicit(Example(*load(target, plugins), time)), path=Path(target))
+    raise PasswrightError(f"can't verify {target!r}: give a pass, its name, a pipeline, or a file's path")
