@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 
-MESA = ["libegl1", "libgl1", "libgl1-mesa-dri"]
+MESA = ["libegl1", "libgl1", "libgl1-mesa-dri", "libglx-mesa0"]
 # Programs that the tests drive, with their Debian packages: the viewer runs in a real window, the report in a browser.
 PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "chromium": "chromium"}
 HAS_GL = "import passwright; passwright.Renderer('gl').close()"

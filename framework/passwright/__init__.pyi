@@ -1,4 +1,5 @@
 from . import strategies as strategies
+from . import testing as testing
 from .batching.run import batch as batch
 from .cache.store import RenderCache as RenderCache
 from .checker.check import check as check
@@ -46,6 +47,7 @@ from .types import Vec2 as Vec2
 from .types import Vec3 as Vec3
 from .types import Vec4 as Vec4
 from .verification.campaign import verify as verify
+from .verification.compare import Comparison as Comparison
 from .verification.compare import compare as compare
 from .verification.laws import Trial as Trial
 from .verification.results import Report as Report
