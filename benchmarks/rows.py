@@ -27,6 +27,7 @@ class Work:
     check: Callable[[Any], None] | None = None  # raises WrongResult
     driver: str = ""  # OpenGL's name for it, where one is used
     clock: Callable[[], float] | None = None  # seconds so far, where the wall clock is not what counts
+    items: int = 1  # in a frame; the time is given for one
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Runner:
         while not times or time.perf_counter() < deadline:
             start = clock()
             result = self._work.frame(self._frames)
-            times.append(clock() - start)
+            times.append((clock() - start) / self._work.items)
             self._first = self._first if self._frames else result
             self._frames += 1
             del result  # so that only the first frame's result counts toward the peak of memory

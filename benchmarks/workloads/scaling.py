@@ -9,8 +9,7 @@ import numpy as np
 import passwright as pw
 
 from .. import ours, scenes
-from ..commands import require_drawn
-from ..rows import Goal, Row, Side, Work
+from ..rows import Goal, Row, Side, Work, require
 
 EIGHT_K = (7680, 4320)
 TENTH_OF_EIGHT_K = (2429, 1366)
@@ -19,7 +18,9 @@ TENTH_OF_EIGHT_K = (2429, 1366)
 def _steady(recipe: scenes.Recipe, device: str) -> Work:
     """The range checker would take minutes at these sizes, so the large picture is held to the small one."""
     work = ours.render(recipe(), device)
-    return Work(work.frame, _thumbnail, require_drawn, work.driver)
+    return Work(
+        work.frame, _thumbnail, lambda first: require(first[..., :3].any(), "the picture is black"), work.driver
+    )
 
 
 def _thumbnail(pixels: np.ndarray) -> np.ndarray:

@@ -19,7 +19,10 @@ Line = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
 PIXEL = 4  # floats
-ROWS_AT_ONCE = 12  # more streams than this defeat the prefetcher
+CACHE_LINE = 64  # bytes
+# How many outputs are made together, and how many input rows each adds in one sweep. Neighbouring outputs share
+# most of their rows, which are then in the nearest cache. Those of a reduction would defeat the prefetcher instead.
+SWEEP, REDUCING_SWEEP = (3, 20), (1, 12)
 JOB = 2**21  # multiplications of whole pixels that are worth handing to a thread
 JOBS = 32  # at most
 
@@ -35,12 +38,13 @@ class Taps(NamedTuple):
     sources: Indices  # the input at each position, or −1 for none
 
 
-class Scratch(NamedTuple):
-    """What one thread works in."""
+class Workspace(NamedTuple):
+    """What one thread works in. The first three have a row for each output in hand."""
 
-    padded: Line  # a line, with the positions past its ends
+    padded: Line  # the sum of the input rows, with the positions past its ends
     starts: Indices  # of the input rows that are being added
     weights: Line  # likewise
+    lead: int  # floats from the start of the input to its first whole cache line
 
 
 def blur(pixels: pw.Floats, gaussian: Gaussian) -> pw.Floats:
@@ -79,11 +83,13 @@ def _taps(stage: Stage) -> Taps:
 def _resample(picture: pw.Floats, down: Taps, across: Taps) -> Line:
     height, width = len(down.first), len(across.first)
     source, result = read_only(picture, np.float32), np.empty((height, width, PIXEL), np.float32)
+    lead = -source.ctypes.data % CACHE_LINE // (source.itemsize * PIXEL) * PIXEL
+    sweep = REDUCING_SWEEP if height < down.inputs else SWEEP
 
     def band(rows: slice) -> None:
-        padded = np.zeros(len(across.sources) * PIXEL, np.float32)
-        scratch = Scratch(padded, np.empty(ROWS_AT_ONCE, np.int64), np.empty(ROWS_AT_ONCE, np.float32))
-        _resample_rows(source, down, across, result[rows].reshape(-1, width * PIXEL), rows.start, scratch)
+        padded = np.zeros((sweep[0], len(across.sources) * PIXEL), np.float32)
+        space = Workspace(padded, np.empty(sweep, np.int64), np.empty(sweep, np.float32), lead)
+        _resample_rows(source, down, across, result[rows].reshape(-1, width * PIXEL), rows.start, space)
 
     work = height * (across.inputs * down.weights.shape[1] + width * across.weights.shape[1])
     each(band, pieces(height, math.ceil(height / min(JOBS, work // JOB + 1))))
@@ -91,47 +97,52 @@ def _resample(picture: pw.Floats, down: Taps, across: Taps) -> Line:
 
 
 @bare_kernel
-def _resample_rows(source: Line, down: Taps, across: Taps, band: Line, top: int, scratch: Scratch) -> None:
-    padded, end = scratch.padded, across.before + across.inputs
-    for row in range(len(band)):
-        _sum_rows(padded[across.before * PIXEL : end * PIXEL], source, down, top + row, scratch)
-        _extend(padded, across, 0, across.before)
-        _extend(padded, across, end, len(across.sources))
-        _sum_along(band[row], padded, across)
+def _resample_rows(source: Line, down: Taps, across: Taps, band: Line, top: int, space: Workspace) -> None:
+    most_rows, most_taps = space.starts.shape
+    for start in range(0, len(band), most_rows):
+        rows = min(most_rows, len(band) - start)
+        for tap in range(0, down.weights.shape[1], most_taps):
+            taps = range(tap, min(tap + most_taps, down.weights.shape[1]))
+            for row in range(rows):
+                _find_rows(down, top + start + row, taps, across.inputs, space.starts[row], space.weights[row])
+            _add_rows(source, across, space, rows, len(taps), tap == 0)
+        for row in range(rows):
+            _extend(space.padded[row], across, 0, across.before)
+            _extend(space.padded[row], across, across.before + across.inputs, len(across.sources))
+            _sum_along(band[start + row], space.padded[row], across)
 
 
 @inline
-def _sum_rows(line: Line, source: Line, down: Taps, row: int, scratch: Scratch) -> None:
-    """Fill `line` with the weighted sum of the input rows under output `row`."""
-    for at in range(len(line)):
-        line[at] = 0
-    _, starts, weights = scratch
-    own, count = down.weights[min(row, len(down.weights) - 1)], 0
-    for tap in range(len(own)):
-        found = down.sources[down.first[row] + tap * down.stride]
-        if found >= 0:
-            if count == 0 or starts[count - 1] != found * len(line):
-                starts[count], weights[count] = found * len(line), 0
-                count += 1
-            weights[count - 1] += own[tap]  # past a clamped edge, many taps read one row
-        if count == len(starts) or tap == len(own) - 1:
-            _add_rows(line, source, starts[:count], weights)
-            count = 0
+def _find_rows(down: Taps, output: int, taps: range, width: int, starts: Indices, weights: Line) -> None:
+    """Fill in where the input rows under some of an output's taps start, and their weights."""
+    for slot, tap in enumerate(taps):
+        found = down.sources[down.first[output] + tap * down.stride]
+        starts[slot] = max(found, 0) * width * PIXEL
+        weights[slot] = down.weights[min(output, len(down.weights) - 1), tap] if found >= 0 else 0
 
 
 @inline
-def _add_rows(line: Line, source: Line, starts: Indices, weights: Line) -> None:
-    whole = len(line) - len(line) % RUN
-    for at in range(0, whole, RUN):
-        run = load_run(line, at)
-        for tap in range(len(starts)):
-            run = fma(load_run(source, starts[tap] + at), weights[tap], run)
-        store(line, at, run)
-    for at in range(whole, len(line), PIXEL):
-        pixel = load_pixel(line, at)
-        for tap in range(len(starts)):
-            pixel = fma(load_pixel(source, starts[tap] + at), weights[tap], pixel)
-        store(line, at, pixel)
+def _add_rows(source: Line, across: Taps, space: Workspace, rows: int, taps: int, fresh: bool) -> None:
+    """Add the rows that were found to the lines in `space`, or if `fresh` put them there."""
+    padded, starts, weights, lead = space
+    length = across.inputs * PIXEL
+    lead = min(lead, length)  # runs start on a cache line: loads that straddle two are a quarter slower
+    whole = (length - lead) // RUN * RUN
+    for at in range(lead, lead + whole, RUN):
+        for row in range(rows):
+            to = row * padded.shape[1] + across.before * PIXEL + at
+            run = load_run(source, starts[row, 0] + at) * weights[row, 0]
+            for tap in range(1, taps):
+                run = fma(load_run(source, starts[row, tap] + at), weights[row, tap], run)
+            store(padded, to, run if fresh else run + load_run(padded, to))
+    for rest in range(0, length - whole, PIXEL):
+        at = rest if rest < lead else rest + whole
+        for row in range(rows):
+            to = row * padded.shape[1] + across.before * PIXEL + at
+            pixel = load_pixel(source, starts[row, 0] + at) * weights[row, 0]
+            for tap in range(1, taps):
+                pixel = fma(load_pixel(source, starts[row, tap] + at), weights[row, tap], pixel)
+            store(padded, to, pixel if fresh else pixel + load_pixel(padded, to))
 
 
 @inline

@@ -1,0 +1,64 @@
+"""What verification costs."""
+
+import functools
+
+import passwright as pw
+
+from .. import ours, scenes
+from ..rows import Goal, Row, Side, Work, require
+
+EXAMPLES, WARM_UP = 100, 20
+
+_renderer = functools.cache(pw.Renderer)
+
+
+def _verify(name: str) -> Work:
+    """Generating, rendering and judging fresh examples on one core, after a few have loaded the kernels."""
+    renderer = _renderer("gl")
+    pw.verify(name, examples=WARM_UP, seed=1000, device=renderer)
+
+    def check(first: "pw.Report") -> None:
+        require(first.ok and first[name].examples >= EXAMPLES, str(first))
+
+    def frame(index: int) -> "pw.Report":
+        return pw.verify(name, examples=EXAMPLES, seed=index, device=renderer)
+
+    return Work(frame, check=check, driver=ours.driver(renderer), items=EXAMPLES)
+
+
+def _check_spheres() -> Work:
+    shot = scenes.spheres()
+    with pw.Renderer("gl") as renderer:
+        frames = [renderer.render(shot.pipeline, shot.at(index)).pixels for index in range(2)]
+    return Work(
+        lambda index: pw.check(shot.pipeline, shot.at(index % 2), frames[index % 2]),
+        check=lambda first: require(first.ok, str(first)),
+    )
+
+
+def _render_spheres() -> Work:
+    return Work(ours.render(scenes.spheres(), "cpu").frame)
+
+
+ROWS = [
+    Row(
+        "check/spheres",
+        "`check` of the spheres frame",
+        Side("ours", _check_spheres, rounds=3),
+        Side("its `cpu` render", _render_spheres),
+        Goal.within(20),
+    )
+]
+
+
+def slow_rows() -> list[Row]:
+    return [
+        Row(
+            f"verify/{name}",
+            f"One example of `verify --pass {name}`",
+            Side("ours", _verify, (name,), rounds=1, warm=False, process="verify"),
+            goal=Goal(seconds=1 / 50),
+        )
+        for name, kind in sorted(pw.Registry().passes.items())
+        if kind.has_reference()
+    ]
