@@ -4,6 +4,7 @@ import functools
 import re
 from pathlib import Path
 
+from ..errors import PasswrightError
 from ..technique import tokens
 from ..technique.base import Pass
 from ..technique.source import Source
@@ -40,6 +41,8 @@ def scoped(kind: type[Pass], source: Source, prefix: str) -> Source:
         key: line for name, shape in kind.parameters().items() for key, line in declare(name, shape, prefix).items()
     }
     private = prefix != OWN
+    if private and "apply" not in own.callables:
+        raise PasswrightError("its GLSL must define void apply(inout Fragment f)")
     variables = {name: prefix + name for name in [*lines, *([*own.variables, *_LATER_KEYWORDS] if private else [])]}
     callables = {name: f"{prefix[:-1]}fn_{name}" for name in own.callables if private}
     head = "\n".join(line for name, line in lines.items() if name not in own.variables)

@@ -17,7 +17,7 @@ from ..technique.source import Source
 from .assembly import OWN, Defines, builtin, draw_shader, scoped, surface_prefix, version_of, vertex_shader
 from .batches import ROW, SLOTS, Batch, Batches, Variant
 from .blending import set_blend
-from .gpu import Glsl, Gpu, Surroundings, Targets
+from .gpu import Glsl, Gpu, Surroundings, Targets, require_apart
 from .pool import Box, bind
 from .programs import Program
 from .resources import Resources
@@ -80,6 +80,7 @@ class GpuDrawing(Gpu):
         """
         technique, gl = self._step.technique, self.context
         targets = (self.frame,) if into is None else (into,) if isinstance(into, moderngl.Texture) else into
+        require_apart(targets, uniforms)
         buffer = self.depth_buffer if isinstance(depth, str) else depth
         framebuffer = self._resources.pool.framebuffer(targets, buffer, self.size)
         framebuffer.depth_mask = technique.writes_depth or not isinstance(depth, str)

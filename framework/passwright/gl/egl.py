@@ -28,12 +28,14 @@ def library() -> ctypes.CDLL | None:
 def software_flags() -> list[bool]:
     """For each EGL device, whether it renders on the CPU. No driver is started, so this is cheap and safe to fork."""
     egl = library()
-    address = egl and egl.eglGetProcAddress(b"eglQueryDevicesEXT")
-    if egl is None or not address:
+    addresses: list[Any] = [
+        egl and egl.eglGetProcAddress(name) for name in (b"eglQueryDevicesEXT", b"eglQueryDeviceStringEXT")
+    ]
+    if not all(addresses):
         return []
     devices, count = (c_void_p * _MAX_DEVICES)(), c_int()
-    ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_void_p)(address)(_MAX_DEVICES, devices, ctypes.byref(count))
-    describe = ctypes.CFUNCTYPE(c_char_p, c_void_p, c_int)(egl.eglGetProcAddress(b"eglQueryDeviceStringEXT"))
+    ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_void_p)(addresses[0])(_MAX_DEVICES, devices, ctypes.byref(count))
+    describe = ctypes.CFUNCTYPE(c_char_p, c_void_p, c_int)(addresses[1])
     return [b"EGL_MESA_device_software" in (describe(device, _EXTENSIONS) or b"") for device in devices[: count.value]]
 
 

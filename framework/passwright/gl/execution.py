@@ -111,11 +111,7 @@ class Execution:
         with blaming(step.technique):
             image = step.technique.render_gl(gpu, source)
             self._resources.context.check()
-            if not isinstance(image, moderngl.Texture) or image.size != step.size:
-                got = f"one of {image.width}×{image.height}" if isinstance(image, moderngl.Texture) else repr(image)
-                raise PasswrightError(f"render_gl must return a texture of {step.size[0]}×{step.size[1]}, not {got}")
-        if not gpu.holds(image) or (image.components, image.dtype) != (4, "f4"):
-            image = self._resources.screen.convert("enlarge", gpu.target(), (("SCALE", 1),), image=image)
+            image = self._pooled(gpu, image, "render_gl must return")
         gpu.finish(image)
         return Result(image, True)
 
@@ -129,15 +125,25 @@ class Execution:
             "pw_view_axes": view.view[:3, :3],
         }
         depth_buffer = self._depth_buffer(index, step)
-        frame = partial(self._frame, index, step)
-        gpu = GpuDrawing(self._resources, step, self._surroundings(step, uniforms), view, frame, depth_buffer)
+        source = partial(self._frame, index, step)
+        gpu = GpuDrawing(self._resources, step, self._surroundings(step, uniforms), view, source, depth_buffer)
         with blaming(step.technique):
             step.technique.render_gl(gpu)
+            frame = self._pooled(gpu, gpu.frame, "gpu.frame must be")
             nearest = self._nearest(gpu, step) if step.keep_depth else None
             self._resources.context.check()
-        result = Result(gpu.frame, True, depth_buffer, nearest, gpu.layers if step.keep_layers else None, gpu.cut_short)
+        result = Result(frame, True, depth_buffer, nearest, gpu.layers if step.keep_layers else None, gpu.cut_short)
         gpu.finish(*_textures(result))
         return result
+
+    def _pooled(self, gpu: Gpu, image: object, rule: str) -> moderngl.Texture:
+        """A pass's result, in a target of the pool."""
+        if not isinstance(image, moderngl.Texture) or image.size != gpu.size:
+            got = f"one of {image.width}×{image.height}" if isinstance(image, moderngl.Texture) else repr(image)
+            raise PasswrightError(f"{rule} a texture of {gpu.size[0]}×{gpu.size[1]}, not {got}")
+        if gpu.holds(image) and (image.components, image.dtype) == (4, "f4"):
+            return image
+        return self._resources.screen.convert("enlarge", gpu.target(), (("SCALE", 1),), image=image)
 
     def _frame(self, index: int, step: Draw) -> moderngl.Texture:
         """The draw's source at its own size, in a target that it may draw on."""

@@ -1,5 +1,6 @@
 """What a pass's `render_gl` works with."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,6 +36,13 @@ class Surroundings:
     uniforms: dict[str, Any]
     named: Mapping[str, moderngl.Texture]
     notes: list[str] = field(default_factory=list)
+
+
+def require_apart(targets: Sequence[moderngl.Texture], uniforms: Mapping[str, Any]) -> None:
+    """OpenGL leaves a feedback loop undefined: it works on software drivers, and not on GPUs."""
+    for name, value in uniforms.items():
+        if type(value) is moderngl.Texture and value in targets:
+            raise PasswrightError(f"one step both reads and writes {name!r}; write to another target")
 
 
 class Gpu:
@@ -148,6 +156,7 @@ class Gpu:
             None,
             lambda own, _: screen.fragment_program([builtin("screen"), *own, builtin("image_main")]),
         )
+        require_apart((into,), {"image": image, **uniforms})
         self._bind(program, {"pw_image": image, "pw_target_size": into.size}, uniforms)
         screen.draw(program, (into,))
         return into
@@ -169,6 +178,7 @@ class Gpu:
         program = self._program(
             "run", source, defines, lambda own, macros: screen.fragment_program([builtin("screen"), *own], macros)
         )
+        require_apart(targets, uniforms)
         self._bind(program, {"pw_target_size": targets[0].size}, uniforms)
         screen.draw(program, targets, blend, scissor)
         self._after(program)
@@ -188,6 +198,7 @@ class Gpu:
         screen = self._resources.screen
         stage = "map", into.components, into.dtype
         program = self._program(stage, source, defines, lambda own, macros: screen.map_program(own, macros, into))
+        require_apart((into,), uniforms)
         self._bind(program, {"pw_result": into}, uniforms)
         screen.map(program, into, scissor)
         self._after(program)
@@ -233,7 +244,9 @@ class Gpu:
         macros = tuple(defines.items()) if defines else ()
         key = stage, source, macros
         if (program := self._programs.get(key)) is None:
-            program = self._programs[key] = make([builtin("image"), self._own_source(source)], macros)
+            own = self._own_source(source)
+            reads = [builtin("image")] if re.search(r"\bpw_(depth|distance|layer)", own.text) else []
+            program = self._programs[key] = make([*reads, own], macros)
         return program
 
     def _bind(

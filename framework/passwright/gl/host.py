@@ -15,8 +15,8 @@ _FLAGS = {
     0x8C89: moderngl.RASTERIZER_DISCARD,
     0x8642: moderngl.PROGRAM_POINT_SIZE,
 }
-# Stencil test, polygon offset, depth clamp, sRGB writes, logic op, alpha to coverage, and the first clip distances.
-_SWITCHES = (0x0B90, 0x8037, 0x864F, 0x8DB9, 0x0BF2, 0x809E, 0x3000, 0x3001)
+# Stencil test, polygon offset, depth clamp, sRGB writes, logic op, alpha to coverage, and the clip distances.
+_SWITCHES = (0x0B90, 0x8037, 0x864F, 0x8DB9, 0x0BF2, 0x809E, *range(0x3000, 0x3008))
 _BLEND_FACTORS = (0x80C9, 0x80C8, 0x80CB, 0x80CA)
 _BLEND_EQUATIONS = (0x8009, 0x883D)
 _DEPTH_FUNC, _PROVOKING_VERTEX = 0x0B74, 0x8E4F

@@ -1,7 +1,6 @@
 """Per-pixel linked lists: one draw for all layers, on OpenGL 4.3."""
 
 import itertools
-import struct
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,7 +13,9 @@ if TYPE_CHECKING:
 COLLECT, RESOLVE, REPAIR, TAKE = (Path(f"{name}.glsl") for name in ("collect", "resolve", "repair", "take"))
 
 NODE_BYTES = {"Colors": 16, "Links": 8, "Triangles": 4, "Cells": 4}
-STATUS_BYTES = 16
+SPACING, RUN, MOST_STRIPES = 32, 256, 16  # as in collect.glsl
+STATUS_BYTES = 4 * SPACING * MOST_STRIPES
+PIXELS_PER_STRIPE = 2**16  # with fewer, one stripe could get most of the fragments
 WINDOW = 32  # as in window.glsl
 FRAGMENTS_PER_CALL = 4096  # that cost about as much as a draw call
 FEWEST_NODES, MOST_NODES = 2**16, 2**25  # at most 1 GiB; past that the frame is drawn in tiles
@@ -24,11 +25,8 @@ Tile = tuple[int, int, int, int]
 
 
 class Status(NamedTuple):
-    """As in nodes.glsl."""
-
-    used: int
-    overflowed: int
-    unfinished: int
+    used: int  # the size of buffer that the draw needed
+    overflowed: bool
     unsorted: int
 
 
@@ -44,6 +42,8 @@ class Lists:
         self.most = min(
             MOST_NODES, gpu.context.info["GL_MAX_SHADER_STORAGE_BLOCK_SIZE"] % 2**32 // NODE_BYTES["Colors"]
         )
+        stripes = min(gpu.size[0] * gpu.size[1] // PIXELS_PER_STRIPE, MOST_STRIPES) if gpu.software else 1
+        self.stripe_bits = max(stripes, 1).bit_length() - 1
         self.heads = gpu.target(components=1, dtype="u4", clear=0)
         self.result = gpu.target()
         self.counts = gpu.target(components=1) if limit else None
@@ -94,7 +94,10 @@ class Lists:
         self.buffers["Status"].write(bytes(STATUS_BYTES))
         # Long lists resolve fastest when they are nearly sorted. The picture is the same in any order.
         order = gpu.far_to_near() if self._worth_sorting() else None
-        gpu.draw(COLLECT, into=(), blend="replace", order=order, scissor=tile, capacity=self.capacity, **self._nodes())
+        uniforms = {"capacity": self.capacity, "stripe_bits": self.stripe_bits, **self._nodes()}
+        gpu.draw(
+            COLLECT, into=(), blend="replace", order=order, scissor=tile, defines={"STRIPED": gpu.software}, **uniforms
+        )
         gpu.map(RESOLVE, self.result, scissor=tile, first_nodes=self.heads, **self._blending())
         return self._status()
 
@@ -127,10 +130,10 @@ class Lists:
         return {"behind": self.gpu.frame, "limit": limit, "defines": defines, **counts, **self._nodes()}
 
     def _status(self) -> Status:
-        status = Status(*struct.unpack("4I", self.buffers["Status"].read()))
-        if status.unfinished:
+        overflowed, unfinished, unsorted, *counts = memoryview(self.buffers["Status"].read()).cast("I")
+        if unfinished:
             raise TooDeepError
-        return status
+        return Status((max(counts[::SPACING]) + RUN) << self.stripe_bits, overflowed > 0, unsorted)
 
 
 def _split(tile: Tile, pieces: int) -> list[Tile]:

@@ -6,10 +6,10 @@ layout(std430) restrict buffer Colors { vec4 colors[]; };  // premultiplied
 layout(std430) restrict buffer Links { uvec2 links[]; };  // the depth in 24 bits, and the next node
 layout(std430) restrict buffer Triangles { int triangles[]; };
 layout(std430) restrict buffer Status {
-    uint used;        // nodes asked for, which is more than there are after an overflow
     uint overflowed;
     uint unfinished;  // llvmpipe ends a shader's loops, silently, after 65,535 turns in all
     uint unsorted;    // how many pixels are in `cells`
+    uint used[];      // nodes asked for by each stripe, SPACING apart; after an overflow, more than there are
 };
 layout(std430) restrict buffer Cells { uint cells[]; };
 
