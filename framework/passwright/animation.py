@@ -56,5 +56,10 @@ class Timeline:
     def turning(self, scene: Scene) -> Scene:
         """`scene`, with its camera going once round the target, in place of any track of its orbit."""
         right, up = scene.camera.at(self.start).orbit
-        turn = Track(times=(self.start, self.time(self.frames)), values=((right, up), (right + 360, up)))
+        turn = Track(
+            times=(self.start, self.time(self.frames)),
+            values=((right, up), (right + 360, up)),
+            ease="linear",
+            loop=False,
+        )
         return scene.replace(camera=scene.camera.replace(animate=scene.camera.animate | {"orbit": turn}))

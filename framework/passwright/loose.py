@@ -11,12 +11,18 @@ from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from types import FunctionType, ModuleType
 
+from .mentions import is_glsl, mentioned_files
+
 
 @dataclass(frozen=True)
 class _Import:
     module: ModuleType
     neighbours: dict[str, ModuleType]  # the modules beside the file that it imported
-    sources: dict[Path, bytes]
+    contents: dict[Path, bytes | None]  # a hash of each of those files, and of each that they mention
+
+    @property
+    def code(self) -> list[Path]:
+        return [file for file in self.contents if file.suffix == ".py" or is_glsl(file)]
 
 
 _imports: dict[Path, _Import] = {}
@@ -24,21 +30,21 @@ _lock = threading.RLock()
 
 
 def import_file(path: Path, files: set[Path]) -> ModuleType:
-    """The file as a module, run again only if it changed. It and its neighbours are added to `files`."""
+    """The file as a module, run again only if something that it reads changed. Its code is added to `files`."""
     path = path.resolve()
     with _lock:
         known = _imports.get(path)
-        files.update(known.sources if known else ())
-        if known is None or any(not file.is_file() or file.read_bytes() != was for file, was in known.sources.items()):
+        files.update(known.code if known else ())
+        if known is None or any(_content(file) != was for file, was in known.contents.items()):
             known = _imports[path] = _run(path)
         sys.modules.update(known.neighbours)
-        files.update(known.sources)
+        files.update(known.code)
         return known.module
 
 
 def is_current(file: Path) -> bool:
     """Whether `import_file` watches this file, so that the code in memory is the code on disk."""
-    return any(file in known.sources for known in _imports.values())
+    return any(file in known.contents for known in _imports.values())
 
 
 def reduce(value: object) -> tuple[object, ...] | None:
@@ -86,7 +92,17 @@ def _run(path: Path) -> _Import:
         del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]
     neighbours = _neighbours(before, path.parent)
     beside = [Path(str(neighbour.__file__)) for neighbour in neighbours.values()]
-    return _Import(module, neighbours, {file: file.read_bytes() for file in beside} | {path: source})
+    mentioned = [file for code in (path, *beside) if code.suffix == ".py" for file in mentioned_files(code)]
+    contents = {file: _content(file) for file in (*beside, *mentioned)}
+    return _Import(module, neighbours, contents | {path: hashlib.sha256(source).digest()})
+
+
+def _content(file: Path) -> bytes | None:
+    try:
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").digest()
+    except OSError:
+        return None
 
 
 def _neighbours(before: set[str], folder: Path) -> dict[str, ModuleType]:

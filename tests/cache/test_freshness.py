@@ -43,8 +43,10 @@ def project(bench):
     bench.write("part.obj", "mtllib part.mtl\nmtllib late.mtl\nusemtl a\n" + TRIANGLE_OBJ + "usemtl b\nf 1 2 3\n")
     bench.write("part.mtl", "newmtl b\nKd 0 1 0\nd 0.5\n")
     bench.write("factors.py", "FACTOR = 1.0")
-    plugin = GAIN.replace("*= self.amount", "*= self.amount * factors.FACTOR")
-    bench.write("gain.py", "import factors\n" + plugin)
+    bench.write("tables/level.txt", "1.0")
+    plugin = GAIN.replace("*= self.amount", "*= self.amount * factors.FACTOR * LEVEL")
+    level = "LEVEL = float((pathlib.Path(__file__).parent / 'tables' / 'level.txt').read_text())"
+    bench.write("gain.py", f"import factors, pathlib\n{level}\n{plugin}")
     return bench
 
 
@@ -57,6 +59,7 @@ CHANGES = {
     "missing material": lambda bench: bench.write("late.mtl", "newmtl a\nKd 0 0 0\n") and None,
     "plugin": lambda bench: edit("gain.py", "= 0.5", "= 0.7"),
     "plugin's import": lambda bench: edit("factors.py", "1.0", "0.1"),
+    "plugin's data": lambda bench: edit("tables/level.txt", "1.0", "0.1"),
     "size": lambda bench: {"size": (4, 4)},
     "setting": lambda bench: {"overrides": ["gain.amount=0.1"]},
     "input": lambda bench: {"input": np.ones((8, 8, 4)), "overrides": {"wall.scale": 0.1}},
@@ -86,6 +89,31 @@ def test_a_shaders_include_is_a_dependency(bench):
     assert [cache.render("a.toml", device="gl").pixels.max() for _ in "ab"] == [0.25, 0.25]
     edit("b.glsl", "0.25", "0.75")
     assert (cache.render("a.toml", device="gl").pixels.max(), cache.hits) == (0.75, 1)
+
+
+def test_glsl_that_only_a_loose_plugins_method_names_is_a_dependency(bench):
+    method = """    def render_gl(self, gpu, image):
+        gpu.run("second.glsl", into := gpu.target())
+        return into
+
+    def reference"""
+    bench.write("gain.py", GAIN.replace("    def reference", method))
+    bench.write("a.toml", 'size = [2, 2]\n[[pass]]\nuse = "gain"')
+    bench.write("second.glsl", '#include "lib/b.glsl"\nout vec4 result;\nvoid main() { result = vec4(LEVEL); }')
+    cache, levels = pw.RenderCache(), []
+    for level in ("0.5", "0.25"):
+        bench.write("lib/b.glsl", f"const float LEVEL = {level};")
+        levels.append(cache.render("a.toml", plugins="gain.py", device="gl").pixels.max())
+    assert levels == [0.5, 0.25]
+
+
+def test_a_plugin_that_keeps_a_log_is_still_cached(bench):
+    logging = '        with open("calls.log", "a") as log:\n            log.write("x")\n        color = image'
+    bench.write("gain.py", GAIN.replace("        color = image", logging))
+    bench.write("a.toml", 'size = [2, 2]\n[[pass]]\nuse = "gain"')
+    for _ in range(3):
+        pw.RenderCache().render("a.toml", plugins="gain.py", device="cpu")
+    assert Path("calls.log").read_text() == "x"
 
 
 def test_the_device_and_the_choice_of_driver_are_part_of_the_key(bench, monkeypatch):

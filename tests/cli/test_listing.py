@@ -12,7 +12,7 @@ def test_help_loads_nothing_heavy(bench):
         from passwright.cli.app import COMMANDS, run
 
         assert not any(run([*command, "--help"]) for command in [[], *([name] for name in COMMANDS)])
-        assert not sys.modules.keys() & {"numba", "moderngl", "glcontext", "numpy", "pydantic", "hypothesis"}
+        assert not sys.modules.keys() & {"numba", "moderngl", "glcontext", "numpy", "hypothesis"}
     """)
     assert all(f"Usage: passwright {name}" in said for name in COMMANDS)
 

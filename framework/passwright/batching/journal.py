@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from ..errors import PasswrightError
 from ..files.atomic import replacing
@@ -31,7 +30,7 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / NAME
-        self.records: dict[str, Any] = {}
+        self.records: dict[str, tuple[str, Stamps]] = {}
         with suppress(OSError):
             for line in self.path.read_bytes().splitlines():
                 with suppress(ValueError, TypeError):
@@ -40,7 +39,7 @@ class Journal:
 
     def is_done(self, output: Path, settings: str) -> bool:
         """Whether `output` was made with these settings, and neither it nor what it was made from has changed."""
-        made_with, files = self.records.get(str(output), (None, {}))
+        made_with, files = self.records.get(str(output), ("", {}))
         return made_with == settings and stamps(map(Path, files)) == files
 
     def begin(self) -> None:

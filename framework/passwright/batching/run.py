@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from .. import limits
-from ..cache.fingerprint import UnknowableError, code_files, hash_file, hash_values
+from ..cache.fingerprint import UnknowableError, code_files, data_files, hash_file, hash_values
 from ..config.recipe import DEFAULTS, Recipe, several_paths
 from ..errors import PasswrightError
 from ..files.pictures import WRITABLE, require_writable
+from ..mentions import is_glsl
 from ..naming import make_folder, names_a_folder, refuse_overwriting
 from ..workers import Outcome, Workers, cores
 from .items import Item, find_inputs, name_items
@@ -118,7 +119,9 @@ def _settings(task: Task, items: list[Item], device: str) -> tuple[str, set[Path
     files, kinds = task.shared(next((item for item in items if not item.is_model), items[0]))
     own = {item.input for item in items}
     try:
-        hashes = [hash_file(file) for file in sorted((files - own) | code_files(kinds))]
+        code = code_files(kinds)
+        code |= set(filter(is_glsl, data_files(code)))  # the rest may be logs, which would undo every resume
+        hashes = [hash_file(file) for file in sorted((files | code) - own)]
         return hash_values(task, device, hashes), files
     except UnknowableError:
         return os.urandom(16).hex(), files

@@ -35,10 +35,11 @@ class Entry:
             "cut_short": int(self.frame.cut_short),
         }
         line = json.dumps(header).encode()
+        line += b" " * (-(len(line) + 1) % 16) + b"\n"  # so that the floats are aligned
         arrays = np.ascontiguousarray(self.frame.pixels, "<f4"), np.ascontiguousarray(self.frame.rgba8())
         checksum = 0
         with replacing(path) as file:
-            for part in (line + b" " * (-(len(line) + 1) % 16) + b"\n", *(array.data for array in arrays)):
+            for part in (memoryview(line), *(array.data for array in arrays)):
                 file.write(part)
                 checksum = zlib.crc32(part, checksum)
             file.write(checksum.to_bytes(4))

@@ -14,9 +14,10 @@ import passwright
 from ..config.recipe import Recipe
 from ..errors import PasswrightError
 from ..frame import Frame
+from ..mentions import is_glsl
 from ..naming import make_folder
 from .entry import SUFFIX, Entry
-from .fingerprint import UnknowableError, code_files, hash_file, hash_values, surroundings
+from .fingerprint import UnknowableError, code_files, data_files, hash_file, hash_values, surroundings
 
 if TYPE_CHECKING:
     from ..pipeline import Pipeline
@@ -141,6 +142,8 @@ def _dependencies(pipeline: "Pipeline", inputs: frozenset[Path], started: int) -
     named = {value for each in passes for value in vars(each).values() if isinstance(value, Path)}
     read = inputs | {file.absolute() for each in passes for file in (*each.source().files, *named)}
     code = code_files({type(each) for each in passes})
+    # What changed while the plugin ran is something that it writes, such as a log, unless it is a shader.
+    read |= {file for file in data_files(code) - code if is_glsl(file) or not _changed_since(file, started)}
     hashes = {file: hash_file(file) for file in read | code}
     for file in hashes:
         imported = file in code and file not in read and not is_current(file)

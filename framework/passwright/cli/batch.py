@@ -1,5 +1,6 @@
 """`passwright batch`."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -40,7 +41,7 @@ def batch(
 
     has_pipeline = files[0].suffix.lower() == ".toml"
     with ExitStack() as stack:
-        bar = []
+        bar: list[Callable[[], None]] = []  # opened once it is known how many items are left
 
         def show(report: "BatchReport") -> None:
             if not bar:

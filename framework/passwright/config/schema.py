@@ -10,6 +10,7 @@ from ..registry import Registry
 from ..scene.camera import Camera
 from ..scene.mesh import Mesh
 from ..scene.shapes import SHAPES
+from ..value import Value
 from .document import VERSION
 from .meshes import SOURCES
 
@@ -45,7 +46,7 @@ class _ForToml(GenerateJsonSchema):
 
 
 def json_schema(registry: Registry) -> Schema:
-    models = (Pipeline, Camera, Mesh, *registry.values())
+    models: tuple[type[Value], ...] = (Pipeline, Camera, Mesh, *registry.values())
     references, found = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/definitions/{model}", schema_generator=_ForToml
     )

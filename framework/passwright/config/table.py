@@ -90,4 +90,4 @@ class Table:
         # Windows would open //host/share over the network.
         if re.match(r"//|[A-Za-z][\w+.-]+://", written):
             raise self.error(f"{name} = {written!r}: a network address is never opened; give a local file", name)
-        return (self.place_of(name).folder / os.path.expanduser(written)).absolute()  # noqa: PTH111 (never raises)
+        return Path(self.place_of(name).folder, os.path.expanduser(written)).absolute()  # noqa: PTH111 (never raises)

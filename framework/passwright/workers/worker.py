@@ -133,4 +133,5 @@ def work(setup: Setup, task: bytes | None) -> bytes:
 
 
 def unpickled(item: Item, pickled: bytes) -> Outcome[Item, Any]:
-    return replace(pickle.loads(pickled), item=item)
+    outcome: Outcome[Item, Any] = pickle.loads(pickled)
+    return replace(outcome, item=item)
