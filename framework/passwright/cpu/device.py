@@ -128,8 +128,8 @@ class _Run:
         except OverflowError as error:
             raise PasswrightError(f"pass {step.technique.name!r}: {error}") from None
         with self._memory.for_draws.borrow() as scratch:
-            drawing = Drawing(step, packed, view, frame, before, scratch, plain=self._plain)
-            pixels, self._draws[index] = drawing.run(self._images[step.source], self._memory.for_bands, reduce=reduce)
+            drawing = Drawing(step, packed, frame, self._images[step.source], before, scratch, plain=self._plain)
+            pixels, self._draws[index] = drawing.run(self._memory.for_bands, reduce=reduce)
         return pixels
 
     def _is_drawn_over(self, index: int) -> bool:

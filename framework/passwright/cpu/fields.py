@@ -46,22 +46,22 @@ class Projection:
 class Fields:
     """Makes the arrays of `Fragments` for one batch. Vectors are stored component by component."""
 
-    def __init__(self, projection: Projection, batch: Batch, depth: Singles) -> None:
-        self._projection, self._batch, self._depth = projection, batch, depth
+    def __init__(self, projection: Projection, batch: Batch, depth: Singles, colors: Singles) -> None:
+        self._projection, self._batch, self._depth, self._colors = projection, batch, depth, colors
         self._packed = projection.packed
         self._current = True
 
     def __call__(self, name: str) -> NDArray[Any]:
         if not self._current:
-            raise PasswrightError(f"f.{name} was read after its reference returned; keep the array, not `f`")
+            raise PasswrightError(f"f.{name} was read after its reference returned; keep a copy of the array")
         projection, size = self._projection, self._batch.size
         match name:
             case "color":
-                return self.colors[:, :size].T
+                return self._colors.T
             case "emission" if not self._packed.emits:
                 return np.zeros((3, size), np.float32).T
             case "emission":
-                return paint(projection.screen, self._batch, self._packed.emission)[:3, :size].T
+                return paint(projection.screen, self._batch, self._packed.emission)[:3].T
             case "front":
                 return projection.survey.front.view(bool).take(self._batch.triangle[:size])
             case "depth":
@@ -76,12 +76,7 @@ class Fields:
                 return self._cell()
             case "pixel":
                 return (self._cell().astype(np.float32) + 0.5) / projection.scale
-        return interpolate(projection.screen, self._batch, projection.field(name))[: 2 if name == "uv" else 3, :size].T
-
-    @cached_property
-    def colors(self) -> Singles:
-        """What `f.color` is a view of."""
-        return paint(self._projection.screen, self._batch, self._packed.palette)
+        return interpolate(projection.screen, self._batch, projection.field(name))[: 2 if name == "uv" else 3].T
 
     def expire(self) -> None:
         """The batch's memory is about to be reused, so no kernel may read it again."""

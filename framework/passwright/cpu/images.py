@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from passwright_reference.jit import read_only
+from passwright_reference.raster.target import Backdrop
+
 from ..types import Floats, Size, Vec4
 
 
@@ -20,23 +23,16 @@ Source = Plain | Floats
 def pixels_of(source: Source) -> Floats:
     """(height, width, 4) float32, which may be shared."""
     if isinstance(source, Plain):
-        pixels = np.empty((*source.size[::-1], 4), np.float32)
-        lay_out(source, source.size, slice(None), pixels)
-        return pixels
+        # Each pixel as one element, since numpy is slow to fill rows of four.
+        whole = np.full((*source.size[::-1], 1), np.array(source.color, np.float32).view(np.complex128))
+        return whole.view(np.float32)
     return source
 
 
-def lay_out(source: Source, size: Size, rows: slice, samples: Floats) -> None:
-    """Fill `samples` with some rows of `source` as it is at `size`, which is a whole multiple of its own."""
-    if isinstance(source, Plain):
-        _whole_pixels(samples)[...] = _whole_pixels(np.array(source.color, np.float32))
-        return
-    pixels = pixels_of(source)
-    scale = size[0] // pixels.shape[1]
-    part = _whole_pixels(pixels[rows.start // scale : rows.stop // scale])
-    _whole_pixels(samples).reshape(len(part), scale, -1)[...] = (part.repeat(scale, 1) if scale > 1 else part)[:, None]
-
-
-def _whole_pixels(pixels: Floats) -> Floats:
-    """Each pixel as one element, since numpy is slow on rows of four."""
-    return pixels.view(np.complex128)[..., 0]
+def backdrop_of(source: Source, size: Size, depth: Floats | None) -> Backdrop:
+    """What a draw of `size` samples, a whole multiple of the source's size, starts from."""
+    pixels = read_only([[source.color]] if isinstance(source, Plain) else source, np.float32)
+    scale = max(size) if isinstance(source, Plain) else size[0] // pixels.shape[1]
+    if not isinstance(source, Plain) and (pixels.shape[1] * scale, pixels.shape[0] * scale) != size:
+        raise ValueError(f"an image of shape {pixels.shape} can't be behind a draw of size {size}")
+    return Backdrop(pixels, scale, np.empty(0, np.int32) if depth is None else depth.reshape(-1).view(np.int32))

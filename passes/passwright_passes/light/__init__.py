@@ -1,6 +1,7 @@
 """Diffuse lighting."""
 
 import math
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ class Light(pw.SurfacePass):
         return pw.Source("#define DIRECTIONAL") + super().source() if self.directions else super().source()
 
     def reference(self, f: pw.Fragments) -> None:
-        headlight, directions, colors = self._lamps()
+        headlight, directions, colors = self._lamps
         side = np.where(f.front, 1, -1)[:, None]
         shoulder = np.maximum(side * f.view_normal @ SHOULDER, 0)
         lamps = AXIS_SHARE * np.abs(f.view_normal[:, 2]) + SHOULDER_SHARE * shoulder
@@ -55,7 +56,7 @@ class Light(pw.SurfacePass):
     def render_cpu(self, f: pw.Fragments) -> None:
         from .kernel import Lighting, Surface, illuminate
 
-        headlight, directions, colors = self._lamps()
+        headlight, directions, colors = self._lamps
         vectors = f.color, f.emission, f.view_normal, f.normal if self.directions else f.view_normal
         color, emission, view_normal, normal = ((v[:, 0], v[:, 1], v[:, 2]) for v in vectors)
         shoulder = headlight * SHOULDER_SHARE * SHOULDER
@@ -64,6 +65,7 @@ class Light(pw.SurfacePass):
             Lighting(self.ambient, headlight * AXIS_SHARE, shoulder, directions, colors),
         )
 
+    @cached_property
     def _lamps(self) -> tuple[float, pw.Floats, pw.Floats]:
         """The headlight's strength, and the other lights' unit directions and colours, each as (lights, 3)."""
         default = 0.0 if self.directions else BRIGHTNESS

@@ -37,7 +37,7 @@ from .memory import (
     store,
     store_within,
 )
-from .shuffles import alphas, channel, four, interleave, ramp, spread, unzip
+from .shuffles import alphas, channel, four, interleave, pick, ramp, spread, unzip
 from .vector import WIDTH, Lanes
 
 __all__ = [
@@ -65,6 +65,7 @@ __all__ = [
     "load_within",
     "maximum",
     "minimum",
+    "pick",
     "prefetch",
     "ramp",
     "reinterpret",

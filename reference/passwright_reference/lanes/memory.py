@@ -86,7 +86,9 @@ def _gathering(array: Any, indices: Any, count: int, stride: int) -> Lowering:
         parts = []
         for lane in range(indices.count):
             index = builder.load_atomic(builder.gep(first, [_INDEX(lane)]), "monotonic", indices.dtype.bitwidth // 8)
-            start = builder.mul(builder.zext(index, _INDEX), _INDEX(stride))
+            start = builder.mul(
+                (builder.zext if indices.dtype.bitwidth < 64 else builder.bitcast)(index, _INDEX), _INDEX(stride)
+            )
             parts.append(_read(context, builder, array, values[0], start, count))
         return joined(builder, parts)
 
@@ -138,7 +140,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Lowering:
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         declared = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(declared, [address, word(0), word(3), word(1)])  # data, to read, into the nearest cache
+        builder.call(declared, [address, word(0), word(3), word(1)])  # to read, into the nearest cache, as data
         return context.get_dummy_value()
 
     return types.none(array, types.int64), lower

@@ -52,6 +52,20 @@ def ramp(typing: Any) -> Lowering:
 
 
 @primitive
+def pick(typing: Any, lanes: Any, indices: Any) -> Lowering:
+    """The lanes that `indices` name, which must all exist."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        picked = values[0]
+        for lane in map(ir.IntType(32), range(lanes.count)):
+            value = builder.extract_element(values[0], builder.extract_element(values[1], lane))
+            picked = builder.insert_element(picked, value, lane)
+        return picked
+
+    return lanes(lanes, indices), lower
+
+
+@primitive
 def spread(typing: Any, lanes: Any) -> Lowering:
     """Each lane four times, to go with the channels of pixels."""
     picks = [lane for lane in range(lanes.count) for _ in range(4)]

@@ -32,12 +32,14 @@ from .pool import ALL_LANES, SET_LANES
 from .project import SUBPIXEL_BITS, SUBPIXELS, Screen
 from .scratch import Scratch
 from .soup import MESH
+from .specks import SPECK
 
 BAND_FRAGMENTS = 2**17
 PIXEL_LOAD = 2  # what a pixel, and a triangle, count as beside a fragment
 TRIANGLE_LOAD = 4
 PIECE = 2**14  # the fewest triangles for one thread to take at a time
 MAX_PIECES = 64
+KINDS = 4  # of triangle: the lists of a Band
 
 #: How a mesh's triangles are drawn. Each is 0 or 1, but `load`: the percentage of its fragments likely to be stored.
 CLOCKWISE, CULLED, DEFERRED, LOAD = range(4)
@@ -57,7 +59,9 @@ class Band(NamedTuple):
     top: int
     bottom: int  # the row after the last
     eager: Ints  # those that must be shaded to know whether they cover
+    eager_specks: Ints
     deferred: Ints  # those that surely hide what is behind them, and can be shaded last
+    deferred_specks: Ints
 
 
 def make_bands(screen: Screen, rules: Ints, multiple: int, scratch: Scratch) -> tuple[Survey, list[Band]]:
@@ -82,19 +86,19 @@ def make_bands(screen: Screen, rules: Ints, multiple: int, scratch: Scratch) -> 
         threads.each(lambda index: _bin(shown[index], band_of_row, cursors[index], members), range(len(parts)))
 
     # A counting sort in which each piece of the triangles has its own stretch of each bin.
-    sizes = np.zeros((len(parts), 2 * (len(tops) - 1)), np.int64)
+    sizes = np.zeros((len(parts), KINDS * (len(tops) - 1)), np.int64)
     sort_into(sizes, np.empty(0, np.int32))
     ends = [0, *sizes.sum(axis=0).cumsum().tolist()]
     members = scratch.array("members", ends[-1], np.int32)
     sort_into(sizes.cumsum(axis=0) - sizes + ends[:-1], members)
     lists = [members[start:stop] for start, stop in pairwise(ends)]
-    return survey, [Band(*rows, *lists[2 * i : 2 * i + 2]) for i, rows in enumerate(pairwise(tops.tolist()))]
+    return survey, [Band(*rows, *lists[KINDS * i : KINDS * (i + 1)]) for i, rows in enumerate(pairwise(tops.tolist()))]
 
 
 class _Found(NamedTuple):
     """What surveying a piece of the triangles fills in."""
 
-    reaches: Ints  # for each that may show: its number, its first row, its last row, and DEFERRED
+    reaches: Ints  # for each that may show: its number, its first row, its last row, and its kind
     load_steps: Doubles  # how the work changes from each row to the next
     corners: Doubles
 
@@ -108,6 +112,7 @@ class _Extent(NamedTuple):
     top: Lanes
     bottom: Lanes
     nearest: Lanes
+    whole: Lanes  # a mask of those that no plane clips
 
 
 @inline
@@ -141,7 +146,7 @@ def _extent(screen: Screen, triangles: Lanes, rows: Lanes, corners: Doubles) -> 
             left, right = where(own, x0 * SUBPIXELS, left), where(own, x1 * SUBPIXELS, right)
             top, bottom = where(own, y0 * SUBPIXELS, top), where(own, y1 * SUBPIXELS, bottom)
             nearest = where(own, span_of(corners, count, DEPTH)[0], nearest)
-    return _Extent(area, left, right, top, bottom, nearest)
+    return _Extent(area, left, right, top, bottom, nearest, channel(high, 3) == 0)
 
 
 @bare_kernel
@@ -167,7 +172,10 @@ def _survey(screen: Screen, rules: Ints, start: int, stop: int, survey: Survey, 
         mask = bits(shows & (ramp() < stop - index))
         if not mask:
             continue
-        reaches = interleave(triangles, first, last, channel(rule, DEFERRED))
+        is_speck = extent.whole & (maximum(extent.right - extent.left, extent.bottom - extent.top) < SPECK * SUBPIXELS)
+        reaches = interleave(
+            triangles, first, last, where(is_speck, 1, splat(np.int32(0))) + 2 * channel(rule, DEFERRED)
+        )
         breadth = maximum(extent.area, 0.0 - extent.area) / convert((extent.bottom - extent.top) * 2, np.float64)
         loads = (
             minimum(breadth / SUBPIXELS, convert(columns, np.float64)) * convert(channel(rule, LOAD), np.float64) / 100
@@ -208,9 +216,11 @@ def _bin(reaches: Ints, band_of_row: Ints, cursors: Longs, members: Ints) -> Non
     """Put each triangle at the cursor of each of its bins, if there are `members`, and move the cursor on."""
     for i in range(len(reaches)):
         band, last = band_of_row[np.uint32(reaches[i, 1])], band_of_row[np.uint32(reaches[i, 2])]
-        index, last_index = np.uint64(2 * band + reaches[i, 3]), np.uint64(2 * last + 1)
-        while index <= last_index:
+        index = np.uint32(KINDS * band + reaches[i, 3])
+        while True:
             if len(members):
                 members[np.uint64(cursors[index])] = reaches[i, 0]
             cursors[index] += 1
-            index += np.uint64(2)
+            if index >= KINDS * last:
+                break
+            index = np.uint32(index + KINDS)

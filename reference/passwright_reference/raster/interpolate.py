@@ -1,16 +1,34 @@
 """Positions, normals and UVs at fragments."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..jit import bare_kernel, inline
-from ..lanes import WIDTH, Lanes, convert, fma, four, load_pixel, maximum, sqrt, store
+from ..lanes import (
+    WIDTH,
+    Lanes,
+    bit_count,
+    bits,
+    channel,
+    convert,
+    fma,
+    four,
+    gather,
+    gather_pixels,
+    load,
+    load_pixel,
+    maximum,
+    sqrt,
+    store,
+)
 from .arrays import Doubles, Singles
-from .planes import mix, planes_of, samples_of, weights
-from .pool import Batch, run_end
+from .planes import Triple, mix, planes_of, samples_of, spread_weights, weights
+from .pool import ALL_LANES, Batch, run_end
 from .project import Screen
 from .soup import MESH, Attribute
+
+CROWDED = 3  # triangles in one turn of lanes, from which it pays to give each lane its own
 
 
 class Field(NamedTuple):
@@ -23,10 +41,17 @@ class Field(NamedTuple):
 
 
 def interpolate(screen: Screen, batch: Batch, field: Field) -> Singles:
-    """(3, n + WIDTH): a row for each component, which is the layout that numpy is fastest on."""
+    """(3, n): a row for each component, which is the layout that numpy is fastest on."""
     vectors = np.empty((3, batch.size + WIDTH), np.float32)
     _interpolate(screen, batch, field, vectors)
-    return vectors
+    return vectors[:, : batch.size]
+
+
+@inline
+def next_run(screen: Screen, batch: Batch, index: int) -> tuple[int, int]:
+    """The triangle of the fragment at `index`, and its mesh."""
+    triangle = np.int64(np.uint32(batch.triangle[np.uint64(index)]))
+    return int(triangle), int(np.int64(np.uint32(screen.triangles[triangle, MESH])))
 
 
 @inline
@@ -53,15 +78,7 @@ def _transformed(matrices: Doubles, row: int, x: Lanes, y: Lanes, z: Lanes) -> L
 
 
 @inline
-def _at_vertices(screen: Screen, triangle: int, field: Field) -> tuple[Lanes, Lanes, Lanes]:
-    mesh = screen.triangles[triangle, MESH]
-    given = field.attribute.present[np.uint32(mesh)]
-    source = field.attribute if given else field.positions
-    x, y = at_corners(screen, triangle, source, 0), at_corners(screen, triangle, source, 1)
-    z = at_corners(screen, triangle, source, source.values.shape[1] - 1)
-    if not given:
-        zero = four(0.0, 0.0, 0.0, 0.0)
-        x, y, z = (_turn(y, z), _turn(z, x), _turn(x, y)) if field.is_normal else (zero, zero, zero)
+def _placed(field: Field, mesh: int, x: Lanes, y: Lanes, z: Lanes) -> Triple:
     x, y, z = (
         _transformed(field.matrices, 4 * mesh, x, y, z),
         _transformed(field.matrices, 4 * mesh + 1, x, y, z),
@@ -71,25 +88,68 @@ def _at_vertices(screen: Screen, triangle: int, field: Field) -> tuple[Lanes, La
 
 
 @inline
-def _unit(x: Lanes, y: Lanes, z: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def _of_triangle(screen: Screen, triangle: int, mesh: int, field: Field) -> Triple:
+    """Each component at the triangle's vertices."""
+    given = field.attribute.present[mesh]
+    source = field.attribute if given else field.positions
+    x, y = at_corners(screen, triangle, source, 0), at_corners(screen, triangle, source, 1)
+    z = at_corners(screen, triangle, source, source.values.shape[1] - 1)
+    if not given:
+        zero = four(0.0, 0.0, 0.0, 0.0)
+        x, y, z = (_turn(y, z), _turn(z, x), _turn(x, y)) if field.is_normal else (zero, zero, zero)
+    return _placed(field, mesh, x, y, z)
+
+
+@inline
+def _of_vertices(vertices: Lanes, mesh: int, field: Field) -> Triple:
+    """Each component at WIDTH vertices of a mesh that has the attribute."""
+    values = field.attribute.values
+    first = (convert(vertices, np.int64) + field.attribute.shift[mesh]) * values.shape[1]
+    x, y, z = gather(values, first), gather(values, first + 1), gather(values, first + (values.shape[1] - 1))
+    return _placed(field, mesh, convert(x, np.float64), convert(y, np.float64), convert(z, np.float64))
+
+
+@inline
+def _unit(x: Lanes, y: Lanes, z: Lanes) -> Triple:
     scale = 1.0 / sqrt(maximum(fma(x, x, fma(y, y, z * z)), 1e-300))
     return x * scale, y * scale, z * scale
+
+
+@inline
+def _store(vectors: Singles, index: int, xs: Any, ys: Any, zs: Any, second: Lanes, third: Lanes) -> None:
+    store(vectors, index, mix(xs, second, third))
+    store(vectors, index + vectors.shape[1], mix(ys, second, third))
+    store(vectors, index + 2 * vectors.shape[1], mix(zs, second, third))
 
 
 @bare_kernel
 def _interpolate(screen: Screen, batch: Batch, field: Field, vectors: Singles) -> None:
     start, stride = np.int64(0), vectors.shape[1]
     while start < batch.size:
-        triangle = np.int64(np.uint32(batch.triangle[start]))
-        xs, ys, zs = _at_vertices(screen, triangle, field)
+        triangle, mesh = next_run(screen, batch, start)
+        triangles = load(batch.triangle, start)
+        of_mesh = (triangles >= screen.first_triangle[mesh]) & (triangles < screen.first_triangle[mesh + 1])
+        changes = bit_count(bits(triangles != load(batch.triangle, start + 1)))
+        if changes >= CROWDED and bits(of_mesh) == ALL_LANES and field.attribute.present[mesh]:
+            rows = gather_pixels(screen.triangles, triangles)
+            a, b = _of_vertices(channel(rows, 0), mesh, field), _of_vertices(channel(rows, 1), mesh, field)
+            c = _of_vertices(channel(rows, 2), mesh, field)
+            x, y = samples_of(batch, start, screen.width)
+            second, third = spread_weights(screen, rows, x, y)
+            _store(vectors, start, (a[0], b[0], c[0]), (a[1], b[1], c[1]), (a[2], b[2], c[2]), second, third)
+            start += WIDTH
+            continue
+        xs, ys, zs = _of_triangle(screen, triangle, mesh, field)
         planes, stop = planes_of(screen, triangle), run_end(batch, start, triangle, triangle + 1)
-        for index in range(start, stop, WIDTH):
-            column, row = samples_of(batch, index, screen.width)
-            second, third = weights(planes, column, row)
-            x, y, z = mix(xs, second, third), mix(ys, second, third), mix(zs, second, third)
-            if field.is_normal:
-                x, y, z = _unit(x, y, z)
-            store(vectors, index, x)
-            store(vectors, index + stride, y)
-            store(vectors, index + 2 * stride, z)
+        for i in range(start, stop, WIDTH):
+            x, y = samples_of(batch, i, screen.width)
+            second, third = weights(planes, x, y)
+            _store(vectors, i, xs, ys, zs, second, third)
         start = stop
+    # A sweep of its own, since waiting for a square root in the loop above would hold up each triangle.
+    for i in range(0, batch.size if field.is_normal else 0, WIDTH):
+        u, v, w = load(vectors, i), load(vectors, i + stride), load(vectors, i + 2 * stride)
+        scale = 1.0 / sqrt(maximum(fma(u, u, fma(v, v, w * w)), 1e-36))
+        store(vectors, i, u * scale)
+        store(vectors, i + stride, v * scale)
+        store(vectors, i + 2 * stride, w * scale)

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import bare_kernel, inline
+from ..jit import bare_kernel, inline, outline
 from ..lanes import WIDTH, Lanes, channel, convert, floor, fma, four, load, maximum, minimum, ramp, splat, store, where
 from .arrays import Records, Singles
-from .interpolate import at_corners
+from .interpolate import at_corners, next_run
 from .planes import Planes, extrapolated, mix, planes_of, samples_of, weights
 from .pool import Batch, run_end
 from .project import Screen
-from .soup import MESH, Attribute
+from .soup import Attribute
 from .texture import Atlas, fold, level_of_detail, sample
 
 BLEND, OPAQUE, MASK = range(3)
@@ -42,22 +42,20 @@ class Palette(NamedTuple):
 
 
 def paint(screen: Screen, batch: Batch, palette: Palette) -> Singles:
-    """(4, n + WIDTH): a row for each channel, with straight alpha."""
-    colors = np.empty((4, batch.size + WIDTH), np.float32)
-    places = np.empty((3, batch.size + WIDTH if len(palette.atlas.origins) else 0), np.float32)
-    if places.size:
+    """(4, n): a row for each channel, with straight alpha."""
+    planes = np.empty((7, batch.size + WIDTH), np.float32)
+    paint_into(screen, batch, palette, planes[4:], planes[:4])
+    return planes[:4, : batch.size]
+
+
+@bare_kernel
+def paint_into(screen: Screen, batch: Batch, palette: Palette, places: Singles, colors: Singles) -> None:
+    """The same into `colors`. `places`, three more such rows, is room to work in. Each row has WIDTH to spare."""
+    if len(palette.atlas.origins):
         _locate(screen, batch, palette, places)
     _coat(screen, batch, palette, places, colors)
     if palette.needs_finish:
         _finish(screen, batch, palette, colors)
-    return colors
-
-
-@inline
-def _next_run(screen: Screen, batch: Batch, index: int) -> tuple[int, int]:
-    """The triangle of the fragment at `index`, and its mesh."""
-    triangle = np.int64(np.uint32(batch.triangle[np.uint64(index)]))
-    return int(triangle), int(np.uint32(screen.triangles[triangle, MESH]))
 
 
 @inline
@@ -79,12 +77,12 @@ def _footprint(planes: Planes, x: Lanes, y: Lanes, us: Lanes, vs: Lanes, texture
     return fma(across, across, up * up)
 
 
-@bare_kernel
+@outline
 def _locate(screen: Screen, batch: Batch, palette: Palette, places: Singles) -> None:
     """Fill in the rows of `places`: u, v and the level of detail."""
     start, stride, last_row = np.int64(0), places.shape[1], screen.height - 1
     while start < batch.size:
-        triangle, mesh = _next_run(screen, batch, start)
+        triangle, mesh = next_run(screen, batch, start)
         texture = palette.textures[mesh]
         if not texture.levels:
             start = _mesh_end(screen, batch, start, mesh)
@@ -109,12 +107,12 @@ def _locate(screen: Screen, batch: Batch, palette: Palette, places: Singles) -> 
         start = stop
 
 
-@bare_kernel
+@outline
 def _coat(screen: Screen, batch: Batch, palette: Palette, places: Singles, colors: Singles) -> None:
     """Fill in the mesh's colour times the texture's."""
     start, stride = np.int64(0), colors.shape[1]
     while start < batch.size:
-        _, mesh = _next_run(screen, batch, start)
+        _, mesh = next_run(screen, batch, start)
         material, texture, stop = palette.materials[mesh], palette.textures[mesh], _mesh_end(screen, batch, start, mesh)
         tint = material.red, material.green, material.blue, material.alpha
         for i in range(start, stop, WIDTH):
@@ -143,12 +141,12 @@ def _vertex_color(values: Lanes, second: Lanes, third: Lanes) -> Lanes:
     return convert(minimum(maximum(mix(values, second, third), low), high), np.float32)
 
 
-@bare_kernel
+@outline
 def _finish(screen: Screen, batch: Batch, palette: Palette, colors: Singles) -> None:
     """Multiply by the vertex colours, and apply the alpha mode."""
     start, stride = np.int64(0), colors.shape[1]
     while start < batch.size:
-        triangle, mesh = _next_run(screen, batch, start)
+        triangle, mesh = next_run(screen, batch, start)
         if palette.colors.present[mesh]:
             planes, stop = planes_of(screen, triangle), run_end(batch, start, triangle, triangle + 1)
             reds, greens = (

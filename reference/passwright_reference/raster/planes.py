@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import inline
-from ..lanes import Lanes, convert, cross, floor, fma, load, load_pixel, maximum, minimum, where
+from ..lanes import Lanes, channel, convert, cross, floor, fma, gather_pixels, load, load_pixel, maximum, minimum, where
 from .pool import Batch
 from .project import Screen
 
@@ -38,6 +38,51 @@ def planes_of(screen: Screen, triangle: int) -> Planes:
     return Planes(second, third, total, depth)
 
 
+Triple = tuple[Lanes, Lanes, Lanes]
+
+
+@inline
+def _cross(u: Triple, v: Triple) -> Triple:
+    return u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]
+
+
+@inline
+def _on_screen(points: Lanes) -> Triple:
+    return channel(points, 0), channel(points, 1), channel(points, 3)
+
+
+@inline
+def _spread_planes(screen: Screen, rows: Lanes) -> tuple[Triple, Triple, Triple, Lanes, Lanes, Lanes]:
+    """The first three planes of WIDTH rows of `screen.triangles`; then their first corners, and their edges."""
+    a = gather_pixels(screen.points, channel(rows, 0))
+    ab, ac = gather_pixels(screen.points, channel(rows, 1)) - a, gather_pixels(screen.points, channel(rows, 2)) - a
+    corner, to_second, to_third = _on_screen(a), _on_screen(ab), _on_screen(ac)
+    return _cross(to_third, corner), _cross(corner, to_second), _cross(to_second, to_third), a, ab, ac
+
+
+@inline
+def depth_planes(screen: Screen, rows: Lanes) -> Triple:
+    """The depth per x, per y and at the origin, for each of WIDTH rows of `screen.triangles`."""
+    second, third, total, a, ab, ac = _spread_planes(screen, rows)
+    scale = 1.0 / (total[0] * channel(a, 0) + total[1] * channel(a, 1) + total[2] * channel(a, 3))
+    first, to_second, to_third = channel(a, 2) * scale, channel(ab, 2) * scale, channel(ac, 2) * scale
+    return (
+        fma(third[0], to_third, fma(second[0], to_second, total[0] * first)),
+        fma(third[1], to_third, fma(second[1], to_second, total[1] * first)),
+        fma(third[2], to_third, fma(second[2], to_second, total[2] * first)),
+    )
+
+
+@inline
+def spread_weights(screen: Screen, rows: Lanes, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+    """`weights` where each lane has its own triangle, given as a row of `screen.triangles`."""
+    second, third, total, _, _, _ = _spread_planes(screen, rows)
+    scale = 1.0 / fma(x, total[0], fma(y, total[1], total[2]))
+    return _tamed(
+        fma(x, second[0], fma(y, second[1], second[2])) * scale, fma(x, third[0], fma(y, third[1], third[2])) * scale
+    )
+
+
 @inline
 def evaluate(plane: Lanes, x: Lanes, y: Lanes) -> Lanes:
     return fma(x, plane[0], fma(y, plane[1], plane[3]))
@@ -62,6 +107,11 @@ def extrapolated(planes: Planes, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
 def weights(planes: Planes, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
     """The same at samples that the triangle covers. They are always finite."""
     second, third = extrapolated(planes, x, y)
+    return _tamed(second, third)
+
+
+@inline
+def _tamed(second: Lanes, third: Lanes) -> tuple[Lanes, Lanes]:
     close = (second >= -OVERHANG) & (third >= -OVERHANG) & (second + third <= 1 + OVERHANG)
     second = where(close, second, minimum(maximum(second, 0.0), 1.0))
     return second, where(close, third, minimum(maximum(third, 0.0), 1.0 - second))

@@ -1,4 +1,4 @@
-"""A band's fragments, and what they are drawn on."""
+"""A band's fragments, and the keys that order them."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from ..jit import inline
 from ..lanes import WIDTH, Lanes, bit_count, bits, convert, load, reinterpret
-from .arrays import Doubles, Ints, Longs, Singles
-from .clip import make_corners
+from .arrays import Ints, Singles
 from .scratch import Scratch
 
 ALL_LANES = 2**WIDTH - 1
@@ -18,7 +17,7 @@ SET_LANES = np.argsort(~np.arange(2**WIDTH)[:, None] >> np.arange(WIDTH) & 1, ax
 # bits, and its low word counts down from LAST by two for each triangle, which leaves the lowest bit for a flag.
 LAST = 2**31 - 4
 NO_TRIANGLE = LAST + 2
-FAR_KEY = int(np.float32(1).view(np.int32)) << 32 | NO_TRIANGLE
+UNSHADED = 1  # the flag, in a key of the cover: its fragment is not in the pool yet
 
 
 class Pool(NamedTuple):
@@ -39,40 +38,15 @@ class Batch(NamedTuple):
     top: int  # the band's first row
 
 
-class Target(NamedTuple):
-    """A band being drawn."""
-
-    top: int
-    bottom: int
-    samples: Singles  # (n, 4), premultiplied
-    cover: Longs  # for each sample, the key behind which nothing shows
-    corners: Doubles  # room for a triangle's outline
-    spans: Ints  # (2, WIDTH), where the triangle starts and stops in each of some rows
-
-
 def make_pool(scratch: Scratch, size: int, keep: int) -> Pool:
-    """Room for `size` fragments, of which the first `keep` are those of the pool before."""
+    """Room for at least `size` fragments, of which the first `keep` are those of the pool before."""
+    size = max(size, scratch.size("pixel"))
     return Pool(
         scratch.array("pixel", size, np.int32, keep),
         scratch.array("depth", size, np.float32, keep),
         scratch.array("triangle", size, np.int32, keep),
         scratch.array("color", size, (np.float32, 4), keep),
     )
-
-
-def make_target(scratch: Scratch, top: int, samples: Singles, depth: Singles | None) -> Target:
-    """For (rows, width, 4) `samples`, on which all that is no deeper than `depth` shows."""
-    rows, width, _ = samples.shape
-    cover = scratch.array("cover", rows * width, np.int64)
-    cover[:] = FAR_KEY
-    if depth is not None:
-        cover[:-WIDTH] = depth.reshape(-1).view(np.int32).astype(np.int64) << 32 | NO_TRIANGLE
-    return Target(top, top + rows, samples.reshape(-1, 4), cover, make_corners(), np.empty((2, WIDTH), np.int32))
-
-
-def depth_of(cover: Longs) -> Singles:
-    """The depth that each sample's key holds."""
-    return (cover[:-WIDTH] >> 32).astype(np.int32).view(np.float32)
 
 
 @inline

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import bare_kernel, inline
+from ..jit import inline, outline
 from ..lanes import (
     WIDTH,
     Lanes,
@@ -20,7 +20,6 @@ from ..lanes import (
     load,
     maximum,
     minimum,
-    prefetch,
     ramp,
     reinterpret,
     splat,
@@ -30,12 +29,9 @@ from ..lanes import (
 from .arrays import Ints, Longs
 from .clip import DEPTH, X, Y, row_below, span_of, trace
 from .planes import evaluate, planes_of
-from .pool import LAST, SET_LANES, Pool, Target, key_of
+from .pool import ALL_LANES, LAST, SET_LANES, UNSHADED, Pool, key_of
 from .project import Screen
-
-UNSHADED = 1  # in a key of the cover: its fragment is not in the pool yet
-
-AHEAD = 4  # triangles, whose vertices are fetched while earlier ones are drawn
+from .target import Target
 
 
 class _Face(NamedTuple):
@@ -71,7 +67,7 @@ def _depth(face: _Face, x: Lanes, row: int) -> Lanes:
     return convert(minimum(maximum(depth, face.nearest), face.farthest), np.float32)
 
 
-@bare_kernel
+@outline
 def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int, enough: int) -> tuple[int, int]:
     """Append the fragments in front of the cover to the `count` in the pool, until it has `enough`.
 
@@ -82,12 +78,6 @@ def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int
     while drawn < len(triangles) and (count < enough or enough < 0):
         triangle = np.int64(triangles[drawn])
         drawn += 1
-        if drawn + 2 * AHEAD < len(triangles):
-            prefetch(screen.triangles, 4 * triangles[drawn + 2 * AHEAD])
-            for corner in range(3):
-                vertex = screen.triangles[np.uint32(triangles[drawn + AHEAD]), corner]
-                prefetch(screen.snapped, 4 * vertex)
-                prefetch(screen.points, 4 * vertex)
         corners = trace(screen, triangle, target.corners)
         nearest, farthest = span_of(target.corners, corners, DEPTH)
         face = _Face(triangle, planes_of(screen, triangle).depth, nearest, farthest)
@@ -130,18 +120,23 @@ def _cover_span(face: _Face, row: int, start: int, stop: int, cover: Longs, orig
             break
 
 
-@bare_kernel
-def harvest(cover: Longs, pool: Pool, count: int) -> int:
-    """Append the cover's unshaded fragments to the `count` in the pool, and return the new count."""
-    for start in range(0, len(cover) - WIDTH, WIDTH):
-        keys = load(cover, start)
+@outline
+def harvest(target: Target, start: int, pool: Pool, count: int, enough: int) -> tuple[int, int]:
+    """Append the cover's unshaded fragments, from the sample `start` on, to the pool until it has `enough`.
+
+    Returns the sample to carry on from, and the pool's new count.
+    """
+    while start < len(target.samples) and count < enough:
+        keys = load(target.cover, start)
         found = bits((keys & UNSHADED) != 0)
-        pixels = load(SET_LANES, WIDTH * found) + start
-        if 0 < found < 2**WIDTH - 1:
-            keys = gather(cover, pixels)
-        store(pool.pixel, count, pixels)
-        store(pool.depth, count, reinterpret(convert(keys >> 32, np.int32), np.float32))
-        store(pool.triangle, count, (LAST + UNSHADED - convert(keys, np.int32)) >> 1)
-        count += bit_count(found)
+        if found:
+            pixels = load(SET_LANES, WIDTH * found) + start
+            if found != ALL_LANES:
+                keys = gather(target.cover, pixels)
+            store(pool.pixel, count, pixels)
+            store(pool.depth, count, reinterpret(convert(keys >> 32, np.int32), np.float32))
+            store(pool.triangle, count, (LAST + UNSHADED - convert(keys, np.int32)) >> 1)
+            count += bit_count(found)
+        start += WIDTH
     store(pool.triangle, count, splat(-1))
-    return count
+    return start, count

@@ -28,11 +28,15 @@ class Scratch:
     def __init__(self) -> None:
         self._arrays: dict[str, NDArray[Any]] = {}
 
+    def size(self, name: str) -> int:
+        """The most that `array` can give without growing."""
+        return len(self._arrays[name]) - WIDTH if name in self._arrays else 0
+
     def array(self, name: str, size: int, dtype: DTypeLike, keep: int = 0) -> NDArray[Any]:
         """`size` elements and WIDTH to spare. The first `keep` are as they were left."""
         old = self._arrays.get(name)
         if old is None or len(old) < size + WIDTH:
-            self._arrays[name] = _aligned(size + size // 2 + WIDTH, np.dtype(dtype))
+            self._arrays[name] = _aligned(size + WIDTH, np.dtype(dtype))
             if old is not None:
                 self._arrays[name][:keep] = old[:keep]
         return self._arrays[name][: size + WIDTH]

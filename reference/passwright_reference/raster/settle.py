@@ -5,58 +5,59 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import bare_kernel, inline
+from ..jit import inline, outline
 from ..lanes import (
     WIDTH,
     Lanes,
     bit_count,
     bits,
     four,
-    gather,
     gather_pixels,
     interleave,
     load,
     load_within,
     minimum,
+    pick,
     ramp,
     splat,
     store,
 )
 from .arrays import Ints, Singles
-from .pool import ALL_LANES, SET_LANES, Pool, Target, key_of
+from .pool import ALL_LANES, SET_LANES, Pool, key_of
+from .target import Target
 
 
-class Shaded(NamedTuple):
-    """A batch after the surface passes."""
+class Wave(NamedTuple):
+    """A batch's colours, and how to treat them."""
 
-    colors: Singles  # (4, n + WIDTH)
-    discarded_by: NDArray[np.int16]  # (n,), negative where it was kept; or empty, if all were
-    chosen: Ints  # (n + WIDTH,), room to work in
+    colors: Singles  # (4, room)
+    places: Singles  # (3, room), for painting to work in
+    chosen: Ints  # (room,), for settling to work in
+    discarded_by: NDArray[np.int16]  # negative where a fragment was kept; or empty, if all were
     solid: bool  # whether every fragment that is kept counts as opaque
     hides: bool  # whether what is behind an opaque fragment can be forgotten
 
 
 @inline
-def _kept(shaded: Shaded, i: int) -> tuple[Lanes, int]:
+def _kept(wave: Wave, size: int, i: int) -> tuple[Lanes, int]:
     """The final alpha of the fragments from i on, and a bit for each that is neither discarded nor clear."""
-    size = shaded.colors.shape[1] - WIDTH
-    alpha = load(shaded.colors, i + 3 * (size + WIDTH))
+    alpha = load(wave.colors, i + 3 * wave.colors.shape[1])
     kept = bits((alpha > 0) & (ramp() < size - i))
-    if len(shaded.discarded_by):
-        kept &= bits(load_within(shaded.discarded_by, i) < 0)
-    return splat(np.float32(1)) if shaded.solid else minimum(alpha, 1.0), kept
+    if len(wave.discarded_by):
+        kept &= bits(load_within(wave.discarded_by, i) < 0)
+    return splat(np.float32(1)) if wave.solid else minimum(alpha, 1.0), kept
 
 
 @inline
-def _lay_opaque(shaded: Shaded, pool: Pool, start: int, target: Target) -> None:
-    colors, count = shaded.colors, np.int64(0)
-    for i in range(0, colors.shape[1] - WIDTH, WIDTH):
-        alpha, kept = _kept(shaded, i)
+def _lay_opaque(wave: Wave, size: int, pool: Pool, start: int, target: Target) -> None:
+    colors, count = wave.colors, np.int64(0)
+    for i in range(0, size, WIDTH):
+        alpha, kept = _kept(wave, size, i)
         opaque = kept & bits(alpha == 1)
-        store(shaded.chosen, count, load(SET_LANES, WIDTH * opaque) + i)
+        store(wave.chosen, count, load(SET_LANES, WIDTH * opaque) + i)
         count += bit_count(opaque)
     for turn in range(count):
-        i = np.int64(np.uint32(shaded.chosen[turn]))
+        i = np.int64(np.uint32(wave.chosen[turn]))
         fragment = np.uint64(start + i)
         pixel, key = np.uint32(pool.pixel[fragment]), key_of(splat(pool.depth[fragment]), pool.triangle[fragment])[0]
         if key < target.cover[pixel]:
@@ -64,21 +65,21 @@ def _lay_opaque(shaded: Shaded, pool: Pool, start: int, target: Target) -> None:
             store(target.samples, 4 * pixel, four(colors[0, i], colors[1, i], colors[2, i], 1.0))
 
 
-@bare_kernel
-def settle(shaded: Shaded, pool: Pool, start: int, target: Target) -> int:
-    """Sort out the batch that is in the pool from `start` on, and return the pool's new count.
+@outline
+def settle(wave: Wave, size: int, pool: Pool, start: int, target: Target) -> int:
+    """Sort out the `size` fragments that are in the pool from `start` on, and return the pool's new count.
 
     A fragment that is discarded or clear is dropped. One that hides goes straight onto the target, unless
     something there hides it. The rest stay in the pool, to be stacked.
     """
-    if shaded.hides:
-        _lay_opaque(shaded, pool, start, target)
-        if shaded.solid:
+    if wave.hides:
+        _lay_opaque(wave, size, pool, start, target)
+        if wave.solid:
             return start
-    colors, stride, count = shaded.colors, shaded.colors.shape[1], start
-    for i in range(0, stride - WIDTH, WIDTH):
-        alpha, kept = _kept(shaded, i)
-        kept &= bits(alpha < 1) if shaded.hides else ALL_LANES
+    colors, stride, count = wave.colors, wave.colors.shape[1], start
+    for i in range(0, size, WIDTH):
+        alpha, kept = _kept(wave, size, i)
+        kept &= bits(alpha < 1) if wave.hides else ALL_LANES
         if not kept:
             continue
         pixels, depths, triangles = (
@@ -94,12 +95,7 @@ def settle(shaded: Shaded, pool: Pool, start: int, target: Target) -> int:
         if kept != ALL_LANES:
             lanes = load(SET_LANES, WIDTH * kept)
             store(pool.color, 4 * count, gather_pixels(pool.color, lanes + count))
-            lanes += start + i
-            pixels, depths, triangles = (
-                gather(pool.pixel, lanes),
-                gather(pool.depth, lanes),
-                gather(pool.triangle, lanes),
-            )
+            pixels, depths, triangles = pick(pixels, lanes), pick(depths, lanes), pick(triangles, lanes)
         if kept != ALL_LANES or count != start + i:
             store(pool.pixel, count, pixels)
             store(pool.depth, count, depths)

@@ -14,6 +14,7 @@ from ..lanes import (
     alphas,
     convert,
     fma,
+    four,
     gather_pixels,
     interleave,
     load,
@@ -26,6 +27,7 @@ from ..lanes import (
 from .arrays import Ints, Longs, Singles
 from .pool import Pool, key_of
 from .scratch import Scratch
+from .target import Target
 
 EMPTY = 2**62  # the key of an unused slot
 
@@ -43,32 +45,64 @@ class Stacks(NamedTuple):
         return self.fragments.take(self.starts.take(pixels // WIDTH) + pixels % WIDTH + WIDTH * layers)
 
 
-def make_stacks(scratch: Scratch, pool: Pool, count: int, cover: Longs, ranks: Longs | None) -> Stacks:
-    """Sort the fragments that the cover doesn't hide, top first.
+class _Loose(NamedTuple):
+    """The pool's fragments on their way into stacks."""
 
-    That is by depth, unless `ranks`, (count,), gives each fragment's place from the bottom.
+    keys: Longs
+    layer_of: Ints  # (count,), and -1 if the cover hides it
+    ranks: Longs  # or empty
+
+
+def make_stacks(scratch: Scratch, pool: Pool, count: int, target: Target, ranks: Longs | None, blend: int) -> Stacks:
+    """Sort the fragments that the cover doesn't hide, and lay the top `blend` of each stack over the target.
+
+    They are sorted by depth, unless `ranks`, (count,), gives each one's place from the top.
     """
-    pixels = len(cover) - WIDTH
+    pixels = len(target.samples)
     counts, starts = scratch.array("counts", pixels, np.int32), scratch.array("starts", pixels // WIDTH, np.int64)
     keys, layer_of = scratch.array("order", count, np.int64), scratch.array("layer_of", count, np.int32)[:count]
-    counts[:] = 0
-    slots = _count(pool, cover, keys, layer_of, counts, starts)
-    stacks = Stacks(counts, starts, scratch.array("keys", slots, np.int64), scratch.array("fragments", slots, np.int32))
-    stacks.keys[:], stacks.fragments[:], pool.color[count] = EMPTY, count, 0  # unused slots hold a clear fragment
-    _arrange(pool, layer_of, keys if ranks is None else -ranks, stacks)
-    return stacks
+    loose, room = _Loose(keys, layer_of, keys[:0] if ranks is None else ranks), max(scratch.size("keys"), 2 * count)
+    while True:
+        stacks = Stacks(
+            counts, starts, scratch.array("keys", room, np.int64), scratch.array("fragments", room, np.int32)
+        )
+        if (slots := _stack(pool, loose, target, stacks, blend)) <= room:
+            return stacks
+        room = 2 * slots
 
 
 @bare_kernel
+def _stack(pool: Pool, loose: _Loose, target: Target, stacks: Stacks, blend: int) -> int:
+    """Return how many slots are needed. If there aren't so many, nothing else is done."""
+    slots = _count(pool, target.cover, loose.keys, loose.layer_of, stacks.counts, stacks.starts)
+    if slots > len(stacks.keys) - WIDTH:
+        return slots
+    clear = len(loose.layer_of)  # unused slots hold this fragment
+    store(pool.color, 4 * clear, four(0.0, 0.0, 0.0, 0.0))
+    for slot in range(0, slots, WIDTH):
+        store(stacks.keys, slot, splat(EMPTY))
+        store(stacks.fragments, slot, splat(clear))
+    _scatter(pool, loose.layer_of, loose.ranks if len(loose.ranks) else loose.keys, stacks)
+    for group in range((len(stacks.counts) - 1) // WIDTH):
+        start, size = stacks.starts[group], stacks.starts[group + 1] - stacks.starts[group]
+        if size:
+            _sort(stacks, start, size)
+            _blend(pool, stacks.fragments[start : start + min(size, blend * WIDTH)], target.samples, group * WIDTH)
+    return slots
+
+
+@inline
 def _count(pool: Pool, cover: Longs, keys: Longs, layer_of: Ints, counts: Ints, starts: Longs) -> int:
     """Give each fragment its key and, if it shows, a layer; give each group its slots, and return their total."""
+    for pixel in range(len(counts)):
+        counts[pixel] = 0
     for i in range(0, len(layer_of), WIDTH):
         store(keys, i, key_of(load(pool.depth, i), convert(load(pool.triangle, i), np.int64)))
     for fragment in range(len(layer_of)):
-        pixel, layer = np.uint32(pool.pixel[fragment]), -1
-        if keys[fragment] < cover[pixel]:
-            layer = counts[pixel]
-            counts[pixel] = layer + 1
+        place, layer = np.uint32(pool.pixel[fragment]), -1
+        if keys[fragment] < cover[place]:
+            layer = counts[place]
+            counts[place] = layer + 1
         layer_of[fragment] = layer
     groups = (len(counts) - 1) // WIDTH
     starts[0] = 0
@@ -81,16 +115,14 @@ def _count(pool: Pool, cover: Longs, keys: Longs, layer_of: Ints, counts: Ints, 
     return int(starts[groups])
 
 
-@bare_kernel
-def _arrange(pool: Pool, layer_of: Ints, keys: Longs, stacks: Stacks) -> None:
+@inline
+def _scatter(pool: Pool, layer_of: Ints, keys: Longs, stacks: Stacks) -> None:
     for fragment in range(len(layer_of)):
         if layer_of[fragment] >= 0:
             pixel = np.int64(np.uint32(pool.pixel[fragment]))
             slot = np.uint64(stacks.starts[pixel // WIDTH] + layer_of[fragment] * WIDTH + pixel % WIDTH)
             stacks.keys[slot] = keys[fragment]
             stacks.fragments[slot] = fragment
-    for group in range((len(stacks.counts) - 1) // WIDTH):
-        _sort(stacks, stacks.starts[group], stacks.starts[group + 1] - stacks.starts[group])
 
 
 @inline
@@ -123,18 +155,13 @@ def _exchange(stacks: Stacks, upper: int, lower: int) -> None:
     store(stacks.fragments, lower, where(swap, fragments, others))
 
 
-@bare_kernel
-def blend(stacks: Stacks, pool: Pool, limit: int, pixels: Singles) -> None:
-    """Lay the top `limit` fragments of each stack, bottom first, over premultiplied (n, 4) pixels."""
+@inline
+def _blend(pool: Pool, fragments: Ints, samples: Singles, first: int) -> None:
+    """Lay a group's layers, bottom first, over the samples from `first` on."""
     zero, one = splat(np.float32(0)), splat(np.float32(1))
     is_alpha = interleave(zero, zero, zero, one) > 0
-    for group in range((len(pixels) + WIDTH - 1) // WIDTH):
-        top, first = stacks.starts[group], group * WIDTH
-        layers = min((stacks.starts[group + 1] - top) // WIDTH, limit)
-        if layers == 0:
-            continue
-        result = load_pixels_within(pixels, 4 * first)
-        for slot in range(top + (layers - 1) * WIDTH, top - 1, -WIDTH):
-            colors = gather_pixels(pool.color, load(stacks.fragments, slot))
-            result = fma(result, 1.0 - alphas(colors), where(is_alpha, 1.0, colors) * alphas(colors))
-        store_within(pixels, 4 * first, result)
+    result = load_pixels_within(samples, 4 * first)
+    for slot in range(len(fragments) - WIDTH, -1, -WIDTH):
+        colors = gather_pixels(pool.color, load(fragments, slot))
+        result = fma(result, 1.0 - alphas(colors), where(is_alpha, 1.0, colors) * alphas(colors))
+    store_within(samples, 4 * first, result)
