@@ -62,6 +62,12 @@ def test_none_paths_and_text_survive(bench):
     assert 'table = "t.csv"' in Path("a.toml").read_text()
 
 
+def test_instances_still_share_their_geometry(bench):
+    box = pw.shapes.box()
+    pw.save("a.toml", pw.Pipeline(), pw.Scene([pw.Mesh(box, translate=(x, 0, 0)) for x in range(20)]))
+    assert len({id(mesh.geometry) for mesh in pw.load("a.toml")[1].meshes}) == 1
+
+
 def test_a_small_scene_is_one_short_file(bench):
     pw.save("a.toml", pw.Pipeline([pw.make_pass("opaque")], size=(2, 2)), pw.Scene([pw.Mesh(np.eye(3))]))
     assert [file.name for file in bench.folder.iterdir()] == ["a.toml"]

@@ -1,6 +1,7 @@
 """Writing a pipeline and a scene as a pipeline file that loads back equal."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path, PurePath
@@ -20,7 +21,7 @@ from ..scene.picture import Picture
 from ..scene.scene import Scene
 from ..technique.base import Pass
 
-INLINE_ROWS = 96  # a mesh with more vertices or triangles goes into an .npz
+INLINE_ROWS = 96  # a geometry with more vertices or triangles, over all its uses, goes into an .npz
 WIDTH = 100
 
 
@@ -44,9 +45,10 @@ def save(path: str | os.PathLike[str], pipeline: Pipeline, scene: Scene | None =
         writer.table("[camera]", _stated(scene.camera)),
         writer.table("[images]", images),
     ]
+    uses = Counter(mesh.geometry.digest for mesh in scene.meshes)
     for mesh in scene.meshes:
         fields = _stated(mesh)
-        arrays = writer.geometry(fields.pop("geometry"))
+        arrays = writer.geometry(fields.pop("geometry"), uses[mesh.geometry.digest])
         blocks.append(writer.table("[[mesh]]", fields | arrays))
     blocks += [writer.table("[[pass]]", {"use": _name(each)} | _stated(each)) for each in pipeline.passes]
     with replacing(path) as file:
@@ -109,9 +111,9 @@ class _Writer:
                 return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
         raise PasswrightError(f"can't save a {type(value).__name__} in a pipeline file")
 
-    def geometry(self, geometry: Geometry) -> dict[str, Any]:
+    def geometry(self, geometry: Geometry, uses: int) -> dict[str, Any]:
         arrays: dict[str, Any] = {key: array for key in Geometry.KEYS if (array := getattr(geometry, key)) is not None}
-        if max(map(len, arrays.values())) <= INLINE_ROWS:
+        if max(map(len, arrays.values())) * uses <= INLINE_ROWS:
             return arrays
         path = self.data / f"{geometry.digest[:16]}.npz"
         if self._is_new(path):
@@ -126,10 +128,11 @@ class _Writer:
         return path
 
     def _is_new(self, path: Path) -> bool:
+        if path in self.written:
+            return False
         make_folder(self.data)
-        new = path not in self.written
         self.written.add(path)
-        return new
+        return True
 
 
 def _key(name: object) -> str:
