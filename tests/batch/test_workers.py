@@ -1,4 +1,5 @@
 import os
+import time
 from pathlib import Path
 
 import distributed
@@ -55,6 +56,16 @@ def test_local_workers_keep_their_state_and_outlive_an_item_that_kills_them(benc
     done = [outcome for outcome in outcomes if not outcome.error]
     assert sorted(outcome.result[0] for outcome in done) == list(range(0, 16, 2))
     assert len({outcome.result[1] for outcome in done}) == len({outcome.worker for outcome in done}) <= 2
+
+
+def test_a_worker_that_holds_much_memory_is_not_replaced():
+    def grow(worker, item):
+        if "pictures" not in worker.kept:
+            worker.kept["pictures"] = b"x" * 400_000_000
+        time.sleep(0.3)  # loky looks once a second
+
+    with Workers(2, device="cpu") as workers:
+        assert len({outcome.worker for outcome in workers.map(grow, range(12))}) <= 2
 
 
 def test_workers_take_a_machines_gpus_in_turn(monkeypatch):

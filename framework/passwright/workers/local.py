@@ -14,6 +14,8 @@ from .worker import DIED, Item, Outcome, Result, Setup, Worker, dumps, unpickled
 ATTEMPTS = 2  # of an item whose local worker dies: the first death may have had another cause
 IDLE_SECONDS = 300  # after which a local worker leaves, so that none outlives a killed parent for long
 THREAD_VARIABLES = ("PASSWRIGHT_THREADS", "LP_NUM_THREADS")
+# loky restarts a worker that has grown by 300 MB, which one large picture does, and its renderer would be lost.
+NO_RECYCLING = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 
 def cores() -> int:
@@ -52,7 +54,7 @@ class Processes:
             1,
             timeout=IDLE_SECONDS,
             initializer=_begin,
-            env={name: os.environ.get(name, threads) for name in THREAD_VARIABLES},
+            env={name: os.environ.get(name, threads) for name in THREAD_VARIABLES} | NO_RECYCLING,
         )
         executor.submit(work, self.setups[rank], None)  # start up while the caller gets its items ready
         return executor
