@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from passwright_reference import threads
-from passwright_reference.pictures import box_reduce, decode_srgb8
+from passwright_reference.pictures import box_reduce, decode_srgb8, encode_srgb8
 from passwright_reference.raster.scratch import Scratches
 
 from ..errors import PasswrightError
 from ..frame import Extras, Frame, Snapshot
 from ..plan.job import Job
 from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
+from ..scene.arrays import sealed
 from ..scene.camera import View
 from ..scene.picture import Picture
 from ..technique.sampling import Image, Surroundings
@@ -21,7 +22,9 @@ from ..types import Floats
 from .drawing import Drawing, Drawn
 from .filtering import run_filter
 from .images import Plain, Source, pixels_of
-from .packing import Recent, pack
+from .packing import Packer
+from .recent import Recent
+from .rehearsal import rehearse_once
 from .storage import CpuStorage
 
 
@@ -29,7 +32,7 @@ from .storage import CpuStorage
 class _Memory:
     """What a device keeps between frames."""
 
-    packed: Recent[Any] = field(default_factory=Recent)
+    packer: Packer = field(default_factory=Packer)
     decoded: Recent[Floats] = field(default_factory=Recent)
     for_draws: Scratches = field(default_factory=Scratches)
     for_bands: Scratches = field(default_factory=Scratches)
@@ -43,13 +46,16 @@ class CpuDevice:
     def __init__(self, *, plain: bool = False) -> None:
         """`plain` takes no short cuts: every pass runs as its reference."""
         self.plain = plain
+        encode_srgb8(np.zeros(4))  # nearly every job ends with this kernel, and it shows whether the cache is empty
         self.description = f"numba reference rasterizer, {threads.count()} threads"
         self._memory: _Memory | None = _Memory()
 
     def run(self, job: Job) -> Frame:
         if self._memory is None:
             raise PasswrightError("this renderer is closed")
-        return _Run(job, self._memory, self.plain).frame()
+        frame = _Run(job, self._memory, self.plain).frame()
+        rehearse_once(lambda job: _Run(job, _Memory(), plain=False).frame())
+        return frame
 
     def close(self) -> None:
         self._memory = None
@@ -79,7 +85,7 @@ class _Run:
             for needed in step.needs():
                 if plan.last_use[needed] == index:
                     self._images.pop(needed, None)
-        self._memory.packed.age()
+        self._memory.packer.recent.age()
         self._memory.decoded.age()
         extras = Extras(
             depth=None if plan.depth is None else self._draws[plan.depth].depth,
@@ -116,7 +122,7 @@ class _Run:
         picture: Picture = self._job.inputs[step.picture] if isinstance(step.picture, str) else step.picture
         if picture.data.dtype != np.uint8:
             return picture.pixels
-        return self._memory.decoded.get(id(picture), picture, lambda: decode_srgb8(picture.data))
+        return self._memory.decoded.get(id(picture), picture, lambda: sealed(decode_srgb8(picture.data)))
 
     def _draw(self, index: int, step: Draw) -> Source:
         view = self._view = self._job.view(step.size)
@@ -124,7 +130,7 @@ class _Run:
         before = Drawn() if step.previous is None else self._draws[step.previous]
         reduce = step.scale > 1 and "steps" not in self._job.keep and not self._is_drawn_over(index)
         try:
-            packed = pack(step, self._memory.packed, plain=self._plain)
+            packed = self._memory.packer.pack(step, plain=self._plain)
         except OverflowError as error:
             raise PasswrightError(f"pass {step.technique.name!r}: {error}") from None
         with self._memory.for_draws.borrow() as scratch:

@@ -30,7 +30,7 @@ def run_filter(step: Filter, image: Image, *, plain: bool) -> Floats:
     first, *rest = threads.pieces(height, max(1, BAND_PIXELS // width))
     result = reference(first)
     if result.shape == whole:
-        return np.ascontiguousarray(result, np.float32)
+        return np.array(result, np.float32, order="C")  # a copy: the pass may keep its array, and a frame never changes
     pixels = np.empty(whole, np.float32)
     pixels[first] = result
 

@@ -1,9 +1,9 @@
 """A draw's meshes as the rasterizer's arrays. Each part is made when first needed, and kept while it is current."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import compress
-from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -16,29 +16,10 @@ from passwright_reference.raster.texture import NO_TEXTURE, TEXTURE, WRAPS, Chai
 from ..plan.steps import Draw
 from ..scene.geometry import Geometry
 from ..scene.mesh import Sampler
-
-Kept = TypeVar("Kept")
+from .recent import Recent
 
 SURELY = 1e-4  # a margin on alpha that rounding in interpolation can't use up
 LIKELY_STORED = 5  # per cent of the fragments of a mesh that may hide others
-
-
-class Recent(Generic[Kept]):
-    """What was made from some objects, for as long as each frame that draws uses it."""
-
-    def __init__(self) -> None:
-        self._now: dict[Hashable, tuple[object, Kept]] = {}
-        self._before: dict[Hashable, tuple[object, Kept]] = {}
-
-    def get(self, key: Hashable, sources: object, make: Callable[[], Kept]) -> Kept:
-        """The key may have the ids of `sources`: they are held, so that no other object gets those."""
-        if key not in self._now:
-            self._now[key] = self._before.get(key) or (sources, make())
-        return self._now[key][1]
-
-    def age(self) -> None:
-        if self._now:
-            self._now, self._before = {}, self._now
 
 
 class Shapes:
@@ -69,6 +50,7 @@ class Textures:
     """The levels of some samplers, in one atlas."""
 
     def __init__(self, samplers: Sequence[Sampler]) -> None:
+        self._samplers = samplers  # so that no other levels get their ids
         self.atlas = make_atlas([Chain(levels, WRAPS[u], WRAPS[v]) for levels, _, (u, v) in samplers])
         firsts = np.cumsum([0, *(len(sampler.levels) for sampler in samplers)]).tolist()
         self._first = dict(zip(map(_identity, samplers), firsts, strict=False))
@@ -89,16 +71,15 @@ class Textures:
 class Packed:
     """The meshes of a draw, with their look."""
 
-    def __init__(self, step: Draw, kept: Recent[Any], *, plain: bool) -> None:
+    def __init__(self, step: Draw, parts: "Parts", *, plain: bool) -> None:
         meshes, samplers, self._meshes = step.meshes, step.samplers, step.meshes
         cuts = _cuts(step, plain=plain)
         self.to_run: Bools = ~cuts  # the surface passes that painting doesn't stand in for
-        geometries = [mesh.geometry for mesh in meshes]
-        self.shapes: Shapes = kept.get(tuple(map(id, geometries)), geometries, lambda: Shapes(geometries))
+        self.shapes = parts.shapes([mesh.geometry for mesh in meshes])
         self.models: Doubles = np.array([mesh.model for mesh in meshes]).reshape(-1, 4, 4)
         self._rules = np.array([(m.flipped, CULL[m.cull], 0, 100) for m in meshes], np.int32).reshape(-1, 4)
 
-        textures = _textures(samplers, kept)
+        textures = self._textures = parts.textures(samplers)  # held, for later frames to find
         materials = np.array([(*m.color, m.alpha_cutoff, ALPHA_MODES[m.alpha_mode], 0) for m in meshes], MATERIAL)
         for surface, row in compress(zip(step.surfaces, step.applies, strict=True), cuts):
             np.maximum(materials["least"], (surface.alpha_cutoff() or 0.0) * row, out=materials["least"])
@@ -122,7 +103,7 @@ class Packed:
             axis=0
         )
         self._may_be_opaque = ~blends | (materials["alpha"] == 1)
-        self._kept = kept
+        self._parts = parts
 
     def rules(self, *, hides: bool, solid: bool) -> Ints:
         """How to draw each mesh. `hides` says whether what is behind an opaque fragment can be left out."""
@@ -140,7 +121,7 @@ class Packed:
     @cached_property
     def emission(self) -> Palette:
         meshes, samplers = self._meshes, [mesh.emission_sampler() for mesh in self._meshes]
-        textures = _textures(samplers, self._kept)
+        textures = self._emission_textures = self._parts.textures(samplers)
         return Palette(
             np.array([(*mesh.emission, 0, BLEND, 0) for mesh in meshes], MATERIAL),
             np.array([textures.record(sampler) for sampler in samplers], TEXTURE),
@@ -166,11 +147,34 @@ class Packed:
         return np.array([mesh.world_error for mesh in self._meshes], np.float32)
 
 
-def pack(step: Draw, kept: Recent[Any], *, plain: bool) -> Packed:
-    """The same object for as long as the meshes and their surface passes are the same."""
-    key = tuple(map(id, step.meshes)), step.applies.tobytes(), *((type(s), s.alpha_cutoff()) for s in step.surfaces)
-    packed: Packed = kept.get(key, step, lambda: Packed(step, kept, plain=plain))
-    return packed
+class Parts:
+    """Finds the shapes and textures that some Packed still holds, so that a moved mesh costs no copying."""
+
+    def __init__(self) -> None:
+        self._shapes: WeakValueDictionary[Hashable, Shapes] = WeakValueDictionary()
+        self._textures: WeakValueDictionary[Hashable, Textures] = WeakValueDictionary()
+
+    def shapes(self, geometries: Sequence[Geometry]) -> Shapes:
+        key = tuple(map(id, geometries))
+        return self._shapes.get(key) or self._shapes.setdefault(key, Shapes(geometries))
+
+    def textures(self, samplers: Sequence[Sampler | None]) -> Textures:
+        distinct = {_identity(sampler): sampler for sampler in samplers if sampler}
+        key = frozenset(distinct)
+        return self._textures.get(key) or self._textures.setdefault(key, Textures(list(distinct.values())))
+
+
+class Packer:
+    """Gives the same Packed for as long as a draw's meshes and their surface passes are the same."""
+
+    def __init__(self) -> None:
+        self.recent: Recent[Packed] = Recent(frames=2)  # so that two scenes can take turns
+        self._parts = Parts()
+
+    def pack(self, step: Draw, *, plain: bool) -> Packed:
+        cutoffs = ((type(surface), surface.alpha_cutoff()) for surface in step.surfaces)
+        key = tuple(map(id, step.meshes)), step.applies.tobytes(), *cutoffs
+        return self.recent.get(key, step, lambda: Packed(step, self._parts, plain=plain))
 
 
 def _cuts(step: Draw, *, plain: bool) -> Bools:
@@ -181,9 +185,3 @@ def _cuts(step: Draw, *, plain: bool) -> Bools:
 
 def _identity(sampler: Sampler) -> Hashable:
     return id(sampler.levels), sampler.wrap
-
-
-def _textures(samplers: Sequence[Sampler | None], kept: Recent[Any]) -> Textures:
-    distinct = {_identity(sampler): sampler for sampler in samplers if sampler}
-    textures: Textures = kept.get(("textures", *distinct), distinct, lambda: Textures(list(distinct.values())))
-    return textures

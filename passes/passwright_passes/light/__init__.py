@@ -10,10 +10,10 @@ from pydantic import Field, field_validator
 import passwright as pw
 
 MAX_LIGHTS = 8
-BRIGHTNESS = 0.85  # of a light that is given none: with the default ambient light, it adds up to 1
+BRIGHTNESS = 0.9  # of a light that is given none: with the default ambient light, it adds up to 1
 
 # A lamp on the camera's axis leaves nothing dark, but shows little shape. A second, off the axis, shows it.
-AXIS_SHARE, SHOULDER_SHARE = 0.6, 0.5
+AXIS_SHARE, SHOULDER_SHARE = 0.42, 0.68
 SHOULDER = np.array([-0.48, 0.64, 0.6])
 
 
@@ -23,11 +23,11 @@ class Light(pw.SurfacePass):
     name = "light"
     affects_coverage = False
 
-    ambient: float = Field(0.15, ge=0, le=100, description="The light that reaches every surface.")
+    ambient: float = Field(0.1, ge=0, le=100, description="The light that reaches every surface.")
     directions: list[pw.Vec3] = Field([], max_length=MAX_LIGHTS, description="Toward each light, in world space.")
-    colors: list[pw.Color] = Field([], max_length=MAX_LIGHTS, description="Of each light in turn. Left out: 0.85.")
+    colors: list[pw.Color] = Field([], max_length=MAX_LIGHTS, description="Of each light in turn. Left out: 0.9.")
     headlight: float | None = Field(
-        None, ge=0, le=100, description="The light that moves with the camera. Left out: 0.85, or 0 with directions."
+        None, ge=0, le=100, description="The light that moves with the camera. Left out: 0.9, or 0 with directions."
     )
 
     glsl = Path("light.glsl")

@@ -26,7 +26,7 @@ class Screen(NamedTuple):
     triangles: Ints  # the soup's
     first_triangle: Longs  # likewise
     points: Doubles  # (vertices, 4): x, y and depth, each times w, and w
-    snapped: Ints  # (vertices, 4): x and y in subpixels, the float32 depth's bits, and a bit for each plane that it is outside
+    snapped: Ints  # (vertices, 4): x and y in subpixels, the float32 depth's bits, and the planes that it is outside
     width: int
     height: int
 

@@ -1,0 +1,50 @@
+"""Compiling every kernel at once, so that only the first run ever waits, whatever later runs ask for."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from passwright_reference import jit
+from passwright_reference.pictures import sample_picture
+
+from ..errors import PasswrightError
+from ..frame import Frame
+from ..pipeline import Pipeline
+from ..plan.job import Job, Planner
+from ..registry import installed
+from ..scene.mesh import Mesh
+from ..scene.scene import Scene
+from ..technique.base import Pass
+from ..technique.fragments import Fragments
+from ..technique.image import ImagePass
+from ..technique.surface import SurfacePass
+
+_begun = threading.Lock()  # never released: once in a process is enough
+
+
+class _Reader(SurfacePass):
+    name = "rehearsal"
+
+    def reference(self, f: Fragments) -> None:
+        f.color[:, :3] = f.world
+
+
+def rehearse_once(run: Callable[[Job], Frame]) -> None:
+    """If this process has had to compile, render tiny frames that use each kernel, the installed passes' too."""
+    if not jit.compiled.is_set() or not _begun.acquire(blocking=False):
+        return
+    picture = np.full((4, 4, 4), 128, np.uint8)
+    scene = Scene([Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], color=(1, 1, 1, 0.5))])
+    for kind in [_Reader, *filter(_has_fast_path, installed().passes.values())]:
+        images = {name: picture for name, parameter in kind.parameters().items() if parameter.kind == "image"}
+        with suppress(PasswrightError):  # it needs other parameters, and will compile when it is first used
+            pipeline = Pipeline([kind(**images)], input=picture, samples=4)
+            run(Planner().job(pipeline, scene)).rgba8()
+    for stored, asked in (np.float32, np.float32), (np.float32, np.float64), (np.float64, np.float64):
+        sample_picture(np.zeros((1, 1, 4), stored), np.zeros((1, 2), asked))
+
+
+def _has_fast_path(kind: type[Pass]) -> bool:
+    return getattr(kind, "render_cpu", None) not in (None, SurfacePass.render_cpu, ImagePass.render_cpu)
