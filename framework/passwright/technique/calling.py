@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from ..types import Floats
 
 if TYPE_CHECKING:
     from .base import Pass
+
+_FRAMEWORK = Path(__file__).parent.parent
 
 
 @contextmanager
@@ -28,11 +31,16 @@ def blaming(technique: "Pass") -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:
-        # The first two frames are this function and its caller.
-        frames = traceback.extract_tb(error.__traceback__)
-        author = frames[min(2, len(frames) - 1)]
+        author = _authors_line(traceback.extract_tb(error.__traceback__))
         place = f"{author.filename}:{author.lineno}, in {author.name}"
         raise PasswrightError(f"{subject}: {type(error).__name__}: {error} ({place})") from error
+
+
+def _authors_line(frames: traceback.StackSummary) -> traceback.FrameSummary:
+    """The innermost frame of the first file that the framework called."""
+    outside = (frame.filename for frame in frames if not Path(frame.filename).is_relative_to(_FRAMEWORK))
+    file = next(outside, frames[-1].filename)
+    return next(frame for frame in reversed(frames) if frame.filename == file)
 
 
 def require_reference(technique: "Pass") -> None:
