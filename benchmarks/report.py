@@ -5,6 +5,7 @@ import platform
 import re
 from collections.abc import Sequence
 from importlib.metadata import distributions
+from itertools import groupby
 from pathlib import Path
 
 from .measure import Result
@@ -39,19 +40,22 @@ def markdown(results: Sequence[Result]) -> str:
     parts = ["\n".join(f"- {key}: {value}" for key, value in machine(results).items())]
     if compared := [result for result in results if not result.name.startswith("sweep/")]:
         parts.append(_table(COLUMNS, [(f"`{result.name}`", *_cells(result)[1:]) for result in compared]))
-    grid: dict[str, dict[str, str]] = {}
-    for result in results:
-        if result.name.startswith("sweep/"):
-            failed = result.status in ("wrong", "failed")
-            grid.setdefault(result.name.split("/")[1], {})[result.title] = (
-                result.status if failed else _cells(result)[2]
-            )
-    for columns in dict.fromkeys(tuple(cells) for cells in grid.values()):
-        rows = [(f"`{name}`", *cells.values()) for name, cells in grid.items() if tuple(cells) == columns]
-        parts.append(_table(("Sweep", *columns), rows))
+    swept = [result for result in results if result.name.startswith("sweep/")]
+    for _, of_a_kind in groupby(swept, lambda result: result.name.startswith("sweep/.")):  # passes, then loaders
+        parts.append(_grid(list(of_a_kind)))
     if notes := [f"- `{result.name}`: {result.note.splitlines()[0]}" for result in results if result.note]:
         parts.append("\n".join(notes))
     return "\n\n".join(parts)
+
+
+def _grid(results: Sequence[Result]) -> str:
+    """A row for each thing swept, and a column for each way to run it."""
+    cells = {
+        (result.name.split("/")[1], result.title): result.status or _duration(result.seconds) for result in results
+    }
+    names, columns = (list(dict.fromkeys(keys)) for keys in zip(*cells, strict=True))
+    rows = [(f"`{name}`", *(cells.get((name, column), "") for column in columns)) for name in names]
+    return _table(("Sweep", *columns), rows)
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -17,7 +17,7 @@ from .. import ours, scenes
 from ..commands import PASSWRIGHT, require_drawn, run, saved
 from ..rows import Row, Side, Work, require
 
-SIZES = {"small": (320, 200), "large": (2560, 1440)}
+SIZES = {"small": (320, 200), "large": (1600, 1200)}
 TRIANGLES = {"small": 2_000, "large": 300_000}
 PICTURES = ("png", "jpg", "webp", "tif", "npy")
 MODELS = ("glb", "obj", "ply", "stl", "txt")
@@ -163,8 +163,8 @@ def _row(subject: str, way: str, scale: str, prepare: Any, *arguments: str) -> R
 
 def rows() -> list[Row]:
     made = []
-    for name in sorted(pw.Registry().passes):
-        for device in ("cpu", "gl"):
+    for name, kind in sorted(pw.Registry().passes.items()):
+        for device in ("cpu", "gl") if kind.has_reference() else ("gl",):
             made += [_row(name, device, scale, _pass_in_python, name, scale, device) for scale in SIZES]
         made += [_row(name, "CLI", scale, _pass_in_shell, name, scale) for scale in SIZES]
     for suffix in MODELS + PICTURES:

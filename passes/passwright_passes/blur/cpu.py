@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 import passwright as pw
 from passwright_reference.jit import bare_kernel, inline, read_only
-from passwright_reference.lanes import RUN, fma, load_pixel, load_run, store
+from passwright_reference.lanes import RUN, Lanes, fma, load_pixel, load_run, store
 from passwright_reference.threads import each, pieces
 
 from .gaussian import Gaussian
@@ -124,25 +125,13 @@ def _find_rows(down: Taps, output: int, taps: range, width: int, starts: Indices
 @inline
 def _add_rows(source: Line, across: Taps, space: Workspace, rows: int, taps: int, fresh: bool) -> None:
     """Add the rows that were found to the lines in `space`, or if `fresh` put them there."""
-    padded, starts, weights, lead = space
     length = across.inputs * PIXEL
-    lead = min(lead, length)  # runs start on a cache line: loads that straddle two are a quarter slower
+    lead = min(space.lead, length)  # runs start on a cache line: loads that straddle two are a quarter slower
     whole = (length - lead) // RUN * RUN
     for at in range(lead, lead + whole, RUN):
-        for row in range(rows):
-            to = row * padded.shape[1] + across.before * PIXEL + at
-            run = load_run(source, starts[row, 0] + at) * weights[row, 0]
-            for tap in range(1, taps):
-                run = fma(load_run(source, starts[row, tap] + at), weights[row, tap], run)
-            store(padded, to, run if fresh else run + load_run(padded, to))
+        _add_runs(source, across, space, rows, taps, fresh, at)
     for rest in range(0, length - whole, PIXEL):
-        at = rest if rest < lead else rest + whole
-        for row in range(rows):
-            to = row * padded.shape[1] + across.before * PIXEL + at
-            pixel = load_pixel(source, starts[row, 0] + at) * weights[row, 0]
-            for tap in range(1, taps):
-                pixel = fma(load_pixel(source, starts[row, tap] + at), weights[row, tap], pixel)
-            store(padded, to, pixel if fresh else pixel + load_pixel(padded, to))
+        _add_pixels(source, across, space, rows, taps, fresh, rest if rest < lead else rest + whole)
 
 
 @inline
@@ -155,19 +144,36 @@ def _extend(padded: Line, across: Taps, start: int, stop: int) -> None:
 
 @inline
 def _sum_along(result: Line, padded: Line, across: Taps) -> None:
-    weights, stride = across.weights, across.stride * PIXEL
-    shared = len(weights) == 1
+    shared = len(across.weights) == 1
     # Where all outputs share their weights, neighbours read neighbours, and a run of them is one sum.
     whole = len(result) - len(result) % RUN if shared else 0
     for at in range(0, whole, RUN):
-        start = across.first[0] * PIXEL + at
-        run = load_run(padded, start) * weights[0, 0]
-        for tap in range(1, weights.shape[1]):
-            run = fma(load_run(padded, start + tap * stride), weights[0, tap], run)
-        store(result, at, run)
+        store(result, at, _sum_run(padded, across, across.first[0] * PIXEL + at, 0))
     for output in range(whole // PIXEL, len(across.first)):
-        start, own = across.first[output] * PIXEL, 0 if shared else output
-        pixel = load_pixel(padded, start) * weights[own, 0]
-        for tap in range(1, weights.shape[1]):
-            pixel = fma(load_pixel(padded, start + tap * stride), weights[own, tap], pixel)
-        store(result, output * PIXEL, pixel)
+        own = 0 if shared else output
+        store(result, output * PIXEL, _sum_pixel(padded, across, across.first[output] * PIXEL, own))
+
+
+def _sums(load: Callable[[Line, int], Lanes]) -> tuple[Callable[..., None], Callable[..., Lanes]]:
+    """The two innermost loops, on as many floats at once as `load` reads."""
+
+    def add_down(source: Line, across: Taps, space: Workspace, rows: int, taps: int, fresh: bool, at: int) -> None:
+        padded, starts, weights, _ = space
+        for row in range(rows):
+            total = load(source, starts[row, 0] + at) * weights[row, 0]
+            for tap in range(1, taps):
+                total = fma(load(source, starts[row, tap] + at), weights[row, tap], total)
+            to = row * padded.shape[1] + across.before * PIXEL + at
+            store(padded, to, total if fresh else total + load(padded, to))
+
+    def sum_across(padded: Line, across: Taps, start: int, own: int) -> Lanes:
+        total = load(padded, start) * across.weights[own, 0]
+        for tap in range(1, across.weights.shape[1]):
+            total = fma(load(padded, start + tap * across.stride * PIXEL), across.weights[own, tap], total)
+        return total
+
+    return inline(add_down), inline(sum_across)
+
+
+_add_runs, _sum_run = _sums(load_run)
+_add_pixels, _sum_pixel = _sums(load_pixel)

@@ -72,8 +72,7 @@ def _weights(gaussian: Gaussian) -> pw.Floats:
     reach = math.floor(REACH * gaussian.sigma)
     offsets = np.arange(-reach, reach + 1)
     weights = np.exp(-0.5 * (offsets / (gaussian.sigma or 1)) ** 2) * (offsets % gaussian.step == 0)
-    total: float = weights.sum()
-    return weights / total
+    return np.asarray(weights / weights.sum())
 
 
 def _convolve_lines(pixels: pw.Floats, weights: pw.Floats, edge: Edge) -> pw.Floats:

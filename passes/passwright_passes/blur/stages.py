@@ -117,13 +117,14 @@ def _convolution(length: int, weights: pw.Floats, stride: int, edge: Edge) -> St
     reach = len(weights) // 2
     taps = np.arange(len(weights))
     if period := _period(length, edge):
-        weights, stride = np.bincount(taps % (period // math.gcd(period, stride)), weights), stride % period
+        merged, stride = taps % (period // math.gcd(period, stride)), stride % period
         offset = -(reach * stride % period)
     else:
         inside = min(reach, math.ceil(length / stride))
-        weights, stride = np.bincount(np.clip(taps - reach, -inside, inside) + inside, weights), min(stride, length)
+        merged, stride = np.clip(taps - reach, -inside, inside) + inside, min(stride, length)
         offset = -inside * stride
-    return Stage(length, edge, np.arange(length) + offset, stride, _normalised(weights[None]))
+    shared = np.asarray(np.bincount(merged, weights), float)[None]
+    return Stage(length, edge, np.arange(length) + offset, stride, _normalised(shared))
 
 
 def _spline_taps(centres: pw.Floats, width: float) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
@@ -145,7 +146,7 @@ def _normalised(weights: pw.Floats) -> NDArray[np.float32]:
     """
     running = weights.cumsum(axis=1)
     units = np.rint(running / running[:, -1:] * 2**24)
-    return (np.diff(units, axis=1, prepend=0) / 2**24).astype(np.float32)
+    return np.asarray(np.diff(units, axis=1, prepend=0) / 2**24, np.float32)
 
 
 def _period(length: int, edge: Edge) -> int:
