@@ -6,19 +6,18 @@ from hypothesis import strategies as st
 from ..scene.camera import Camera
 from ..scene.transform import unit
 from ..types import Vec3
-from .choices import between, generators, one_in, pick
+from .choices import between, generator, one_in, pick
 
 
 def cameras(*, target: Vec3 = (0.0, 0.0, 0.0)) -> st.SearchStrategy[Camera]:
     """Orthographic and perspective, straight on or from any side, with every key given."""
-    return _cameras(target)
+    return st.composite(draw_camera)(target)
 
 
-@st.composite
-def _cameras(draw: st.DrawFn, target: Vec3) -> Camera:
+def draw_camera(draw: st.DrawFn, target: Vec3) -> Camera:
     back, up = np.array([0.0, 0.0, 1.0]), np.array([0.0, 1.0, 0.0])
     if one_in(draw, 2):
-        rng = draw(generators)
+        rng = generator(draw)
         back = unit(rng.normal(size=3))
         up = unit(np.cross(back, rng.normal(size=3))).round(3)
     if one_in(draw, 2):

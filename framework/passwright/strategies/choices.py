@@ -1,4 +1,8 @@
-"""The small draws that the other strategies are made of. Each shrinks toward its first or plainest outcome."""
+"""The small draws that the other strategies are made of. Each shrinks toward its first or plainest outcome.
+
+Inside the package, strategies call each other as plain functions of `draw`. Building and validating a strategy
+object for each part of each example would cost more than drawing it.
+"""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -13,13 +17,15 @@ T = TypeVar("T")
 
 STEPS = 1000  # between the ends of a range: three digits keep a saved failure readable
 
-generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
-
 
 @functools.cache
 def whole(low: int, high: int) -> st.SearchStrategy[int]:
     """`st.integers`, built and validated only once."""
     return st.integers(low, high)
+
+
+def generator(draw: st.DrawFn) -> np.random.Generator:
+    return np.random.default_rng(draw(whole(0, 2**32 - 1)))
 
 
 def one_in(draw: st.DrawFn, times: int) -> bool:
@@ -42,7 +48,7 @@ def between(draw: st.DrawFn, low: float, high: float) -> float:
 
 def color(draw: st.DrawFn, alphas: Sequence[float] = ()) -> Vec4:
     """Mostly translucent, and sometimes opaque, clear, brighter than 1, or with one of `alphas`."""
-    rng = draw(generators)
+    rng = generator(draw)
     red, green, blue = (rng.uniform(0.05, 1, 3) * (4 if one_in(draw, 12) else 1)).round(3).tolist()
     alpha = pick(draw, _ALPHAS)
     if alphas and one_in(draw, 5):

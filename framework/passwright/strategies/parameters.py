@@ -12,8 +12,9 @@ from ..registry import installed
 from ..technique.base import Pass
 from ..technique.parameters import Parameter
 from .choices import between, color, one_in, pick, whole
-from .pictures import textures
+from .pictures import draw_texture
 
+DISTINCT = 8  # items at the end of a long list. The rest repeat, so that the last ones still make a difference.
 ATTEMPTS = 30  # at values that the pass's own validators accept
 #: A declared bound is tested up to this size. Past it, it is a guard against absurd input and says nothing of use.
 WIDEST = {"float": 1e4, "int": 256}
@@ -28,17 +29,16 @@ def parameters(kind: type[Pass] | str, *, images: Sequence[str] = ()) -> st.Sear
 
 def passes(kind: type[Pass] | str, *, images: Sequence[str] = ()) -> st.SearchStrategy[Pass]:
     """Instances of a pass, given as its class or its installed name."""
-    kind = pass_class(kind)
-    if problem := obstacle(kind):
-        raise PasswrightError(f"pass {kind.name!r}: {problem}")
-    return _passes(kind, tuple(images))
+    return st.composite(draw_pass)(pass_class(kind), tuple(images))
 
 
 def pass_class(kind: type[Pass] | str) -> type[Pass]:
-    if isinstance(kind, str):
-        return installed()[kind]
+    """The class that `kind` stands for, which must be one whose parameters can be generated."""
+    kind = installed()[kind] if isinstance(kind, str) else kind
     if not (isinstance(kind, type) and issubclass(kind, Pass)):
         raise PasswrightError(f"give a pass's class or its name, not {kind!r}")
+    if problem := obstacle(kind):
+        raise PasswrightError(f"pass {kind.name!r}: {problem}")
     return kind
 
 
@@ -51,8 +51,7 @@ def obstacle(kind: type[Pass]) -> str | None:
     return None
 
 
-@st.composite
-def _passes(draw: st.DrawFn, kind: type[Pass], images: tuple[str, ...]) -> Pass:
+def draw_pass(draw: st.DrawFn, kind: type[Pass], images: Sequence[str] = ()) -> Pass:
     for attempt in range(ATTEMPTS):
         values = {}
         for name, shape in kind.parameters().items():
@@ -66,7 +65,7 @@ def _passes(draw: st.DrawFn, kind: type[Pass], images: tuple[str, ...]) -> Pass:
     return reject()
 
 
-def _value(draw: st.DrawFn, shape: Parameter, default: Any, examples: list[Any], images: tuple[str, ...]) -> Any:
+def _value(draw: st.DrawFn, shape: Parameter, default: Any, examples: list[Any], images: Sequence[str]) -> Any:
     if examples and (shape.kind == "other" or one_in(draw, 4)):
         return pick(draw, examples)
     if shape.optional and default is not None and one_in(draw, 5):
@@ -82,13 +81,15 @@ def _value(draw: st.DrawFn, shape: Parameter, default: Any, examples: list[Any],
         case "color":
             return color(draw)
         case "image":
-            return pick(draw, images) if images and one_in(draw, 2) else draw(textures())
+            return pick(draw, images) if images and one_in(draw, 2) else draw_texture(draw)
         case "vector":
             return _vector(draw, shape, default, examples)
         case "list":
             items = [item for example in examples for item in example]
             first = default[0] if default else None
-            return [_value(draw, shape.items[0], first, items, images) for _ in range(_length(draw, shape))]
+            length = _length(draw, shape)
+            values = [_value(draw, shape.items[0], first, items, images) for _ in range(min(length, DISTINCT))]
+            return values[:1] * (length - len(values)) + values
     return default
 
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from .. import limits
 from ..scene.picture import Picture
 from ..types import Floats, Size
-from .choices import generators, one_in, pick, weighted, whole
+from .choices import generator, one_in, pick, weighted, whole
 from .landmarks import NONE, Landmarks
 
 STRIP = 200  # the long side of a strip, which spans several bands, tiles and work groups
@@ -18,11 +18,10 @@ STRIP = 200  # the long side of a strip, which spans several bands, tiles and wo
 def sizes(*, max_side: int = 32) -> st.SearchStrategy[Size]:
     """Widths and heights: mostly odd and unequal, sometimes 1×1, one row, one column or a power of two."""
     limits.require_size("max_side", max_side, max_side)
-    return _sizes(max_side)
+    return st.composite(draw_size)(max_side)
 
 
-@st.composite
-def _sizes(draw: st.DrawFn, max_side: int) -> Size:
+def draw_size(draw: st.DrawFn, max_side: int) -> Size:
     form = pick(draw, _FORMS)
     least = 1 if form in ("any", "row", "column") else (max_side + 2) // 3
     width, height = draw(whole(least, max_side)), draw(whole(least, max_side))
@@ -38,13 +37,12 @@ def images(*, size: Size | None = None, landmarks: Landmarks = NONE) -> st.Searc
     """Frames as float32 arrays, linear and premultiplied: noise, ramps, edges and impulses, some above 1."""
     if size is not None:
         limits.require_size("size", *size)
-    return _images(size, landmarks)
+    return st.composite(draw_image)(size, landmarks)
 
 
-@st.composite
-def _images(draw: st.DrawFn, size: Size | None, landmarks: Landmarks) -> Floats:
+def draw_image(draw: st.DrawFn, size: Size | None, landmarks: Landmarks) -> Floats:
     if size is None:
-        size = draw(_sizes(48))
+        size = draw_size(draw, 48)
         if one_in(draw, 10):
             long, short = draw(whole(49, STRIP)), draw(whole(1, 8))
             size = (short, long) if one_in(draw, 2) else (long, short)
@@ -56,12 +54,11 @@ def _images(draw: st.DrawFn, size: Size | None, landmarks: Landmarks) -> Floats:
 
 def textures(*, landmarks: Landmarks = NONE) -> st.SearchStrategy[Picture]:
     """Small pictures, float or 8-bit. The 8-bit ones hide colour under their clear texels."""
-    return _textures(landmarks)
+    return st.composite(draw_texture)(landmarks)
 
 
-@st.composite
-def _textures(draw: st.DrawFn, landmarks: Landmarks) -> Picture:
-    pixels = _straight(draw, draw(_sizes(16)), _TEXTURE_PATTERNS, landmarks)
+def draw_texture(draw: st.DrawFn, landmarks: Landmarks = NONE) -> Picture:
+    pixels = _straight(draw, draw_size(draw, 16), _TEXTURE_PATTERNS, landmarks)
     return Picture((pixels * 255).round().astype(np.uint8) if one_in(draw, 3) else _premultiplied(pixels))
 
 
@@ -69,7 +66,7 @@ Pattern = Callable[[Generator, int, int], Floats]  # (height, width, 4) in 0..1
 
 
 def _straight(draw: st.DrawFn, size: Size, patterns: tuple[Pattern, ...], landmarks: Landmarks) -> Floats:
-    pattern, alpha, rng = pick(draw, patterns), pick(draw, _ALPHAS), draw(generators)
+    pattern, alpha, rng = pick(draw, patterns), pick(draw, _ALPHAS), generator(draw)
     pixels = pattern(rng, size[1], size[0])
     if alpha == "opaque":
         pixels[..., 3] = 1

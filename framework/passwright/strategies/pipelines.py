@@ -19,8 +19,8 @@ from ..technique.image import ImagePass
 from ..technique.surface import SurfacePass
 from .choices import color, one_in, pick, weighted, whole
 from .landmarks import Landmarks
-from .parameters import obstacle, pass_class, passes
-from .pictures import images, sizes
+from .parameters import draw_pass, obstacle, pass_class
+from .pictures import draw_image, draw_size
 
 EXTRA = "extra"  # the name of a generated picture that texture parameters may read
 NAMES = ("a", "b")  # of meshes, for passes that are limited to some
@@ -57,14 +57,17 @@ def _companion(draw: st.DrawFn, base: type[Pass], **traits: bool) -> Pass:
         and getattr(kind, "blending", None) is not DrawPass.blending
         and all(getattr(kind, trait) == wanted for trait, wanted in traits.items())
     ]
-    return draw(passes(pick(draw, kinds)))
+    return draw_pass(draw, pick(draw, kinds))
 
 
 @st.composite
 def around(draw: st.DrawFn, subject: type[Pass] | Pass) -> Pipeline:
     """A pass, with whatever it needs before and after it, and sometimes more."""
-    own = st.just(subject) if isinstance(subject, Pass) else passes(subject, images=(EXTRA, EXTRA, EXTRA, START))
-    technique = draw(own)
+
+    def own() -> Pass:
+        return subject if isinstance(subject, Pass) else draw_pass(draw, subject, (EXTRA, EXTRA, EXTRA, START))
+
+    technique = own()
     chain = [technique]
     if isinstance(technique, ImagePass):
         if "layers" in technique.reads():
@@ -74,7 +77,7 @@ def around(draw: st.DrawFn, subject: type[Pass] | Pass) -> Pipeline:
         return framed(draw, chain, pictured=True)
     if isinstance(technique, SurfacePass):
         if one_in(draw, 6):
-            chain.append(draw(own))
+            chain.append(own())
         chain.append(_companion(draw, DrawPass))
     elif one_in(draw, 5):
         chain.insert(0, _companion(draw, SurfacePass))
@@ -92,13 +95,13 @@ def framed(draw: st.DrawFn, chain: Sequence[Pass], *, pictured: bool, **given: A
     size, landmarks = None, Landmarks.of(chain)
     if any(isinstance(technique, DrawPass) for technique in chain) or not pictured:
         samples = fields["samples"] = given.get("samples") or pick(draw, SAMPLES)
-        size = fields["size"] = draw(sizes(max_side=SIDES[samples]))
+        size = fields["size"] = draw_size(draw, SIDES[samples])
     if pictured:
-        fields["input"] = draw(images(size=size, landmarks=landmarks))
+        fields["input"] = draw_image(draw, size, landmarks)
     elif one_in(draw, 2):
         fields["background"] = color(draw)
     if any(EXTRA in _sources(technique) for technique in chain):
-        fields["images"] = {EXTRA: draw(images(landmarks=landmarks))}
+        fields["images"] = {EXTRA: draw_image(draw, None, landmarks)}
     return Pipeline(chain, **fields | given)
 
 
@@ -111,7 +114,7 @@ def _composed(draw: st.DrawFn, kinds: tuple[type[Pass], ...], max_passes: int) -
     chain: list[Pass] = []
     named = [START, EXTRA, CLEAR]
     for index in range(draw(whole(1, max_passes))):
-        technique = draw(passes(pick(draw, kinds), images=named))
+        technique = draw_pass(draw, pick(draw, kinds), named)
         if not isinstance(technique, SurfacePass):
             if len(named) > 3 and one_in(draw, 3):
                 technique = technique.replace(input=pick(draw, [name for name in named if name != EXTRA]))

@@ -7,6 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.random import Generator
 
+from .. import limits
 from ..errors import PasswrightError, suggest
 from ..scene.camera import Camera
 from ..scene.mesh import Mesh
@@ -14,15 +15,25 @@ from ..scene.scene import Scene
 from ..scene.transform import unit
 from ..types import Floats, Size, Vec3
 from . import triangles
-from .cameras import cameras
-from .choices import color, generators, one_in, pick, weighted, whole
+from .cameras import draw_camera
+from .choices import color, generator, one_in, pick, weighted, whole
 from .landmarks import NONE, Landmarks
-from .pictures import textures
+from .pictures import draw_texture
 from .triangles import ARRANGEMENTS, Arrangement, Stage
 
 FRONT = Camera(eye=(0, 0, 3), target=(0, 0, 0), height=2, near=0.25, far=16)
 WRAPS = ("repeat", "clamp", "mirror", ("clamp", "repeat"), ("mirror", "clamp"))
 
+# A driver compiles a program for each set, which costs as much as several examples. So most meshes share a few.
+_ATTRIBUTES = weighted(
+    {"": 10, "colors uvs": 52, "colors uvs normals": 28, "uvs": 6}
+    | dict.fromkeys(("colors", "normals", "colors normals", "uvs normals"), 1)
+)
+_LOOSENED: tuple[dict[str, Any], ...] = (
+    {"near": None, "far": None},
+    {"orbit": (20, -10)},
+    {"eye": None, "target": None, "near": None, "far": None},
+)
 _PROBE = Mesh(np.eye(3))
 
 
@@ -35,6 +46,7 @@ def meshes(
     landmarks: Landmarks = NONE,
 ) -> st.SearchStrategy[Mesh]:
     """Meshes that `camera` sees in a frame of `size`, with any attributes, options and transform."""
+    limits.require_size("size", *size)
     return _meshes(_stage(camera, size, landmarks), _menu(arrangements, landmarks), textured)
 
 
@@ -48,6 +60,7 @@ def scenes(
     landmarks: Landmarks = NONE,
 ) -> st.SearchStrategy[Scene]:
     """Scenes for a frame of `size`. They have at least one mesh, and one for each of `names`."""
+    limits.require_size("size", *size)
     if max_meshes < 1:
         raise PasswrightError(f"max_meshes must be at least 1, not {max_meshes}")
     return _scenes(size, max_meshes, tuple(names), _menu(arrangements, landmarks), textured, landmarks)
@@ -61,7 +74,7 @@ def _menu(names: Collection[str], landmarks: Landmarks) -> tuple[Arrangement, ..
 
 
 def _stage(camera: Camera, size: Size, landmarks: Landmarks) -> Stage:
-    view = camera.view(size[0] / size[1], Scene().meshes.corners)
+    view = camera.view(size[0] / size[1], _PROBE.corners)
     return Stage(view, size, np.array(camera.target or (0.0, 0.0, 0.0)), landmarks)
 
 
@@ -75,7 +88,7 @@ def _scenes(
     textured: bool,
     landmarks: Landmarks,
 ) -> Scene:
-    camera = draw(cameras(target=_focus(draw, landmarks)))
+    camera = draw_camera(draw, _focus(draw, landmarks))
     each = _meshes(_stage(camera, size, landmarks), menu, textured)
     drawn: list[Mesh] = draw(st.lists(each, min_size=1, max_size=max_meshes))
     drawn += [draw(each) for _ in names[len(drawn) :]]
@@ -86,30 +99,30 @@ def _scenes(
     for index, name in enumerate(names, first):
         drawn[index] = drawn[index].replace(name=name)
     if one_in(draw, 12):
-        camera = pick(draw, (camera.replace(near=None, far=None), camera.replace(orbit=(20, -10)), Camera()))
+        camera = camera.replace(**pick(draw, _LOOSENED))
     return Scene(drawn, camera)
 
 
 def _focus(draw: st.DrawFn, landmarks: Landmarks) -> Vec3:
-    """The origin, or a point on a boundary plane that passes too far from it to be seen."""
-    if landmarks.planes:
-        point, normal = pick(draw, landmarks.planes)
-        x, y, z = (unit(normal) * (unit(normal) @ point)).round(2).tolist()
-        if x * x + y * y + z * z > 0.25:
-            return x, y, z
-    return 0.0, 0.0, 0.0
+    """Where boundary planes meet, or the point of one that is nearest the origin; with none, the origin."""
+    if not landmarks.planes:
+        return 0.0, 0.0, 0.0
+    point, normal = pick(draw, landmarks.planes)
+    nearest = unit(normal) * (unit(normal) @ point)
+    x, y, z = np.round(nearest if len(landmarks.planes) == 1 or one_in(draw, 4) else point, 2).tolist()
+    return x, y, z
 
 
 @st.composite
 def _meshes(draw: st.DrawFn, stage: Stage, menu: tuple[Arrangement, ...], textured: bool) -> Mesh:
-    arrangement, rng = pick(draw, menu), draw(generators)
+    arrangement, rng = pick(draw, menu), generator(draw)
     world = arrangement(rng, stage)
     fields: dict[str, Any] = {"color": color(draw, stage.landmarks.fractions)}
     if len(world) > 8 and arrangement is triangles.stack:
         fields["color"] = (*fields["color"][:3], round(2 / len(world), 3))  # or the deep layers wouldn't show
     fields |= _attributes(draw, rng, len(world), stage.landmarks)
-    if textured and one_in(draw, 5):
-        fields["texture"] = draw(textures(landmarks=stage.landmarks))
+    if textured and one_in(draw, 4 if "uvs" in fields else 20):
+        fields["texture"] = draw_texture(draw, stage.landmarks)
         fields |= {"filter": pick(draw, ("nearest", "linear", "mipmap")), "wrap": pick(draw, WRAPS)}
     if one_in(draw, 3):
         fields |= _options(draw, textured)
@@ -124,20 +137,22 @@ def _meshes(draw: st.DrawFn, stage: Stage, menu: tuple[Arrangement, ...], textur
 
 def _attributes(draw: st.DrawFn, rng: Generator, count: int, landmarks: Landmarks) -> dict[str, Floats]:
     arrays: dict[str, Floats] = {}
-    shading = pick(draw, ("none", "flat", "flat", "smooth", "smooth"))
-    if shading != "none":
-        colors = rng.uniform((0, 0, 0, 0.2), (1, 1, 1, 1.4), (count, 3 if shading == "smooth" else 1, 4)).round(3)
-        if shading == "smooth" and rng.random() < 0.4:
-            colors[:, 0, 3] = 0  # a ramp through every alpha, and so through any cutoff
+    wanted = pick(draw, _ATTRIBUTES)
+    if "colors" in wanted:
+        shading = pick(draw, ("flat", "flat", "smooth", "smooth", "ramp", "solid"))
+        corners = 3 if shading in ("smooth", "ramp") else 1
+        colors = rng.uniform((0, 0, 0, 1 if shading == "solid" else 0.2), (1, 1, 1, 1.4), (count, corners, 4)).round(3)
+        if shading == "ramp":
+            colors[:, 0, 3] = 0  # through every alpha, and so through any cutoff
         arrays["colors"] = np.broadcast_to(colors.clip(0, 1), (count, 3, 4)).reshape(-1, 4)
-    if mapping := pick(draw, (None, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 4.0)):
-        # Each triangle spans most of 0..1, or with a greater mapping wraps round and is minified.
+    if "uvs" in wanted:
+        # Each triangle spans most of 0..1, or else wraps round it several times and is minified.
         spread = rng.permuted(np.tile([[-0.1, -0.1], [1.4, 0.2], [0.2, 1.4]], (count, 1, 1)), axis=1)
-        uvs = (spread + rng.uniform(-0.3, 0.3, (count, 3, 2)) - 0.5) * mapping + 0.5
+        uvs = (spread + rng.uniform(-0.3, 0.3, (count, 3, 2)) - 0.5) * (4 if one_in(draw, 7) else 1) + 0.5
         if landmarks.numbers and rng.random() < 0.1:
             uvs[0, :, rng.integers(2)] = rng.choice(landmarks.numbers)
         arrays["uvs"] = uvs.reshape(-1, 2).round(6)
-    if one_in(draw, 3):
+    if "normals" in wanted:
         normals = rng.normal(size=(count, 1, 3)) + rng.normal(size=(count, 3, 3)) / 2
         arrays["normals"] = normals.reshape(-1, 3)
     return arrays
@@ -154,7 +169,7 @@ def _options(draw: st.DrawFn, textured: bool) -> dict[str, Any]:
     if one_in(draw, 2):
         options["emission"] = color(draw)
         if textured and one_in(draw, 3):
-            options |= {"emission_texture": draw(textures()), "emission_wrap": pick(draw, WRAPS)}
+            options |= {"emission_texture": draw_texture(draw), "emission_wrap": pick(draw, WRAPS)}
     return options
 
 

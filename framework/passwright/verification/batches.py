@@ -4,24 +4,26 @@ import contextlib
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..checker.verdict import Verdict
 from ..errors import PasswrightError
 from ..scene.scene import Scene
 from ..strategies import Example
 from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.image import ImagePass
-from .examiner import Examiner, Finding, explicit, law_routes
+from .examiner import Examiner, Finding, explicit
 from .failure import Failure, describe_failure
 from .generation import generate
+from .routes import routes_for
 from .shrinking import shrink
 from .subjects import Subject
 
 SIZE = 25
-THOROUGH = 5  # one example in so many takes every route, and another the laws
+MOST_UNSTABLE = 0.25  # of the pixels drawn. The built-in passes have about 1%, and a hash of floats nearly all.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Batch:
 
 @dataclass
 class Tally:
-    """What a run of examples came to. The pixels are those of the GPU's frames, step by step."""
+    """What a run of examples came to. The pixels are those of the GPU's frames."""
 
     examples: int = 0
     drawn: int = 0
@@ -44,16 +46,32 @@ class Tally:
     decided: int = 0
     unstable: int = 0
     changed: bool = False  # whether the pass under test ever made a difference
+    chaotic: bool = False  # whether a wrong pixel was put down to that, after which nothing can pass
     doubts: list[str] = field(default_factory=list)  # the reason for each inconclusive example
     unverified: str | None = None
     notes: set[str] = field(default_factory=set)
     seconds: float = 0.0
     failure: Failure | None = None
 
+    @property
+    def scatters(self) -> bool:
+        """Whether rounding alone changes much of the result."""
+        return self.chaotic or self.unstable > MOST_UNSTABLE * self.drawn
+
+    def count(self, verdict: Verdict | None) -> None:
+        """One more example."""
+        self.examples += 1
+        if verdict is not None:
+            self.add(Tally(0, verdict.drawn, verdict.tight, verdict.decided, verdict.unstable))
+            if verdict.status == "inconclusive":
+                self.doubts.append(verdict.reason)
+            elif verdict.status == "unverified":
+                self.unverified = verdict.reason
+
     def add(self, other: "Tally") -> None:
         for name in ("examples", "drawn", "tight", "decided", "unstable", "doubts", "seconds"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
-        for name in ("changed", "unverified", "failure"):
+        for name in ("changed", "chaotic", "unverified", "failure"):
             setattr(self, name, getattr(self, name) or getattr(other, name))
         self.notes |= other.notes
 
@@ -70,17 +88,36 @@ def run_batch(examiner: Examiner, batch: Batch) -> Tally:
     subject, tally, started = batch.subject, Tally(), time.perf_counter()
     examiner.notes.clear()
     with _hushed():
-        for number, example in enumerate(_examples(batch), batch.first or 0):
-            if finding := _examine(examiner, batch, number, example, tally):
-                if finding.cause is None and number == 0:
-                    raise PasswrightError(finding.problem)  # it can't run at all, as with a mistake in its GLSL
+        examples = _examples(batch)
+        for number, example in enumerate(examples, batch.first or 0):
+            routes = routes_for(example.pipeline, subject.kind, None if batch.first is None else number)
+            verdict, finding = examiner.examine(example, routes)
+            tally.count(verdict)
+            if finding:
                 place = "its own scene" if batch.first is None else f"example {number + 1}"
-                tally.failure = describe_failure(examiner, finding, shrink(finding, examiner), subject.kind, place)
+                tally = _follow_up(examiner, finding, examples, tally, subject.kind, place)
                 break
             if subject.kind and not tally.changed:
                 tally.changed = _makes_a_difference(examiner, example, subject.kind)
     tally.notes, tally.seconds = set(examiner.notes), time.perf_counter() - started
     return tally
+
+
+def _follow_up(
+    examiner: Examiner, finding: Finding, examples: list[Example], tally: Tally, tested: type[Pass] | None, place: str
+) -> Tally:
+    """Tell a bug from a pass that can't run at all, and from one that is chaotic, by the rest of the batch."""
+    others = (examiner.examine(example, [finding.route]) for example in examples)
+    if finding.cause is None and all(other.finding and other.finding.cause is None for other in others):
+        raise PasswrightError(finding.problem)
+    if isinstance(finding.cause, Verdict):
+        # The ranges of a chaotic function are sampled, so now and then a right pixel falls outside one.
+        survey = Tally()
+        for other in others:
+            survey.count(other.verdict)
+        if survey.scatters:
+            return replace(survey, chaotic=True)
+    return replace(tally, failure=describe_failure(examiner, finding, shrink(finding, examiner), tested, place))
 
 
 def _examples(batch: Batch) -> list[Example]:
@@ -92,20 +129,6 @@ def _examples(batch: Batch) -> list[Example]:
     except PasswrightError as error:
         raise PasswrightError(f"generating examples of {subject.name!r}: {error}") from error
     return [explicit(example) for example in examples]
-
-
-def _examine(examiner: Examiner, batch: Batch, number: int, example: Example, tally: Tally) -> Finding | None:
-    own = batch.first is None
-    routes = examiner.routes(example.pipeline, thorough=number % THOROUGH == 0)
-    if own or number % THOROUGH == 1:
-        routes += law_routes(example.pipeline)
-    examination = examiner.examine(example, routes)
-    tally.examples += 1
-    if (verdict := examination.verdict) is not None:
-        doubts = [verdict.reason] if verdict.status == "inconclusive" else []
-        unverified = verdict.reason if verdict.status == "unverified" else None
-        tally.add(Tally(0, verdict.drawn, verdict.tight, verdict.decided, verdict.unstable, False, doubts, unverified))
-    return examination.finding
 
 
 def _makes_a_difference(examiner: Examiner, example: Example, kind: type[Pass]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,26 +22,11 @@ from ..scene.picture import Picture
 from ..strategies import Example
 from ..technique.base import Pass
 from ..technique.calling import blaming
+from ..types import Floats
 from .laws import BrokenLaw, Trial
+from .routes import Route, with_method
 
-METHOD = "method"  # the parameter that lists a pass's ways to one result
 NO_NAN = "makes no NaN or infinity"
-
-
-@dataclass(frozen=True)
-class Route:
-    """One way to make a frame and test it.
-
-    Devices fuse and skip work when nothing is kept, so a "frame" is judged as well as the "steps" to it.
-    """
-
-    device: Literal["gl", "cpu", "plain cpu"]
-    test: Literal["steps", "frame", "8-bit", "laws"]
-    method: str | None = None
-
-    def __str__(self) -> str:
-        method = f", method {self.method!r}" if self.method else ""
-        return f"{self.device}{method}{', as 8-bit sRGB' if self.test == '8-bit' else ''}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +40,8 @@ class Finding:
     technique: Pass | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Examination:
-    verdict: Verdict | None  # of the first route, which is the GPU's, step by step
+class Examination(NamedTuple):
+    verdict: Verdict | None  # of the first route, which is the GPU's
     finding: Finding | None = None
 
 
@@ -68,18 +52,6 @@ def explicit(example: Example) -> Example:
     return example if same else example._replace(pipeline=example.pipeline.replace(passes=passes))
 
 
-def with_method(pipeline: Pipeline, method: str | None) -> Pipeline:
-    if method is None:
-        return pipeline
-    passes = [each.replace(**{METHOD: method}) if method in _methods(each) else each for each in pipeline.passes]
-    return pipeline.replace(passes=passes)
-
-
-def _methods(technique: Pass) -> tuple[str, ...]:
-    shape = technique.parameters().get(METHOD)
-    return shape.choices if shape else ()
-
-
 class Examiner:
     """Examines examples on one OpenGL renderer, and on the CPU with and without its fast paths."""
 
@@ -87,20 +59,6 @@ class Examiner:
         self.gl, self.precision = gl, precision
         self.notes: set[str] = set()  # what the driver had to do differently, such as a method that it lacks
         self._cpus: dict[str, Device] = {"cpu": CpuDevice(), "plain cpu": CpuDevice(plain=True)}
-
-    def routes(self, pipeline: Pipeline, *, thorough: bool = True) -> list[Route]:
-        """Every GPU method is judged on every example. The routes that differ less are for `thorough` ones."""
-        methods = dict.fromkeys(method for technique in pipeline.passes for method in _methods(technique))
-        # "auto" only chooses among the others.
-        ways = [method for method in methods if thorough or method != "auto"] or [None]
-        routes = [Route("gl", test, method) for test in ("steps", "frame") for method in ways]
-        if all(technique.has_reference() for technique in pipeline.passes):
-            routes.append(Route("cpu", "frame"))
-            if thorough:
-                routes += [Route("cpu", "steps"), Route("plain cpu", "steps"), Route("cpu", "8-bit")]
-        if thorough:
-            routes.append(Route("gl", "8-bit"))
-        return routes
 
     def examine(self, example: Example, routes: list[Route]) -> Examination:
         """Stop at the first route that goes wrong."""
@@ -158,7 +116,7 @@ class _Hearing:
             picture = pipeline.input if pipeline.input.size == size else pipeline.input.resized(size)
         trial = Trial(self.examiner.gl, picture.pixels, scene, time)
         for technique in with_method(pipeline, route.method).at(time).passes:
-            for law in technique.laws():
+            for law in technique.laws() if route.lawful in (None, type(technique)) else ():
                 with blaming(technique):
                     try:
                         law.check(_alone(technique, pipeline, picture), trial)
@@ -169,13 +127,7 @@ class _Hearing:
         return None
 
 
-def law_routes(pipeline: Pipeline) -> list[Route]:
-    lawful = [technique for technique in pipeline.passes if technique.laws()]
-    methods = dict.fromkeys(method for technique in lawful for method in _methods(technique) if method != "auto")
-    return [Route("gl", "laws", method) for method in methods or [None]] if lawful else []
-
-
-def _images(frame: Frame) -> Iterator[tuple[str, np.ndarray]]:
+def _images(frame: Frame) -> Iterator[tuple[str, Floats]]:
     yield from ((snapshot.label, snapshot.pixels) for snapshot in (frame.extras.steps or {}).values())
     yield "the frame", frame.pixels
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.surface import SurfacePass
 from ..types import Bools, Floats
-from .examiner import Examiner, Finding, Route
+from .examiner import Examiner, Finding
+from .laws import BrokenLaw
+from .routes import Route
 
 WINDOW = 128  # the most that is kept of a frame, each way, round its worst pixel
 HISTORIES = 256  # pixels whose history is kept: the wrong ones first
@@ -42,6 +45,7 @@ class Failure:
     """The smallest example found that goes wrong."""
 
     blamed: str  # the name of a pass, or of several if the fault can't be told apart
+    kind: Literal["range", "law", "error"]
     problem: str  # the pixel, its value and the allowed range; or the law; or the error
     route: Route
     example: Example
@@ -71,7 +75,9 @@ def describe_failure(
     if isinstance(shrunk.cause, Verdict) and shrunk.cause.fault is not None:
         problem = blamed + problem.removeprefix(shrunk.cause.fault.label)
     first = None if original is shrunk else _evidence(examiner, original)
-    return Failure(blamed, problem, shrunk.route, shrunk.example, found_in, _evidence(examiner, shrunk), first)
+    kind: Literal["range", "law", "error"] = "law" if isinstance(shrunk.cause, BrokenLaw) else "range"
+    kind = "error" if shrunk.cause is None else kind
+    return Failure(blamed, kind, problem, shrunk.route, shrunk.example, found_in, _evidence(examiner, shrunk), first)
 
 
 def _blame(finding: Finding, tested: type[Pass] | None) -> str:

@@ -10,10 +10,10 @@ from .batches import Tally
 from .failure import Failure
 from .subjects import Subject
 
-# The built-ins are far from all three: they decide over 90% of their pixels, with under 1% unstable or in doubt.
+# The built-ins are far from both: they decide over 90% of their pixels, and hardly an example is in doubt.
 LEAST_DECIDED = 0.5  # of the pixels drawn
-MOST_UNSTABLE = 0.25  # likewise
 MOST_DOUBTFUL = 0.25  # of the examples
+FEWEST_PIXELS = 64  # in a scene whose shares mean something by themselves; a replayed failure often has one
 
 WORST_FIRST: tuple[Status, ...] = ("failed", "unverified", "inconclusive", "passed")
 
@@ -107,10 +107,10 @@ def _status(subject: Subject, generated: Tally, own: Tally | None, whole: Tally)
     if problem := subject.obstacle or whole.unverified:
         return "unverified", problem
     # A large frame of the subject's own must not outweigh the generated ones, nor they it.
-    for tally in (own, generated):
-        if tally and (doubt := _doubt(tally)):
+    for tally in (own, generated) if own and own.drawn >= FEWEST_PIXELS else (whole,):
+        if doubt := _doubt(tally):
             return "inconclusive", doubt
-    if not whole.drawn:
+    if not whole.drawn or (subject.own and not subject.own.pipeline.passes):
         return "inconclusive", "no example drew anything"
     if subject.kind and not whole.changed:
         return "inconclusive", "the pass changed nothing in any example; see Field(examples=...) and boundary_planes()"
@@ -119,7 +119,7 @@ def _status(subject: Subject, generated: Tally, own: Tally | None, whole: Tally)
 
 
 def _doubt(tally: Tally) -> str | None:
-    if tally.unstable > MOST_UNSTABLE * tally.drawn:
+    if tally.scatters:
         return "the result is not portable: rounding alone changes it visibly, so drivers will disagree"
     if len(tally.doubts) > MOST_DOUBTFUL * tally.examples:
         return f"{len(tally.doubts):,} of {tally.examples:,} examples were undecided, as in: {tally.doubts[0]}"

@@ -19,7 +19,8 @@ from ..scene.mesh import Mesh
 from ..scene.picture import Picture
 from ..strategies import Example
 from ..value import Value
-from .examiner import METHOD, Examiner, Finding, explicit
+from .examiner import Examiner, Finding, explicit
+from .routes import METHOD
 
 SECONDS = 15  # after which the smallest so far will do
 MOST_PARTS = 16  # into which a list is cut, to try it without each

@@ -26,6 +26,7 @@ def as_data(report: Report) -> dict[str, Any]:
 def _failure(failure: Failure) -> dict[str, Any]:
     return {
         "pass": failure.blamed,
+        "kind": failure.kind,
         "problem": failure.problem,
         "route": str(failure.route),
         "found_in": failure.found_in,

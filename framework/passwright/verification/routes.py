@@ -1,0 +1,69 @@
+"""The ways in which an example is rendered and tested, and which of them each example takes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..pipeline import Pipeline
+from ..technique.base import Pass
+from ..technique.image import ImagePass
+
+METHOD = "method"  # the parameter that lists a pass's ways to one result
+ROUND = 10  # examples, of which the first takes every route, and the second also tries the laws
+
+
+@dataclass(frozen=True)
+class Route:
+    """A device, and what is asked of it.
+
+    "steps" keeps every image, with depth and layers, and judges each. Devices fuse and skip work when nothing is
+    kept, so a bare "frame" is judged too, and so is its "8-bit" encoding.
+    """
+
+    device: Literal["gl", "cpu", "plain cpu"]
+    test: Literal["steps", "frame", "8-bit", "laws"]
+    method: str | None = None
+    lawful: type[Pass] | None = None  # whose laws to try, if not every pass's
+
+    def __str__(self) -> str:
+        method = f", method {self.method!r}" if self.method else ""
+        return f"{self.device}{method}{', as 8-bit sRGB' if self.test == '8-bit' else ''}"
+
+
+def routes_for(pipeline: Pipeline, tested: type[Pass] | None, number: int | None) -> list[Route]:
+    """The routes of the `number`th generated example, or with None of a user's own, which takes nearly all.
+
+    Every example goes through every GPU method of the `tested` pass, or of all passes, and through the fast CPU paths.
+    """
+    passes = [technique for technique in pipeline.passes if tested in (None, type(technique))]
+    methods = dict.fromkeys(method for technique in passes for method in _methods(technique))
+    # "auto" only chooses among the others.
+    ways: list[str | None] = [method for method in methods if method != "auto"] or [None]
+    judged = all(technique.has_reference() for technique in pipeline.passes)
+    # Behind an image pass, a bare frame's ranges may be too wide to show much.
+    chained = any(isinstance(technique, ImagePass) for technique in pipeline.passes[1:])
+    turn = None if number is None else number % ROUND
+
+    routes = []
+    if not turn:
+        routes += [Route("gl", test, method) for test in ("steps", "frame") for method in ways]
+        routes += [Route("gl", "8-bit"), *[Route("cpu", "steps"), Route("cpu", "frame")] * judged]
+        routes += [Route("cpu", "8-bit"), Route("plain cpu", "steps")] * (judged and turn == 0)
+    else:
+        test: Literal["steps", "frame"] = "steps" if chained or turn % 2 == 0 else "frame"
+        routes += [*(Route("gl", test, method) for method in ways), *[Route("cpu", test)] * judged]
+    if (turn in (None, 1) or not judged) and any(technique.laws() for technique in passes):
+        routes += [Route("gl", "laws", method, tested) for method in ways]
+    return routes
+
+
+def with_method(pipeline: Pipeline, method: str | None) -> Pipeline:
+    """The pipeline with `method` chosen in each pass that offers it."""
+    if method is None:
+        return pipeline
+    passes = [each.replace(**{METHOD: method}) if method in _methods(each) else each for each in pipeline.passes]
+    return pipeline.replace(passes=passes)
+
+
+def _methods(technique: Pass) -> tuple[str, ...]:
+    shape = technique.parameters().get(METHOD)
+    return shape.choices if shape else ()

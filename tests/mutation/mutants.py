@@ -1,0 +1,121 @@
+"""Plausible bugs, in every built-in pass that has a reference and in the GPU code that they share."""
+
+from mutation.planting import Glsl, Mutant, Python
+
+PEEL, NODES, BLEND = "depth_peel/peel.glsl", "depth_peel/collect.glsl", "depth_peel/blend.glsl"
+PLANE, TAPS, PLACING = "cutting/plane.glsl", "blur/taps.glsl", "overlay/placing.glsl"
+FRAGMENT, VERTEX = "gl/shaders/fragment.glsl", "gl/shaders/mesh_vertex.glsl"
+NORMAL = "normal_color/__init__.py"
+PREMULTIPLIED = "vec4(f.color.rgb * f.color.a, f.color.a)"
+TWICE = "vec4(f.color.rgb * f.color.a * f.color.a, f.color.a)"
+
+
+def glsl(technique, bug, file, old, new):
+    return Mutant(technique, bug, Glsl(file, old, new))
+
+
+def python(technique, bug, function, old, new):
+    return Mutant(technique, bug, Python(function, old, new))
+
+
+# fmt: off
+SURFACES = [
+    glsl("alpha_test", "the cutoff is 5% low", "alpha_test.py", "f.color.a < cutoff ", "f.color.a < 0.95 * cutoff "),
+    glsl("alpha_test", "what is kept becomes opaque", "alpha_test.py", "discard; }", "discard; f.color.a = 1.0; }"),
+    glsl("holes", "a reversed comparison on one side", "holes.py", "f.uv.y < rect.w", "f.uv.y > rect.w"),
+    glsl("holes", "the last of several is skipped", "holes.py", "i < rects_count;", "i < max(rects_count - 1, 1);"),
+    glsl("holes", "v runs downward", "holes.py", "rect = rects[i];",
+         "rect = vec4(rects[i].x, 1.0 - rects[i].w, rects[i].z, 1.0 - rects[i].y);"),
+    glsl("clip_plane", "the plane is in view space", PLANE, "dot(f.world - plane_point", "dot(f.view - plane_point"),
+    glsl("clip_plane", "the point is ignored", PLANE, "dot(f.world - plane_point", "dot(f.world"),
+    glsl("clip_plane", "faces in the plane are lost", PLANE, "< -slack", "< slack"),
+    glsl("clip_plane", "alpha mode leaves a ghost", "clip_plane.py", "f.color.a = 0.0;", "f.color.a *= 0.02;"),
+    glsl("corner_cut", "only the first plane counts", "corner_cut.py", "normals[i], point", "normals[0], point"),
+    glsl("section_box", "five walls are enough", "section_box.py", "1 : 6", "1 : 5"),
+    glsl("section_box", "the z walls are missing", "section_box.py", "i < 3;", "i < 2;"),
+    glsl("hashed_alpha", "every mesh has the same noise", "hashed_alpha.py", "+ 1u, f.mesh)", "+ 1u, 0)"),
+    glsl("hashed_alpha", "noise per pixel, not per sample", "hashed_alpha.py", "f.cell.x)", "int(f.pixel.x))"),
+    glsl("normal_color", "the normal is in world space", NORMAL, "n = f.view_normal;", "n = f.normal;"),
+    glsl("normal_color", "back faces aren't turned", NORMAL, "n * sign(n.z) * 0.5", "n * 0.5"),
+    glsl("normal_color", "gamma 2.2 for sRGB", NORMAL, "pw_srgb_to_linear(n * sign(n.z) * 0.5 + 0.5)",
+         "pow(n * sign(n.z) * 0.5 + 0.5, vec3(2.2))"),
+    glsl("light", "directions aren't normalised", "light/light.glsl", "normalize(directions[i])", "directions[i]"),
+    glsl("light", "back faces are lit from behind", "light/light.glsl", "f.front ? 1.0 : -1.0", "1.0"),
+    glsl("light", "unlit meshes are lit", "light/light.glsl", "if (!f.lit) return;", ""),
+    glsl("light", "emission is lit too", "light/light.glsl", "f.color.rgb * received + f.emission",
+         "(f.color.rgb + f.emission) * received"),
+]
+
+DRAWS = [
+    glsl("opaque", "alpha darkens the colour", "opaque.py", "(f.color.rgb, 1.0)", "(f.color.rgb * f.color.a, 1.0)"),
+    glsl("opaque", "a 1% gain error", "opaque.py", "(f.color.rgb, 1.0)", "(f.color.rgb * 1.01, 1.0)"),
+    python("opaque", "ties go to the earlier triangle", "passwright.gl.drawing:GpuDrawing.draw", '"<="', '"<"'),
+    glsl("sorted", "alpha is applied twice", "sorted.py", PREMULTIPLIED, TWICE),
+    python("sorted", "meshes aren't sorted", "passwright_passes.sorted:Sorted.render_gl", "gpu.far_to_near()", "None"),
+    glsl("depth_peel", "a peel epsilon", PEEL, "key.x < last.x ||",
+         "key.x < last.x || (key.x > last.x && depth < uintBitsToFloat(last.x) + 1e-4) ||"),
+    glsl("depth_peel", "peeling loses coplanar layers", PEEL, "(key.x == last.x && key.y >= last.y)", "key.x == last.x"),
+    python("depth_peel", "a cap of four layers", "passwright_passes.depth_peel.peel:render", "itertools.count()",
+           "range(4 if limit is None else limit + 1)"),
+    glsl("depth_peel", "peeling applies alpha twice", PEEL, PREMULTIPLIED, TWICE),
+    glsl("depth_peel", "peeling ignores the depth buffer", PEEL, "#if HAS_SOLID", "#if 0"),
+    python("depth_peel", "peeling stops at nearly opaque", "passwright_passes.depth_peel.peel:render", "else OPAQUE",
+           "else 0.9"),
+    glsl("depth_peel", "lists keep depth in 12 bits", NODES, "clamp(f.depth, 0.0, 1.0) * DEPTH_STEPS",
+         "floor(f.depth * 4096.0) / 4096.0 * DEPTH_STEPS"),
+    glsl("depth_peel", "lists blend one layer too many", BLEND, "front.count++ < limit", "front.count++ <= limit"),
+    glsl("depth_peel", "lists put ties in reverse", "depth_peel/sort.glsl", "triangles[a] > triangles[b]",
+         "triangles[a] < triangles[b]"),
+    glsl("weighted_oit", "far fragments weigh more", "weighted_oit/accumulate.glsl", "-falloff * way", "falloff * way"),
+    glsl("weighted_oit", "the weight leaves out alpha", "weighted_oit/accumulate.glsl", "f.color.a * exp2", "exp2"),
+]
+
+SHARED = [
+    glsl("sorted", "geometry is 1/16 pixel off", VERTEX, "    pw_v_view = ",
+         "    gl_Position.x += gl_Position.w / 256.0; pw_v_view = "),
+    glsl("sorted", "a half-texel offset", FRAGMENT, "texture(pw_texture, f.uv)",
+         "texture(pw_texture, f.uv + 0.5 / vec2(textureSize(pw_texture, 0)))"),
+    glsl("sorted", "texels stay premultiplied", FRAGMENT, "(texel.a > 0.0 ? 1.0 / texel.a : 0.0)", "1.0"),
+    glsl("sorted", "colours aren't perspective-correct", "gl/shaders/meshes.glsl", "PW_VARYING vec4 pw_v_color;",
+         "noperspective PW_VARYING vec4 pw_v_color;"),
+    glsl("sorted", "a column of samples is counted twice", "gl/shaders/mean.glsl", "ivec2(x, y)",
+         "ivec2(max(x - 1, 0), y)"),
+    glsl("normal_color", "normals aren't renormalised", FRAGMENT, "pw_direction(pw_v_normal)", "pw_v_normal"),
+    glsl("opaque", "alpha 0 takes depth", "gl/shaders/draw_main.glsl", "!(f.color.a > 0.0)", "f.color.a < 0.0"),
+    glsl("tonemap", "the encoder keeps premultiplied colour", "gl/shaders/srgb8.glsl", "color.rgb / alpha", "color.rgb"),
+]
+
+IMAGES = [
+    python("blur", "weights over R, the rest on the centre", "passwright_passes.blur.gl:_sweep", "= stage.weights\n",
+           "= stage.weights + ((np.arange(stage.taps) == stage.taps // 2) - stage.weights) / (stage.taps // 2 + 1)\n"),
+    Mutant("blur", "in straight alpha",
+           Glsl(TAPS, "vec4(0.0) : color;", "vec4(0.0) : vec4(color.rgb / max(color.a, 1e-6), color.a);"),
+           Glsl("blur/fragment.glsl", "weighted_sum(at.x, at.y);", "weighted_sum(at.x, at.y); color.rgb *= color.a;")),
+    glsl("blur", "a half-texel offset", TAPS, "texelFetch(source, ivec2(inside, line).ALONG, 0)",
+         "texture(source, (vec2(inside, line) + vec2(1.0, 0.5)).ALONG / vec2(textureSize(source, 0)))"),
+    glsl("blur", "a 1% gain error", "blur/fragment.glsl", "weighted_sum(at.x, at.y);", "weighted_sum(at.x, at.y) * 1.01;"),
+    glsl("blur", "mirror skips the edge pixel", TAPS, "border.y - position", "border.y - 1 - position"),
+    glsl("blur", "the compute shader clamps to 1", "blur/compute.glsl", "pixel, total)", "pixel, min(total, 1.0))"),
+    glsl("overlay", "cover and contain are swapped", PLACING, "texels.y > frame.y", "texels.y < frame.y"),
+    glsl("overlay", "an odd pixel goes the other way", PLACING, "spare + ivec2(0, 1)", "spare + ivec2(1, 0)"),
+    glsl("overlay", "a half-texel offset", PLACING, "(0.5 - shift) * ratio", "(0.5 - shift) * ratio + 0.5"),
+    glsl("overlay", "opacity leaves the colour", "overlay/layer.glsl", "vec4(tint.rgb, 1.0) * (tint.a * opacity)",
+         "vec4(tint.rgb, opacity) * tint.a"),
+    glsl("mix", "overlay is hard light", "mix/mix.glsl", "hard_light(under, top)", "hard_light(top, under)"),
+    glsl("mix", "atop is over", "mix/mix.glsl", "vec2(frame, 1.0 - layer)", "vec2(1.0, 1.0 - layer)"),
+    glsl("threshold", "the weights of standard definition", "threshold.py", "vec3(0.2126, 0.7152, 0.0722)",
+         "vec3(0.299, 0.587, 0.114)"),
+    glsl("threshold", "luminance is premultiplied", "threshold.py", " / max(pixel.a, 1e-6)", ""),
+    glsl("tonemap", "exposure is in powers of e", "tonemap.py", "exp2(exposure)", "exp(exposure)"),
+    glsl("tonemap", "a mistyped coefficient", "tonemap.py", "0.8748", "0.8784"),
+    glsl("outline", "the far side is marked", "outline/edges.glsl", "clamp((bend -", "clamp((-bend -"),
+    glsl("outline", "the colour's alpha is ignored", "outline/outline.glsl", "covered * color.a", "covered"),
+]
+
+FAST_CPU = [
+    python("blur", "the fast CPU path clamps to 1", "passwright_passes.blur:Blur.render_cpu",
+           "cpu.blur(image.pixels, self.gaussian)", "cpu.blur(image.pixels, self.gaussian).clip(0, 1)"),
+]
+# fmt: on
+
+MUTANTS = [*SURFACES, *DRAWS, *SHARED, *IMAGES, *FAST_CPU]

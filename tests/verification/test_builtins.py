@@ -1,0 +1,38 @@
+"""A short seeded campaign over the built-in passes, and their agreement between devices."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import passwright as pw
+from passwright import strategies
+from verification.samples import OffCentre
+
+JUDGED = [name for name, kind in pw.Registry().items() if kind.has_reference()]
+
+
+@pytest.mark.parametrize("name", [*JUDGED, "pipelines"])
+def test_no_false_alarm(gl, name, tmp_path):
+    report = pw.verify(name, examples=12, device=gl, failures=tmp_path)
+    assert report.ok, report
+
+
+@pytest.mark.parametrize("name", JUDGED)
+@settings(max_examples=10)
+@given(data=st.data())
+def test_the_devices_agree_wherever_the_range_is_tight(gl, cpu, name, data):
+    pipeline, scene, time = data.draw(strategies.examples(name))
+    comparison = pw.compare(pipeline, scene, time=time, gl=gl, cpu=cpu)
+    assume(comparison.tight.any())
+    assert comparison.ok, comparison
+
+
+def test_compare_shows_where_the_devices_disagree(gl, cpu, tmp_path):
+    comparison = pw.compare(pw.Pipeline([OffCentre(strength=1)], size=(6, 4), background="white"), gl=gl, cpu=cpu)
+    assert not comparison and comparison.tight.all()
+    assert comparison.difference.max() == pytest.approx(0.01 * np.sqrt(2), rel=0.02)
+    assert f"{comparison.wrong.sum()} of 24 tight pixels differ" in str(comparison)
+    comparison.save(tmp_path / "both.png")
+    saved = pw.Picture(tmp_path / "both.png").data
+    assert saved.shape == (4, 18, 4) and np.array_equal(saved[:, 12:, 0] == 255, comparison.wrong)
