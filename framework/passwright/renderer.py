@@ -45,7 +45,11 @@ class Renderer:
         self._planner = Planner()
         self._lock = threading.RLock()
         self._closed = False
-        self._gl = _gpu() if device == "auto" and context is None else None if device == "cpu" else _gl(device, context)
+        self._gl: GlDevice | None = None
+        if context is not None or device.startswith("gl"):
+            self._gl = _gl(device, context)
+        elif device == "auto":
+            self._gl = _gpu()
         self._cpu = None if self._gl else _cpu()
         self._automatic = device == "auto" and self._cpu is not None
         #: The device of the last frame. It changes only under "auto".

@@ -5,6 +5,7 @@ import pytest
 
 import passwright as pw
 from flat_scenes import BLACK, FLAT, peel, render, sheet
+from passwright.gl import batches
 from passwright_passes.depth_peel import lists
 
 METHODS = ["peel", "lists"]
@@ -162,6 +163,26 @@ def test_meshes_that_share_a_draw_call_keep_their_own_look(gl, draw):
     ]
     pixels = render(gl, [draw], meshes, size=(12, 12)).pixels
     np.testing.assert_allclose(pixels[..., :2].reshape(-1, 2) * 12, cells, atol=1e-5)
+
+
+@pytest.mark.parametrize("draw", ["opaque", "depth_peel"])
+def test_the_lean_programs_of_large_frames_draw_what_the_general_one_does(gl, monkeypatch, draw):
+    def picture():
+        return render(gl, ["light", draw], meshes, camera=TILTED, size=(24, 24)).pixels
+
+    random, box = np.random.default_rng(2), pw.shapes.box()
+    looks = [
+        {"color": (1, 1, 1, 0)},
+        {"color": (1, 0, 0, 0), "alpha_mode": "opaque"},
+        {"color": (1, 0, 0, 0.4), "alpha_mode": "mask"},
+        {"color": (0, 1, 0, 0.5), "emission": "blue", "emission_texture": random.random((2, 2, 3))},
+        {"texture": random.integers(0, 256, (4, 4, 4), np.uint8)},
+        {"colors": random.random((len(box.positions), 4))},
+    ]
+    meshes = [pw.Mesh(box, translate=(n % 3 - 1, n // 3 - 0.5, 0), scale=0.9, **look) for n, look in enumerate(looks)]
+    general = picture()
+    monkeypatch.setattr(batches, "SMALL_FRAME", 0)
+    np.testing.assert_allclose(picture(), general, atol=1e-6)
 
 
 def test_a_scene_far_from_the_origin_keeps_its_digits(gl):

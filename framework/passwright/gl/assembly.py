@@ -17,6 +17,7 @@ PREFIXES = re.compile(r"\bpw_\d+(?:fn)?_")
 
 # Free names in GLSL 3.30 and keywords in 4.30. A surface pass must compile under whichever a draw asks for.
 _LATER_KEYWORDS = ("buffer", "coherent", "patch", "precise", "readonly", "resource", "restrict", "sample", "shared")
+_FEATURE_FIELDS = {"PW_NORMALS": "normal", "PW_EMISSION_TEXTURE": "emission"}
 _HOISTED = re.compile(r"^[ \t]*#[ \t]*(version|extension)\b.*", re.MULTILINE)
 
 
@@ -65,17 +66,20 @@ def shader(parts: tuple[Source, ...], defines: Defines = (), version: int = 330)
 
 
 @functools.lru_cache(512)
-def draw_shader(own: Source, surfaces: tuple[tuple[int, Source], ...], defines: Defines) -> Source:
-    """The fragment shader of a draw. `surfaces` are scoped, and come with their place among the step's."""
+def draw_shaders(
+    own: Source, surfaces: tuple[tuple[int, Source], ...], features: Defines, defines: Defines
+) -> tuple[Source, Source]:
+    """The vertex and fragment shaders of a draw. `surfaces` are scoped, and come with their place among the step's."""
+    passes = [*(source for _, source in surfaces), own]
+    # A feature that no pass reads would only make another program to compile.
+    unread = [name for name, field in _FEATURE_FIELDS.items() if not any(field in source.text for source in passes)]
+    features = tuple((name, name not in unread and value) for name, value in features)
     calls = " ".join(f"{surface_prefix(index)[:-1]}fn_apply(f);" for index, _ in surfaces)
     returns = re.search(r"\bvec4\s+apply\s*\(", own.text) is not None
-    head = [builtin(name) for name in ("common", "meshes", "fragment")]
-    parts = [*head, *(source for _, source in surfaces), own, builtin("draw_main")]
-    return shader(tuple(parts), (*defines, ("PW_SURFACES", calls), ("PW_RETURNS", returns)))
-
-
-def vertex_shader(defines: Defines, version: int) -> Source:
-    return shader((builtin("meshes"), builtin("mesh_vertex")), (*defines, ("PW_VERTEX", 1)), version)
+    parts = builtin("common"), builtin("meshes"), builtin("fragment"), *passes, builtin("draw_main")
+    fragment = shader(parts, (*features, *defines, ("PW_SURFACES", calls), ("PW_RETURNS", returns)))
+    vertex = shader((builtin("meshes"), builtin("mesh_vertex")), (*features, ("PW_VERTEX", 1)), version_of(fragment))
+    return vertex, fragment
 
 
 def version_of(whole: Source) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..plan.steps import Draw
 from ..scene.camera import View
+from ..scene.geometry import Geometry
 from ..scene.mesh import Mesh, Sampler
 from ..types import Floats
 from .assembly import Defines
@@ -18,6 +19,7 @@ from .vertices import Vertices
 
 ROW = 256  # bytes of a mesh in the table, which is the coarsest alignment that a driver may ask of a block
 SLOTS = 64  # rows in the smallest uniform block that OpenGL allows
+SMALL_FRAME = 2**16  # samples
 FAINT = 1e-30  # an alpha below this may be 0 in float32
 ALONE = 512  # triangles from which a mesh is worth a draw call of its own
 
@@ -86,13 +88,17 @@ def _look(step: Draw, index: int) -> tuple[object, ...]:
     mesh = step.meshes[index]
     geometry = mesh.geometry
     return (
-        max(len(geometry.triangles), len(geometry.positions) // 3) >= ALONE,
+        _is_large(geometry),
         (geometry.colors is None, geometry.normals is None, geometry.uvs is None),
         (mesh.flipped, mesh.cull, mesh.lit, mesh.alpha_mode, mesh.alpha_cutoff),
         (_identity(step.samplers[index]), _identity(mesh.emission_sampler())),
         step.applies[:, index].tobytes(),
         mesh.color[3] < FAINT,
     )
+
+
+def _is_large(geometry: Geometry) -> bool:
+    return max(len(geometry.triangles), len(geometry.positions) // 3) >= ALONE
 
 
 def _identity(sampler: Sampler | None) -> object:
@@ -112,12 +118,17 @@ def _batch(resources: Resources, step: Draw, first: int, count: int) -> Batch:
     }
     surfaces = tuple(np.flatnonzero(step.applies[:, first]).tolist())
     even = geometry.colors is None and mesh.texture is None and mesh.color[3] >= FAINT and mesh.alpha_mode != "mask"
+    alone = _is_large(geometry)
+    # In a small frame, compiling costs far more than drawing, so one program serves: what a mesh lacks is white or 0.
+    general = not alone and step.size[0] * step.size[1] <= SMALL_FRAME
+    if general:
+        uniforms.setdefault("pw_texture", resources.textures.white)
     defines = (
-        ("PW_MAY_VANISH", not even or any(step.surfaces[index].affects_coverage for index in surfaces)),
-        ("PW_SLOTS", 1 if _look(step, first)[0] else SLOTS),
-        ("PW_COLORS", geometry.colors is not None),
+        ("PW_MAY_VANISH", general or not even or any(step.surfaces[index].affects_coverage for index in surfaces)),
+        ("PW_SLOTS", 1 if alone else SLOTS),
+        ("PW_COLORS", general or geometry.colors is not None),
         ("PW_NORMALS", geometry.normals is not None),
-        ("PW_UVS", geometry.uvs is not None),
+        ("PW_UVS", general or geometry.uvs is not None),
         ("PW_TEXTURE", "pw_texture" in uniforms),
         ("PW_EMISSION_TEXTURE", "pw_emission_texture" in uniforms),
     )

@@ -32,7 +32,7 @@ class IdentityCache:
 
             entry = entries[key] = make(), [weakref.ref(owner, forget) for owner in owners]
         self._used.add(key)
-        return entry[0]  # type: ignore[no-any-return]
+        return entry[0]
 
     def drop_unused(self) -> None:
         """Forget what wasn't asked for since the last call."""

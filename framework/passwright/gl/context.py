@@ -42,18 +42,16 @@ class Context:
         self.name, self.owned, self.closed = name, owned, False
         # A second handle on the same context: what we make through it is freed once dropped, whatever the
         # owner's own policy is, and at a moment when the context is current.
-        self.gl: Any = copy.copy(given)
-        self.gl.gc_mode, self.gl._objects = "context_gc", collections.deque()
+        self.gl = _handle(given, "context_gc")
         #: A third, under which nothing is freed by itself.
-        self.unmanaged: Any = copy.copy(given)
-        self.unmanaged.gc_mode = None
+        self.unmanaged = _handle(given, None)
         self._given = given
         self._loader = self.gl.mglo._context
         self.lock = threading.RLock()
         self._entered = False
-        self._handle: int | None = None
+        self._egl_context: int | None = None
         with self._bound():
-            self._handle = egl.current()
+            self._egl_context = egl.current()
             self.native = native.Native(self._loader.load_opengl_function)
             self.info: dict[str, Any] = self.gl.info
         self.version: int = self.gl.version_code
@@ -71,7 +69,7 @@ class Context:
             try:
                 given = _standalone(index)
                 context = cls(given, f"gl:{index}", owned=True)
-                given.__exit__(None, None, None)
+                context._loader.__exit__(None, None, None)
                 return context
             finally:
                 store.default_context = default  # moderngl.get_context() must go on giving the caller's
@@ -144,7 +142,7 @@ class Context:
         """Objects never check which context is current, and leaving an EGL one leaves none."""
         # A window's context has no handle of ours, and is its toolkit's to make current.
         windowed = not getattr(self._loader, "standalone", self.owned)
-        if windowed or (self._handle is not None and egl.current() == self._handle):
+        if windowed or (self._egl_context is not None and egl.current() == self._egl_context):
             yield
             return
         restore = egl.set_aside()
@@ -165,6 +163,12 @@ class Context:
         finally:
             idle.use()
             self.gl.fbo = None
+
+
+def _handle(context: Any, gc_mode: str | None) -> Any:
+    handle = copy.copy(context)
+    handle.gc_mode, handle._objects = gc_mode, collections.deque()
+    return handle
 
 
 def _standalone(index: int) -> moderngl.Context:

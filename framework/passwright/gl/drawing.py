@@ -14,13 +14,16 @@ from ..scene.mesh import Mesh
 from ..technique.calling import blaming
 from ..technique.draw import Blend
 from ..technique.source import Source
-from .assembly import OWN, Defines, builtin, draw_shader, scoped, surface_prefix, version_of, vertex_shader
+from .assembly import OWN, Defines, builtin, draw_shaders, scoped, surface_prefix
 from .batches import ROW, SLOTS, Batch, Batches, Variant
 from .blending import set_blend
 from .gpu import Glsl, Gpu, Surroundings, Targets, require_apart
 from .pool import Box, bind
 from .programs import Program
 from .resources import Resources
+
+# A software driver's threads draw nothing until a flush. With one now and then, they draw while this one transforms.
+FLUSH_INDICES = 24_000
 
 
 class GpuLayer(NamedTuple):
@@ -133,6 +136,7 @@ class GpuDrawing(Gpu):
         gl, table = self.context, self._batches.table
         program: Any = None
         last: Any = None
+        waiting = 0
         for batch, start, end in self._runs(order):
             if batch is not last:
                 if last is None or batch.variant != last.variant:
@@ -145,6 +149,10 @@ class GpuDrawing(Gpu):
                 table.bind_to_uniform_block(program.units["pw_table"], offset=batch.first * ROW, size=SLOTS * ROW)
                 last = batch
             batch.vertices.array(program).render(moderngl.TRIANGLES, end - start, first=start)
+            waiting += end - start
+            if waiting >= FLUSH_INDICES and self.software:
+                self._resources.context.native.flush()
+                waiting = 0
         if program:
             self._after(program)
 
@@ -185,5 +193,5 @@ class GpuDrawing(Gpu):
             raise
 
     def _link(self, own: Source, surfaces: list[tuple[int, Source]], defines: Defines, variant: Variant) -> Program:
-        fragment = draw_shader(own, tuple(surfaces), (*variant.defines, *defines))
-        return self._resources.programs.get(fragment, vertex_shader(variant.defines, version_of(fragment)))
+        vertex, fragment = draw_shaders(own, tuple(surfaces), variant.defines, defines)
+        return self._resources.programs.get(fragment, vertex)

@@ -71,7 +71,7 @@ class Execution:
             layers=self._layers(plan.layers),
             steps=snapshots if "steps" in keep else None,
             timings=timings if "timings" in keep else None,
-            view=last_draw and self._job.view(last_draw.output_size),
+            view=self._job.view(last_draw.output_size) if last_draw else None,
             cut_short=cut_short,
             notes=tuple(dict.fromkeys(self._notes)),
         )

@@ -29,6 +29,7 @@ class Native:
         self.get_integers = function("GetIntegerv", c_uint, c_void_p)
         self.get_level_parameter = function("GetTexLevelParameteriv", c_uint, c_int, c_uint, c_void_p)
         self.is_enabled = function("IsEnabled", c_uint, returns=ctypes.c_ubyte)
+        self.flush = function("Flush")
         self.depth_func = function("DepthFunc", c_uint)
         self.sampler_parameter = function("SamplerParameteri", c_uint, c_uint, c_int)
         self.texture_parameter = function("TexParameteri", c_uint, c_uint, c_int)

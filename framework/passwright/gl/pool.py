@@ -54,8 +54,9 @@ class Pool:
             return spare.pop()[0]  # type: ignore[no-any-return]
         self.require_size(size)
         gl = self._context.gl
-        texture: moderngl.Texture
-        texture = gl.depth_texture(size) if dtype.startswith("depth") else gl.texture(size, components, dtype=dtype)
+        texture: moderngl.Texture = (
+            gl.depth_texture(size) if dtype.startswith("depth") else gl.texture(size, components, dtype=dtype)
+        )
         if dtype == "depth32":  # which moderngl doesn't offer
             texture.use(0)
             form = native.DEPTH_COMPONENT32F, *size, 0, native.DEPTH_COMPONENT, native.FLOAT
@@ -102,7 +103,7 @@ class Pool:
     def clear(self, texture: moderngl.Texture, value: float | Sequence[float], scissor: Box | None = None) -> None:
         """moderngl's own would write float bits to an integer target."""
         calls = self._context.native
-        integers = {"u": (calls.clear_unsigned, ctypes.c_uint), "i": (calls.clear_signed, ctypes.c_int)}
+        integers: dict[str, Any] = {"u": (calls.clear_unsigned, ctypes.c_uint), "i": (calls.clear_signed, ctypes.c_int)}
         call, kind = integers.get(texture.dtype[0], (calls.clear_floats, ctypes.c_float))
         values = (kind * 4)(*((value,) * 4 if isinstance(value, int | float) else value))
         framebuffer = self.framebuffer((), texture) if texture.depth else self.framebuffer((texture,))

@@ -14,7 +14,7 @@ from .assembly import OWN, PREFIXES, version_of
 from .context import Context
 from .logs import explain
 
-MAX_PROGRAMS = 512
+MAX_PROGRAMS = 128  # llvmpipe keeps about 2 MB for each
 _INT = 0x1404
 _IMAGE_TYPES = range(0x904C, 0x906D)
 _SAMPLER_TYPES = {*range(0x8B5D, 0x8B65), *range(0x8DC0, 0x8DC6), *range(0x8DC9, 0x8DD9), *range(0x9108, 0x910E)}
@@ -96,7 +96,8 @@ class Programs:
     def get(self, shader: Source, vertex: Source | None) -> Program:
         """A fragment shader with its vertex shader, or else a compute shader."""
         key = shader.text, vertex.text if vertex else ""
-        program = self._programs[key] = self._programs.pop(key, None) or self._compile(shader, vertex)
+        program = self._programs.pop(key) if key in self._programs else self._compile(shader, vertex)
+        self._programs[key] = program  # as the most recent
         if len(self._programs) > MAX_PROGRAMS:
             del self._programs[next(iter(self._programs))]
         return program

@@ -41,6 +41,11 @@ class Textures:
         """What an optional texture holds when it isn't given."""
         return self._context.gl.texture((1, 1), 4, bytes(16), dtype="f4")  # type: ignore[no-any-return]
 
+    @cached_property
+    def white(self) -> Sampled:
+        texture = self._context.gl.texture((1, 1), 4, np.ones(4, np.float32), dtype="f4")
+        return Sampled(texture, self.sampler("nearest", ("clamp", "clamp")))
+
     def picture(self, picture: Picture) -> moderngl.Texture:
         return self.cache.get((picture,), None, lambda: self._upload_picture(picture)).texture
 

@@ -44,7 +44,7 @@ class Vertices:
         #: Where each geometry's indices start, and the last one's end.
         self.starts: list[int] = np.cumsum([0, *(geometry.triangles.size for geometry in geometries)]).tolist()
         colors = [geometry.colors for geometry in geometries if geometry.colors is not None]
-        channels = np.ascontiguousarray(np.concatenate(colors or [np.ones((1, 4))]).T)
+        channels = np.ascontiguousarray(np.concatenate(colors or [np.ones((1, 4), np.float32)]).T)
         self.color_range = tuple(channels.min(axis=1).tolist()), tuple(channels.max(axis=1).tolist())
 
     def array(self, program: Program) -> moderngl.VertexArray:
@@ -93,7 +93,8 @@ def _attribute(geometry: Geometry, slot: int, name: str, faceted: bool) -> NDArr
         "pw_uv": geometry.uvs,
         "pw_emission_uv": geometry.uvs if geometry.emission_uvs is None else geometry.emission_uvs,
     }[name]
-    values = np.zeros((count, 2), np.float32) if values is None else values
+    if values is None:
+        values = np.ones((count, 4), np.float32) if name == "pw_color" else np.zeros((count, 2), np.float32)
     return np.concatenate([values, values.take(geometry.triangles[:, 2], axis=0)]) if faceted else values
 
 

@@ -59,7 +59,8 @@ def renamed(code: str, variables: Mapping[str, str], callables: Mapping[str, str
     A variable's name before a parenthesis is someone else's function, so `step` doesn't hide `step()`.
     """
     found = list(_TOKEN.finditer(code))
-    pieces, copied = [], 0
+    pieces: list[str] = []
+    copied = 0
     in_struct = in_layout = in_brackets = False
     for match, (before, token, after) in zip(found, _neighbours([match[0] for match in found]), strict=True):
         in_struct = token == "struct" or (in_struct and token != "}")

@@ -2,6 +2,7 @@
 
 import itertools
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +31,9 @@ def render(gpu: "pw.GpuDrawing", limit: int | None) -> None:
     box: Box | None = None
     order = None
     for layer in itertools.count():
-        for target, value in ((color, 0), (keys, AFTER_ALL), (depth, 1)):
-            gpu.clear(target, value, scissor=None if counting else box)
+        gpu.clear(color, 0, scissor=None if counting else box)
+        gpu.clear(keys, AFTER_ALL)
+        gpu.clear(depth, 1)
         gpu.draw(
             PEEL,
             into=(color, keys),
@@ -47,12 +49,14 @@ def render(gpu: "pw.GpuDrawing", limit: int | None) -> None:
             gpu.report_cut_short(gpu.map(ALPHA, gpu.target(components=1), image=color))
             break
         gpu.run(COPY, front, blend="under", scissor=box, image=color)
-        box = tiles.unfinished(keys=keys, front=front, opaque=np.inf if counting else OPAQUE)
-        if box is None:
-            break
+        if counting or layer % 2:  # each look at the tiles waits for the GPU
+            box = tiles.unfinished(keys=keys, front=front, opaque=np.inf if counting else OPAQUE)
+            if box is None:
+                break
+            order = tiles.meshes_left()
         if gpu.wants_layers:
             gpu.add_layer(color, depth)
-        order, previous, keys = tiles.meshes_left(), keys, previous
+        previous, keys = keys, previous
     gpu.run(COPY, gpu.frame, blend="over", image=front)
 
 
@@ -71,10 +75,10 @@ class Tiles:
             self._farthest, covered = self._extents(width, height)
             self._covered, self._starts = np.concatenate(covered), np.cumsum([0, *map(len, covered[:-1])])
 
-    def unfinished(self, **uniforms: object) -> Box | None:
+    def unfinished(self, **uniforms: Any) -> Box | None:
         """The pixels round all tiles that may have more to show."""
         self._gpu.clear(self._target, 2)
-        self._gpu.map(PROGRESS, self._target, scissor=self._box, defines=None, tile=self._side, **uniforms)
+        self._gpu.map(PROGRESS, self._target, scissor=self._box, tile=self._side, **uniforms)
         self._reached = self._gpu.read(self._target)[::-1]
         rows, columns = (np.flatnonzero((self._reached <= 1).any(axis=axis)).tolist() for axis in (1, 0))
         if not rows:
@@ -88,7 +92,7 @@ class Tiles:
         if not self._culls:
             return None
         reached = np.minimum.reduceat(self._reached.ravel()[self._covered], self._starts)
-        return np.flatnonzero(reached <= self._farthest).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(reached <= self._farthest).tolist()
 
     def _extents(self, width: int, height: int) -> tuple[pw.Floats, list[NDArray[np.intp]]]:
         """Each mesh's greatest depth and its tiles, with room for what float32 may do to them."""
@@ -96,7 +100,7 @@ class Tiles:
         clip = np.array([mesh.corners for mesh in meshes]) @ matrix[:, :3].T + matrix[:, 3]
         window = clip[..., :3] / clip[..., 3:] / 2 + 0.5
         # A box that reaches past the near plane has no bounds on the screen, and clipping costs it precision.
-        wild = ((clip[..., 3] <= 0) | ~(window[..., 2] >= 0)).any(axis=1)[:, None]
+        wild = ((clip[..., 3] <= 0) | ~(window[..., 2] >= 0)).any(axis=1, keepdims=True)
         low, high = np.where(wild, 0, window.min(axis=1)), np.where(wild, 1, window.max(axis=1))
         slack = 2.0**-12 * np.maximum(np.abs(low), np.abs(high)).max(axis=1, keepdims=True).clip(1)
         first, last = (
