@@ -14,13 +14,14 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, runtime, serialize
+from numba.core.extending import _Intrinsic
 
 _SEAL = hashlib.sha256().digest_size
 
@@ -76,6 +77,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def _seal(self, content: bytes) -> bytes:
         hasher = hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
+        hasher.update(_source(inspect.getfile(self._on_miss)))  # the decorators' file, which has the compiler's options
         for ingredient in _ingredients(self._function, set()):
             hasher.update(ingredient)
         hasher.update(content)
@@ -83,8 +85,11 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
 
 def note_source(function: Callable[..., Any]) -> None:
-    """Hash a function's file as it is imported, since it may be edited before the function is compiled."""
+    """Hash a function's files as it is imported, since they may be edited before it is compiled."""
     _source(inspect.getfile(function))
+    for value in map(function.__globals__.get, function.__code__.co_names):
+        if isinstance(value, _Intrinsic):
+            _sources_beside(inspect.getfile(value._defn))
 
 
 def _short_hash(text: str) -> str:
@@ -114,14 +119,16 @@ def _ingredients(function: Callable[..., Any], seen: set[object]) -> Iterator[by
                 values += [vars(value)[name] for name in names if name in vars(value)]
         elif hasattr(value, "py_func"):
             yield from _ingredients(value.py_func, seen)
-        elif hasattr(value, "_defn"):  # an intrinsic, whose code is emitted by it and the modules beside it
+        elif isinstance(value, _Intrinsic):  # an intrinsic, whose code is emitted by it and the modules beside it
             yield _sources_beside(inspect.getfile(value._defn))
+        elif isinstance(value, FunctionType) and value.__module__.partition(".")[0] not in ("numpy", "numba"):
+            yield from _ingredients(value, seen)  # made callable by `register_jitable` or `overload`
         elif isinstance(value, np.ndarray):
-            yield value.tobytes()
+            yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
         elif isinstance(value, int | float | str | tuple | np.generic | np.dtype):
             yield repr(value).encode()
         elif isinstance(value, type):
-            yield repr(getattr(value, "_fields", value)).encode()
+            yield repr(getattr(value, "_fields", None) or getattr(value, "__members__", value)).encode()
 
 
 def _names(code: CodeType) -> Iterator[str]:
