@@ -12,13 +12,14 @@ from .types import Floats, Vec3, Vec4
 
 def srgb_to_linear(encoded: ArrayLike) -> Floats:
     value = np.asarray(encoded)
-    return np.where(value <= 0.04045, value / 12.92, ((np.maximum(value, 0.04045) + 0.055) / 1.055) ** 2.4)
+    curve = ((np.maximum(value, 0.04045) + 0.055) / 1.055) ** 2.4
+    return np.asarray(np.where(value <= 0.04045, value / 12.92, curve))
 
 
 def linear_to_srgb(linear: ArrayLike) -> Floats:
     value = np.asarray(linear)
     curve = 1.055 * np.maximum(value, 0.0031308) ** (1 / 2.4) - 0.055
-    return np.where(value <= 0.0031308, value * 12.92, curve)
+    return np.asarray(np.where(value <= 0.0031308, value * 12.92, curve))
 
 
 def premultiplied(color: Vec4) -> Vec4:

@@ -18,11 +18,11 @@ DEFAULT_SIZE = (640, 480)
 class Pipeline(Value):
     """Passes in the order that they run."""
 
-    passes: tuple[InstanceOf[Pass], ...] = Field((), max_length=limits.PASSES)
-    size: Size | None = Field(None, description="Width and height. Left out: the input's, or 640×480.")
-    samples: Literal[1, 4, 9, 16] = Field(1, description="Samples per pixel, for antialiasing.")
-    background: Color = Field((0.0, 0.0, 0.0, 0.0), description="What the first pass starts from.")
-    input: PictureField | None = Field(None, description="A picture to start from instead.")
+    passes: tuple[InstanceOf[Pass], ...] = Field(default=(), max_length=limits.PASSES)
+    size: Size | None = Field(default=None, description="Width and height. Left out: the input's, or 640×480.")
+    samples: Literal[1, 4, 9, 16] = Field(default=1, description="Samples per pixel, for antialiasing.")
+    background: Color = Field(default=(0.0, 0.0, 0.0, 0.0), description="What the first pass starts from.")
+    input: PictureField | None = Field(default=None, description="A picture to start from instead.")
     images: dict[str, PictureField] = Field(default_factory=dict, description="Pictures that passes can name.")
 
     def __init__(self, passes: Iterable[Pass] = (), **fields: Any) -> None:

@@ -15,8 +15,8 @@ class Track(Value):
 
     times: tuple[float, ...] = Field(min_length=2, description="Seconds, rising.")
     values: tuple[float, ...] | tuple[tuple[float, ...], ...] = Field(description="One value for each time.")
-    ease: Literal["linear", "smooth", "step"] = Field("linear", description="How to pass between values.")
-    loop: bool = Field(False, description="Start again after the last time, instead of holding its value.")
+    ease: Literal["linear", "smooth", "step"] = Field(default="linear", description="How to pass between values.")
+    loop: bool = Field(default=False, description="Start again after the last time, instead of holding its value.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -1,7 +1,7 @@
 """The ranges of a draw pass, band by band."""
 
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -23,12 +23,11 @@ from .images import Inputs, Lean, LeaningImage
 from .precision import Precision
 from .probing import CENTRE, FIRST_LOOK, NUDGED, SEARCH, Probed, probe
 from .soup import Soup
-from .span import DECIDED, SHORTFALL, UNKNOWN, Span, blocks, enlarged
+from .span import CHAOS, DECIDED, SHORTFALL, UNKNOWN, Span, blocks, enlarged
 from .stacks import sample_stacks
 
 BAND_LOAD = 60_000  # fragments: a band's records stay near the cache
 PROBES_AT_ONCE = 40_000
-CHAOS = 4 / 255  # a change of colour that rounding alone shouldn't make
 
 
 @dataclass(eq=False)
@@ -48,10 +47,10 @@ class Drawn:
 class _Tally:
     """What a band adds to a `Drawn`, beside its rows."""
 
+    rows: slice
     layers: Span | None = None
     cut_short: tuple[int, int] = (0, 0)
     unstable: int = 0
-    rows: slice = field(default_factory=lambda: slice(0))
 
 
 class Band(NamedTuple):
@@ -99,10 +98,10 @@ class Drawing:
                 if buffer is not None:
                     depth.keep_nearest(buffer[rows].ravel(), band.fragments, band.starts)
             tally = self._blend(band, rows, drawn, inputs.time, searched)
-            tally.unstable, tally.rows = unstable, rows
+            tally.unstable = unstable
             return tally
 
-        tallies = list(threads.each(fill, self._bands())) if step.meshes else []
+        tallies = threads.each(fill, self._bands()) if step.meshes else []
         drawn.unstable = sum(tally.unstable for tally in tallies)
         drawn.cut_short = sum(t.cut_short[0] for t in tallies), sum(t.cut_short[1] for t in tallies)
         drawn.layers = self._layers(tallies) if step.keep_layers else None
@@ -160,13 +159,11 @@ class Drawing:
         return band, unstable
 
     def _blend(self, band: Band, rows: slice, drawn: Drawn, time: float, searched: Bools | None) -> _Tally:
-        blending, tally = self.blending or Blending(), _Tally()
+        blending, tally = self.blending or Blending(), _Tally(rows)
         ranks, starts = order.arrange(band.fragments, band.starts, blending.order is None)
         # Behind a solid fragment nothing shows, so there the limit needs no counting.
-        limited = blending.layers is not None and not blending.solid
-        stacks = blend.Stacks(
-            band.fragments, ranks, starts, blending.layers if limited else sys.maxsize, blending.solid
-        )
+        limit = None if blending.solid else blending.layers
+        stacks = blend.Stacks(band.fragments, ranks, starts, min(limit or sys.maxsize, sys.maxsize), blending.solid)
         counts = np.diff(starts).reshape(-1, self.step.size[0])
         drawn.touched[rows] = counts > 0
         color = drawn.color.map(lambda end: end[rows].reshape(-1, 4))
@@ -174,7 +171,7 @@ class Drawing:
             sample_stacks(self.soup, stacks, time, color, None if searched is None else searched[rows].ravel())
         else:
             blend.composite(stacks, self.precision.storage, color.low, color.high)
-        if limited:
+        if limit:
             masks = blend.surely_cut_short(stacks).reshape(counts.shape), counts > stacks.limit
             surely, possibly = (int(blocks(mask, self.step.scale).any(axis=0).sum()) for mask in masks)
             tally.cut_short = surely, possibly

@@ -10,10 +10,8 @@ from ..technique.sampling import pixel_centres
 from ..types import Floats
 from .images import COORDINATE, Inputs, Lean, LeaningImage
 from .precision import Precision
-from .span import DECIDED, SHORTFALL, TIGHT, UNKNOWN, Span
+from .span import CHAOS, DECIDED, SHORTFALL, TIGHT, UNKNOWN, Span
 
-#: A result that rounding alone scatters this widely is chaotic: no two drivers will agree on it.
-CHAOS = 4 / 255
 SEARCHED_PIXELS = 2_000_000  # a search runs the reference on about this many, in 4 to 32 rounds
 
 
@@ -28,7 +26,7 @@ def filter_ranges(step: Filter, source: Span, inputs: Inputs, precision: Precisi
     certain = all(span.is_exact for span in (source, *inputs.spans()))
     leans = [Lean(toward, filtering=precision.filtering) for toward in (-1, 1)]
     with blaming(technique):
-        stated = None if certain else technique.bounds(*map(trial.image, leans), trial.uv)
+        stated = None if certain else technique.bounds(trial.image(leans[0]), trial.image(leans[1]), trial.uv)
         results = [trial.run(lean) for lean in (Lean(), *leans)] if stated is None else list(map(trial.fit, stated))
         low, high = np.minimum.reduce(results), np.maximum.reduce(results)
         unknown = np.zeros(low.shape[:2], bool)

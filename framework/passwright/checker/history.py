@@ -11,7 +11,7 @@ from passwright_reference.ranges import depth
 
 from ..errors import PasswrightError
 from ..pipeline import Pipeline
-from ..plan.job import Job, Planner
+from ..plan.job import Planner
 from ..plan.steps import Draw
 from ..scene.scene import Scene
 from ..technique.fragments import KEPT
@@ -19,7 +19,7 @@ from .draws import Drawing
 from .images import Inputs
 from .precision import Precision
 from .probing import CENTRE, FIRST_LOOK
-from .ranges import Memory, Ranges, Search
+from .ranges import Case, Ranges, Search
 from .span import Span
 
 
@@ -76,9 +76,9 @@ class Historian:
     def __init__(
         self, pipeline: Pipeline, scene: Scene | None, *, time: float = 0.0, inputs: Mapping[str, Any] | None = None
     ) -> None:
-        self._job: Job = Planner().job(pipeline, scene, time=time, inputs=inputs)
-        self._memory = Memory(self._job, Precision())
-        self._ranges = Ranges(self._job, Precision(), None, Search(), self._memory)
+        self._job = Planner().job(pipeline, scene, time=time, inputs=inputs)
+        self._case = Case(self._job, Precision())
+        self._ranges = Ranges(self._case, None, Search())
 
     def __call__(self, x: int, y: int, sample: tuple[int, int] | None = None) -> History:
         plan = self._job.plan
@@ -87,7 +87,7 @@ class Historian:
             raise PasswrightError(f"pixel ({x}, {y}) is outside the {width}×{height} frame")
         entries: list[Entry] = []
         buffers: dict[int | None, NDArray[Any]] = {}
-        for index, drawing in self._memory.drawings.items():
+        for index, drawing in self._case.drawings.items():
             step = drawing.step
             buffers[index] = (
                 buffers[step.previous].copy() if step.previous is not None else depth.cleared((step.size[0],))

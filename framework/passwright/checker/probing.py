@@ -97,7 +97,7 @@ class _Fields:
         return np.broadcast_to(values, (len(self._table), *values.shape))
 
     def _of_mesh(self, value: Callable[[Mesh], Any]) -> NDArray[Any]:
-        return self._soup.by_mesh(value).take(self._mesh, axis=0)
+        return np.asarray(self._soup.by_mesh(value).take(self._mesh, axis=0))
 
     def _textured(self, colors: Floats, samplers: tuple[Sampler | None, ...], uvs: Callable[[], Floats]) -> None:
         """Multiply `colors` by each mesh's texture."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -59,18 +58,22 @@ def nearest_depth(step: Draw, drawn: Drawn) -> Span:
     return Span(*ends).padded(2.0**-24)  # the ends are rounded to float32
 
 
+class Case:
+    """What stays the same for every frame of one job."""
+
+    def __init__(self, job: Job, precision: Precision) -> None:
+        self.job, self.precision = job, precision
+        draws = {index: step for index, step in job.plan.steps.items() if isinstance(step, Draw)}
+        self.drawings = {index: Drawing(step, job.view(step.size), precision) for index, step in draws.items()}
+        self.drawn: dict[int, Drawn] = {}
+
+
 class Ranges:
     """Works out steps on demand: each from the `snapshots` before it, or with none from the ranges before it."""
 
-    def __init__(
-        self,
-        job: Job,
-        precision: Precision,
-        snapshots: Mapping[int, Snapshot] | None,
-        search: Search,
-        memory: "Memory",
-    ) -> None:
-        self.job, self.precision, self.snapshots, self.search, self.memory = job, precision, snapshots, search, memory
+    def __init__(self, case: Case, snapshots: Mapping[int, Snapshot] | None, search: Search) -> None:
+        self.case, self.job, self.precision = case, case.job, case.precision
+        self.snapshots, self.search = snapshots, search
         self._allowed: dict[int, Allowed] = {}
 
     def __getitem__(self, index: int) -> Allowed:
@@ -120,15 +123,13 @@ class Ranges:
             view = self.job.view(draw.size)
             if index == step.depth:
                 seen = snapshot.depth if snapshot else None
-                depth = nearest_depth(draw, self._drawn(index)) if seen is None else Span.exactly(seen[..., None])
+                depth = nearest_depth(draw, self.drawn(index)) if seen is None else Span.exactly(seen[..., None])
             if index == step.layers:
                 peeled = snapshot.layers if snapshot else None
-                layers = (
-                    self._drawn(index).layers if peeled is None else Span.exactly(stacked(peeled, draw.output_size))
-                )
+                layers = self.drawn(index).layers if peeled is None else Span.exactly(stacked(peeled, draw.output_size))
         return Inputs(self.job.time, named, depth, layers, view)
 
-    def _drawn(self, index: int) -> Drawn:
+    def drawn(self, index: int) -> Drawn:
         drawn = self[index].drawn
         assert drawn is not None
         return drawn
@@ -137,24 +138,11 @@ class Ranges:
         searched = self.search.samples.get(step.size)
         # A first draw over a plain background has the same ranges whichever device is being judged.
         alone = isinstance(self.job.plan.steps[step.source], Fill) and step.previous is None and not step.named
-        reusable = alone and (searched is None or not self.memory.drawings[index].is_sampled)
-        drawn = self.memory.drawn.get(index) if reusable else None
+        reusable = alone and (searched is None or not self.case.drawings[index].is_sampled)
+        drawn = self.case.drawn.get(index) if reusable else None
         if drawn is None:
-            previous = None if step.previous is None else self._drawn(step.previous)
-            drawn = self.memory.drawings[index].ranges(self._image(step.source), self._inputs(step), previous, searched)
+            previous = None if step.previous is None else self.drawn(step.previous)
+            drawn = self.case.drawings[index].ranges(self._image(step.source), self._inputs(step), previous, searched)
             if reusable:
-                self.memory.drawn[index] = drawn
+                self.case.drawn[index] = drawn
         return Allowed(drawn.color, drawn, drawn.unstable)
-
-
-class Memory:
-    """What stays the same for every frame of one job."""
-
-    def __init__(self, job: Job, precision: Precision) -> None:
-        self._job, self._precision = job, precision
-        self.drawn: dict[int, Drawn] = {}
-
-    @cached_property
-    def drawings(self) -> dict[int, Drawing]:
-        draws = {index: step for index, step in self._job.plan.steps.items() if isinstance(step, Draw)}
-        return {index: Drawing(step, self._job.view(step.size), self._precision) for index, step in draws.items()}

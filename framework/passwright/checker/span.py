@@ -1,9 +1,10 @@
 """An image of ranges."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from passwright_reference.ranges import compare
 
@@ -13,6 +14,8 @@ from ..types import Floats
 TIGHT = 1 / 255
 #: The widest range that still catches bugs. Mipmapped noise has ranges near 15/255.
 DECIDED = 1 / 8
+#: A result that rounding alone scatters this widely is chaotic: no two drivers will agree on it.
+CHAOS = 4 / 255
 #: The ends of a range of which nothing is known. They are finite, so that a pass's own bounds can carry them.
 UNKNOWN = 1e9
 #: What a search adds to each end of a range, as a share of its width: samples fall short of the true extremes.
@@ -40,7 +43,8 @@ class Span(NamedTuple):
     def padded(self, share: float) -> "Span":
         """A wider copy."""
         wider = Span(np.array(self.low, np.float32, order="C"), np.array(self.high, np.float32, order="C"))
-        compare.pad(*(end.reshape(-1, end.shape[-1]) for end in wider), share)
+        low, high = (end.reshape(-1, end.shape[-1]) for end in wider)
+        compare.pad(low, high, share)
         return wider
 
     def measure(self, actual: Floats) -> tuple[Floats, Floats]:
@@ -53,10 +57,10 @@ class Span(NamedTuple):
         return self.measure(self.low)[1]
 
 
-def blocks(array: Floats, scale: int) -> Floats:
+def blocks(array: NDArray[Any], scale: int) -> NDArray[Any]:
     """(height, width, ...) samples as (scale², pixel rows, pixel columns, ...)."""
     return np.stack([array[row::scale, column::scale] for row in range(scale) for column in range(scale)])
 
 
-def enlarged(array: Floats, scale: int) -> Floats:
+def enlarged(array: NDArray[Any], scale: int) -> NDArray[Any]:
     return array if scale == 1 else array.repeat(scale, axis=0).repeat(scale, axis=1)

@@ -16,7 +16,7 @@ Array = TypeVar("Array", bound=NDArray[Any])
 def sealed(array: Array) -> Array:
     """A view that numpy refuses to make writeable again. The caller gives up `array`."""
     array.flags.writeable = False
-    return np.asarray(memoryview(array).toreadonly()) if array.size else array  # type: ignore[return-value]
+    return np.asarray(array.data.toreadonly()) if array.size else array  # type: ignore[return-value]
 
 
 def numbers(value: ArrayLike, key: str) -> NDArray[Any]:

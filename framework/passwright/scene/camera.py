@@ -43,14 +43,14 @@ class View:
 class Camera(Animated):
     """A perspective or orthographic camera. Whatever is left out is fitted to the scene."""
 
-    eye: Vec3 | None = Field(None, description="Left out: far enough back to frame the whole scene.")
-    target: Vec3 | None = Field(None, description="Left out: the origin, or with no eye the scene's centre.")
-    up: Vec3 = Field((0.0, 1.0, 0.0), description="The direction that is up in the picture.")
-    fov: float | None = Field(None, ge=1e-3, lt=180, description="Vertical, in degrees. Left out: 50.")
-    height: float | None = Field(None, ge=1 / limits.MAGNITUDE, description="Makes the view orthographic.")
-    near: float | None = Field(None, description="Left out: just before the scene.")
-    far: float | None = Field(None, description="Left out: just behind the scene.")
-    orbit: Vec2 = Field((0.0, 0.0), description="Degrees to swing the eye round the target: right, then up.")
+    eye: Vec3 | None = Field(default=None, description="Left out: far enough back to frame the whole scene.")
+    target: Vec3 | None = Field(default=None, description="Left out: the origin, or with no eye the scene's centre.")
+    up: Vec3 = Field(default=(0.0, 1.0, 0.0), description="The direction that is up in the picture.")
+    fov: float | None = Field(default=None, ge=1e-3, lt=180, description="Vertical, in degrees. Left out: 50.")
+    height: float | None = Field(default=None, ge=1 / limits.MAGNITUDE, description="Makes the view orthographic.")
+    near: float | None = Field(default=None, description="Left out: just before the scene.")
+    far: float | None = Field(default=None, description="Left out: just behind the scene.")
+    orbit: Vec2 = Field(default=(0.0, 0.0), description="Degrees to swing the eye round the target: right, then up.")
 
     @model_validator(mode="after")
     def _can_see(self) -> Self:

@@ -51,23 +51,23 @@ class Mesh(Animated):
     """Triangles to draw. Give `positions`, `triangles` and the other arrays of a `Geometry`, or `geometry`."""
 
     geometry: Geometry
-    name: str = Field("", description="What `meshes = [...]` selects. 'car' also selects 'car/wheel'.")
-    color: Color = Field((1.0, 1.0, 1.0, 1.0), description="Multiplies the vertex colours and the texture.")
-    texture: PictureField | None = Field(None, description="A picture, placed by the UVs.")
-    filter: Filter = Field("mipmap", description="How textures are sampled.")
-    wrap: Wrap | tuple[Wrap, Wrap] = Field("repeat", description="Past UV 0..1: for both axes, or [u, v].")
-    cull: Literal["none", "back", "front"] = Field("none", description="Which faces to leave out.")
-    inside_out: bool = Field(False, description="Reverse the winding and the normals.")
-    alpha_mode: Literal["blend", "opaque", "mask"] = Field("blend", description="As in glTF.")
-    alpha_cutoff: float = Field(0.5, ge=0, description="Under 'mask', alpha below this is 0 and the rest 1.")
-    lit: bool = Field(True, description="Whether lighting passes shade this mesh.")
-    emission: Color = Field((0.0, 0.0, 0.0, 1.0), description="Light that lighting passes add.")
-    emission_texture: PictureField | None = Field(None, description="Multiplies the emission.")
-    emission_wrap: Wrap | tuple[Wrap, Wrap] = Field("repeat", description="`wrap` for the emission texture.")
-    matrix: tuple[Vec4, Vec4, Vec4, Vec4] | None = Field(None, description="Rows; applied before `scale`.")
-    scale: float | Vec3 = Field(1.0, description="Applied before `rotate`.")
-    rotate: Vec3 | Turn = Field((0.0, 0.0, 0.0), description="Degrees about x, y and z in turn, or an axis.")
-    translate: Vec3 = Field((0.0, 0.0, 0.0), description="Applied last.")
+    name: str = Field(default="", description="What `meshes = [...]` selects. 'car' also selects 'car/wheel'.")
+    color: Color = Field(default=(1.0, 1.0, 1.0, 1.0), description="Multiplies the vertex colours and the texture.")
+    texture: PictureField | None = Field(default=None, description="A picture, placed by the UVs.")
+    filter: Filter = Field(default="mipmap", description="How textures are sampled.")
+    wrap: Wrap | tuple[Wrap, Wrap] = Field(default="repeat", description="Past UV 0..1: for both axes, or [u, v].")
+    cull: Literal["none", "back", "front"] = Field(default="none", description="Which faces to leave out.")
+    inside_out: bool = Field(default=False, description="Reverse the winding and the normals.")
+    alpha_mode: Literal["blend", "opaque", "mask"] = Field(default="blend", description="As in glTF.")
+    alpha_cutoff: float = Field(default=0.5, ge=0, description="Under 'mask', alpha below this is 0 and the rest 1.")
+    lit: bool = Field(default=True, description="Whether lighting passes shade this mesh.")
+    emission: Color = Field(default=(0.0, 0.0, 0.0, 1.0), description="Light that lighting passes add.")
+    emission_texture: PictureField | None = Field(default=None, description="Multiplies the emission.")
+    emission_wrap: Wrap | tuple[Wrap, Wrap] = Field(default="repeat", description="`wrap` for the emission texture.")
+    matrix: tuple[Vec4, Vec4, Vec4, Vec4] | None = Field(default=None, description="Rows; applied before `scale`.")
+    scale: float | Vec3 = Field(default=1.0, description="Applied before `rotate`.")
+    rotate: Vec3 | Turn = Field(default=(0.0, 0.0, 0.0), description="Degrees about x, y and z in turn, or an axis.")
+    translate: Vec3 = Field(default=(0.0, 0.0, 0.0), description="Applied last.")
 
     def __init__(self, positions: Any = None, triangles: Any = None, **fields: Any) -> None:
         if hasattr(positions, "faces") and hasattr(positions, "vertices"):
@@ -154,7 +154,8 @@ class Mesh(Animated):
     def world_error(self) -> Floats:
         """How far float32 may put a point of this mesh from where it belongs, along each world axis."""
         reach = np.abs(self.geometry.bounds - self.geometry.origin).max(axis=0)
-        return sealed(WORLD_ERROR * (np.abs(self.model[:3, :3]) @ reach + np.abs(self.model[:3, 3])))
+        largest: Floats = np.abs(self.model[:3, :3]) @ reach + np.abs(self.model[:3, 3])
+        return sealed(WORLD_ERROR * largest)
 
     def sampler(self, cutoff: float | None) -> Sampler | None:
         """The colour texture, given the alpha cutoff that surface passes declare for this mesh."""

@@ -1,0 +1,133 @@
+"""Comparing one frame with its ranges. A pixel is blamed only after its error box has been searched."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..frame import Extras, Layer
+from ..plan.steps import Draw, Filter, Step
+from ..types import Bools, Floats
+from .evidence import EncodedExhibit, Exhibit, beside_color
+from .ranges import Case, Ranges, Search, techniques
+from .ruling import Finding, acquit, convict, miscounted
+from .span import TIGHT, blocks, enlarged
+from .verdict import Verdict
+
+FIRST_SUSPECTS = 32  # the worst pixels, which are searched first: one that stays wrong settles it
+MOST_SUSPECTS = 20_000  # searched in one round
+
+
+class Hearing:
+    """One frame. `extras` is None for a bare array."""
+
+    def __init__(self, case: Case, pixels: NDArray[Any], extras: Extras | None) -> None:
+        self.case, self.pixels, self.extras = case, pixels, extras
+        self.steps, self.snapshots = case.job.plan.steps, extras.steps if extras else None
+        self.passes = {index: step for index, step in self.steps.items() if techniques(step)}
+        self.search = Search()
+        self.searched: dict[tuple[int, str], Bools] = {}
+
+    def verdict(self) -> Verdict:
+        while True:
+            ranges = Ranges(self.case, self.snapshots, self.search)
+            findings = []
+            for finding in self._of_whole(ranges) if self.snapshots is None else self._of_steps(ranges):
+                findings.append(finding)
+                if finding.exhibit.excess.any():
+                    break
+            excess = finding.exhibit.excess
+            if excess.any():
+                searched = self.searched.setdefault((finding.index, finding.exhibit.what), np.zeros(excess.shape, bool))
+                if excess[searched].any():
+                    return convict(findings, searched)
+                searched |= _worst(excess, MOST_SUSPECTS if searched.any() else FIRST_SUSPECTS)
+                self._look_harder(ranges, finding.index, searched)
+            elif (miscount := self._miscount(ranges)) is None:
+                return acquit(findings)
+            elif self._samples(miscount[0]).all():
+                return miscounted(findings, *miscount)
+            else:
+                self._samples(miscount[0]).fill(True)
+
+    def _judgeable(self, step: Step) -> bool:
+        earlier = isinstance(step, Draw) and step.previous is not None and self.steps[step.previous]
+        return all(each.has_reference() for each in techniques(step)) and (not earlier or self._judgeable(earlier))
+
+    def _of_steps(self, ranges: Ranges) -> Iterator[Finding]:
+        assert self.snapshots is not None
+        for index, snapshot in self.snapshots.items():
+            if self._judgeable(step := self.steps[index]):
+                allowed = ranges[index]
+                touched = allowed.drawn.touched if allowed.drawn else isinstance(step, Filter)
+                yield Finding(
+                    index, [step], Exhibit("colour", snapshot.pixels, allowed.color), touched, allowed.unstable
+                )
+                yield from self._beside_color(ranges, index, snapshot.depth, snapshot.layers)
+        result = self.case.job.plan.result
+        if self._judgeable(self.steps[result]):
+            yield Finding(result, [self.steps[result]], Exhibit("colour", self.pixels, ranges[result].color))
+
+    def _of_whole(self, ranges: Ranges) -> Iterator[Finding]:
+        plan = self.case.job.plan
+        color, encoded = ranges[plan.result].color, self.pixels.dtype.kind == "u"
+        exhibit = EncodedExhibit.of(self.pixels, color) if encoded else Exhibit("colour", self.pixels, color)
+        makers = list(self.passes.values()) or [self.steps[plan.result]]
+        yield Finding(plan.result, makers, exhibit, self._touched(ranges), sum(ranges[i].unstable for i in self.passes))
+        if self.extras and plan.depth is not None:
+            yield from self._beside_color(ranges, plan.depth, self.extras.depth, None)
+        if self.extras and plan.layers is not None:
+            yield from self._beside_color(ranges, plan.layers, None, self.extras.layers)
+
+    def _beside_color(
+        self, ranges: Ranges, index: int, depth: Floats | None, layers: tuple[Layer, ...] | None
+    ) -> Iterator[Finding]:
+        if isinstance(step := self.steps[index], Draw):
+            for exhibit in beside_color(step, ranges.drawn(index), depth, layers, self.case.precision):
+                yield Finding(index, [step], exhibit)
+
+    def _touched(self, ranges: Ranges) -> Bools | bool:
+        """The pixels of the finished frame that some pass touched."""
+        draws = {index: step for index, step in self.passes.items() if isinstance(step, Draw)}
+        masks = [blocks(ranges.drawn(index).touched, step.scale).any(axis=0) for index, step in draws.items()]
+        only_draws = len(draws) == len(self.passes) and {mask.shape for mask in masks} == {self.pixels.shape[:2]}
+        return np.logical_or.reduce(masks) if only_draws else True
+
+    def _samples(self, step: Draw) -> Bools:
+        return self.search.samples.setdefault(step.size, np.zeros(step.size[::-1], bool))
+
+    def _look_harder(self, ranges: Ranges, index: int, suspects: Bools) -> None:
+        filters = {index for index, step in self.steps.items() if isinstance(step, Filter)}
+        whole = self.snapshots is None
+        self.search.filters |= filters if whole else filters & {index}
+        for draw in self.case.drawings if whole or index in self.case.drawings else ():
+            step = self.case.drawings[draw].step
+            samples = self._samples(step)
+            if suspects.shape in (samples.shape, step.output_size[::-1]):
+                samples |= enlarged(suspects, len(samples) // len(suspects))
+            if whole and filters:  # an image pass may have brought the doubt from anywhere
+                width = ranges[draw].color.width()
+                samples |= _worst(np.where(width > TIGHT, width, 0), MOST_SUSPECTS)
+
+    def _miscount(self, ranges: Ranges) -> tuple[Draw, int, tuple[int, int]] | None:
+        """A draw that reported a wrong number of pixels cut short, that number, and its range."""
+        drawings = self.case.drawings
+        counts = {index: snapshot.cut_short for index, snapshot in (self.snapshots or {}).items()}
+        if self.extras and not counts and len(drawings) == 1:
+            counts = dict.fromkeys(drawings, self.extras.cut_short)
+        for index, drawing in drawings.items():
+            if index in counts and drawing.blending is not None and self._judgeable(drawing.step):
+                least, most = ranges.drawn(index).cut_short
+                if not least <= counts[index] <= most:
+                    return drawing.step, counts[index], (least, most)
+        return None
+
+
+def _worst(scores: NDArray[Any], count: int) -> Bools:
+    """A mask of at most `count` of the highest scores above 0."""
+    mask = scores > 0
+    if np.count_nonzero(mask) > count:
+        mask[:] = False
+        mask.flat[np.argpartition(scores.ravel(), -count)[-count:]] = True
+    return mask
