@@ -25,7 +25,10 @@ LIT = """#version 330
 uniform vec3 paint;
 in vec3 varying_extra;
 out vec4 color;
-void main() { color = vec4(paint * (0.2 + 0.8 * abs(normalize(varying_extra).z)), 1.0); }"""
+void main() {
+    vec3 normal = normalize(varying_extra);
+    color = vec4(paint * (0.1 + 0.38 * abs(normal.z) + 0.61 * max(dot(normal, vec3(-0.48, 0.64, 0.6)), 0.0)), 1.0);
+}"""
 CUT_OUT = """#version 330
 uniform sampler2D leaf;
 in vec3 varying_extra;
