@@ -141,3 +141,19 @@ def test_nearly_all_pixels_of_random_triangles_are_tight(cpu):
         drawn, tight = drawn + verdict.drawn, tight + verdict.tight
     assert drawn > 30_000
     assert tight / drawn >= 0.97
+
+
+def test_a_sliver_may_show_either_of_its_faces():
+    class Glare(pw.SurfacePass):
+        name = "glare"
+
+        def reference(self, f):
+            f.color[:, :3] = np.where(f.front, 0, 50)[:, None]
+
+    def middle_row(height):
+        return job([pw.Mesh([[-1, 3.5, 0], [9, 3.5, 0], [4, 3.5 + height, 0]])], Glare())
+
+    pixels = filled(0)
+    pixels[4, 3] = (50, 50, 50, 1)
+    assert pw.check(*middle_row(1e-3), pixels).ok
+    assert not pw.check(*middle_row(0.5), pixels).ok

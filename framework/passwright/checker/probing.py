@@ -204,7 +204,8 @@ class _Fields:
     @cached_property
     def front(self) -> Bools:
         winding = self._soup.triangles["winding"][self._candidates["triangle"]]
-        return self._each(winding == self._soup.meshes["front"][self._mesh])
+        either = self._table[:, NORMAL.start, None] > 0  # snapping can turn a thin triangle over
+        return np.asarray(np.where(winding == 0, either, winding == self._soup.meshes["front"][self._mesh]))
 
     @cached_property
     def mesh(self) -> Ints:

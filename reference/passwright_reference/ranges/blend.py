@@ -69,7 +69,7 @@ def composite(stacks: Stacks, storage: float, low: Array, high: Array) -> None:
             while ranks[begin].tied:
                 begin -= 1
             for channel in range(4 if ranks[begin].least < stacks.limit else 0):
-                least, most = -np.float64(low[pixel, channel]), np.float64(high[pixel, channel])
+                least, most = -float(low[pixel, channel]), float(high[pixel, channel])
                 if end - begin == 1:
                     least = _over(stacks, ranks[begin], channel, -1, least, True)
                     most = _over(stacks, ranks[begin], channel, 1, most, True)
@@ -94,7 +94,7 @@ def layer_ranges(stacks: Stacks, count: int) -> tuple[Array, Array]:
             for layer in range(rank.least, min(rank.most + 1, count)):
                 for k in range(5):
                     channel = ALPHA if k >= ALPHA else k if stacks.solid else PREMULTIPLIED + k
-                    least, most = np.float64(fragment.low[channel]), np.float64(fragment.high[channel])
+                    least, most = float(fragment.low[channel]), float(fragment.high[channel])
                     if k > ALPHA:
                         least, most = fragment.near, fragment.far
                     elif k == ALPHA and stacks.solid:

@@ -40,7 +40,7 @@ def _is_sliver(triangle: Any, x: float, y: float) -> bool:
 def place_probes(triangles: Array, candidates: Array, offsets: Array) -> tuple[Array, Array]:
     """The weights at `offsets`, (probes, 2) in −1..1, across each box; and which candidates are slivers.
 
-    A sliver's probes are spread over the whole triangle instead.
+    A sliver's probes are spread over the whole triangle instead, and every fourth well past its edges.
     """
     weights = np.empty((len(offsets), len(candidates), 3))
     slivers = np.empty(len(candidates), np.bool_)
@@ -53,6 +53,7 @@ def place_probes(triangles: Array, candidates: Array, offsets: Array) -> tuple[A
             if slivers[index]:
                 a = (dx + 1) / 2
                 b = (1 - a) * (dy + 1) / 2
+                a, b = (4 * a - 1, 4 * b - 1) if probe % 4 == 3 else (a, b)
                 c = 1 - a - b
             else:
                 a, b, c, _ = weights_at(triangle, x + dx * triangle.drift, y + dy * triangle.drift)
@@ -123,10 +124,12 @@ def widen(fragments: Array, meshes: Array, candidates: Array, colors: Array, kep
     """Grow each candidate's fragment to hold the straight `colors` of the probes that were `kept`."""
     for index in range(len(candidates)):
         fragment = fragments[candidates[index].fragment]
-        unknown = slivers[index]
+        unknown, ceiling = slivers[index], float(meshes[fragment.mesh].ceiling)
         for probe in range(len(colors)):
             color = colors[probe, index]
             alpha = min(color[ALPHA], 1.0)
+            if unknown and math.isfinite(color[0] + color[1] + color[2]):  # a driver may keep what no probe did
+                ceiling = max(ceiling, color[0], color[1], color[2])
             if not kept[probe, index] or color[ALPHA] <= 0:
                 fragment.must = False
             elif not math.isfinite(color[0] + color[1] + color[2] + color[ALPHA]):
@@ -139,7 +142,7 @@ def widen(fragments: Array, meshes: Array, candidates: Array, colors: Array, kep
                     fragment.low[channel] = min(fragment.low[channel], value)
                     fragment.high[channel] = max(fragment.high[channel], value)
         if unknown:
-            _allow_any_color(fragment, meshes[fragment.mesh].ceiling)
+            _allow_any_color(fragment, ceiling)
 
 
 @kernel
