@@ -54,7 +54,8 @@ DRAWS = [
     python("sorted", "meshes aren't sorted", "passwright_passes.sorted:Sorted.render_gl", "gpu.far_to_near()", "None"),
     glsl("depth_peel", "a peel epsilon", PEEL, "key.x < last.x ||",
          "key.x < last.x || (key.x > last.x && depth < uintBitsToFloat(last.x) + 1e-4) ||"),
-    glsl("depth_peel", "peeling loses coplanar layers", PEEL, "(key.x == last.x && key.y >= last.y)", "key.x == last.x"),
+    glsl("depth_peel", "peeling loses coplanar layers", PEEL,
+         "(key.x == last.x && key.y >= last.y)", "key.x == last.x"),
     python("depth_peel", "a cap of four layers", "passwright_passes.depth_peel.peel:render", "itertools.count()",
            "range(4 if limit is None else limit + 1)"),
     glsl("depth_peel", "peeling applies alpha twice", PEEL, PREMULTIPLIED, TWICE),
@@ -82,7 +83,8 @@ SHARED = [
          "ivec2(max(x - 1, 0), y)"),
     glsl("normal_color", "normals aren't renormalised", FRAGMENT, "pw_direction(pw_v_normal)", "pw_v_normal"),
     glsl("opaque", "alpha 0 takes depth", "gl/shaders/draw_main.glsl", "!(f.color.a > 0.0)", "f.color.a < 0.0"),
-    glsl("tonemap", "the encoder keeps premultiplied colour", "gl/shaders/srgb8.glsl", "color.rgb / alpha", "color.rgb"),
+    glsl("tonemap", "the encoder keeps premultiplied colour", "gl/shaders/srgb8.glsl",
+         "color.rgb / alpha", "color.rgb"),
 ]
 
 IMAGES = [
@@ -93,7 +95,8 @@ IMAGES = [
            Glsl("blur/fragment.glsl", "weighted_sum(at.x, at.y);", "weighted_sum(at.x, at.y); color.rgb *= color.a;")),
     glsl("blur", "a half-texel offset", TAPS, "texelFetch(source, ivec2(inside, line).ALONG, 0)",
          "texture(source, (vec2(inside, line) + vec2(1.0, 0.5)).ALONG / vec2(textureSize(source, 0)))"),
-    glsl("blur", "a 1% gain error", "blur/fragment.glsl", "weighted_sum(at.x, at.y);", "weighted_sum(at.x, at.y) * 1.01;"),
+    glsl("blur", "a 1% gain error", "blur/fragment.glsl", "weighted_sum(at.x, at.y);",
+         "weighted_sum(at.x, at.y) * 1.01;"),
     glsl("blur", "mirror skips the edge pixel", TAPS, "border.y - position", "border.y - 1 - position"),
     glsl("blur", "the compute shader clamps to 1", "blur/compute.glsl", "pixel, total)", "pixel, min(total, 1.0))"),
     glsl("overlay", "cover and contain are swapped", PLACING, "texels.y > frame.y", "texels.y < frame.y"),

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..checker.verdict import Verdict
 from ..errors import PasswrightError
 from ..pipeline import Pipeline
 from ..scene.camera import Camera
@@ -23,6 +24,8 @@ from .examiner import Examiner, Finding, explicit
 from .routes import METHOD
 
 SECONDS = 15  # after which the smallest so far will do
+PLAIN_TO_SEE = 2 / 255
+ROOMY = 48 * 48  # pixels
 MOST_PARTS = 16  # into which a list is cut, to try it without each
 
 V = TypeVar("V", bound=Value)
@@ -33,6 +36,8 @@ Candidates = Iterator[Callable[[], Example]]
 def shrink(finding: Finding, examiner: Examiner) -> Finding:
     """The simplest example found that goes wrong in the same way, by the same route."""
     deadline = time.monotonic() + SECONDS
+    # Left alone, shrinking drifts to a pixel that is barely wrong, which shows little and may pass on another driver.
+    least = min(_excess(finding) / 2, PLAIN_TO_SEE)
 
     def simpler(step: Callable[[Example], Candidates]) -> Finding | None:
         for make in step(finding.example):
@@ -41,14 +46,24 @@ def shrink(finding: Finding, examiner: Examiner) -> Finding:
             with contextlib.suppress(PasswrightError):
                 candidate = explicit(make())
                 found = None if candidate == finding.example else examiner.examine(candidate, [finding.route]).finding
-                if found and found.example != finding.example and _alike(found, finding):
+                if found and found.example != finding.example and _alike(found, finding) and _excess(found) >= least:
                     return found
         return None
 
     start = None
     while start is not finding:
         start = finding
-        for step in (_fixed_camera, _fewer_passes, _smaller_frame, _fewer_meshes, _fewer_triangles, _plainer, _rounder):
+        # A large frame is slow to judge. But in a tiny one, almost any other change loses the failure.
+        for step in (
+            _fixed_camera,
+            _fewer_passes,
+            _cheaper_frame,
+            _fewer_meshes,
+            _fewer_triangles,
+            _plainer,
+            _rounder,
+            _smaller_frame,
+        ):
             while found := simpler(step):
                 finding = found
     return finding
@@ -56,6 +71,15 @@ def shrink(finding: Finding, examiner: Examiner) -> Finding:
 
 def _alike(one: Finding, other: Finding) -> bool:
     return type(one.cause) is type(other.cause) and (one.cause is not None or one.problem == other.problem)
+
+
+def _excess(finding: Finding) -> float:
+    """How far the worst value is outside its range, for a finding that has ranges."""
+    fault = finding.cause.fault if isinstance(finding.cause, Verdict) else None
+    if fault is None or "depth" in fault.what:
+        return PLAIN_TO_SEE
+    outside = np.maximum(np.subtract(fault.low, fault.value), np.subtract(fault.value, fault.high))
+    return float(np.nan_to_num(outside, nan=np.inf).max())
 
 
 def _fixed_camera(example: Example) -> Candidates:
@@ -76,6 +100,12 @@ def _fewer_passes(example: Example) -> Candidates:
     for kept in _subsets(len(passes)):
         yield _later(_with_pipeline, example, passes=[passes[index] for index in kept])
         yield _later(_without_scene, example, [passes[index] for index in kept])
+
+
+def _cheaper_frame(example: Example) -> Candidates:
+    width, height = example.pipeline.frame_size
+    if width * height * example.pipeline.samples > ROOMY:
+        yield from _smaller_frame(example)
 
 
 def _smaller_frame(example: Example) -> Candidates:
@@ -131,7 +161,7 @@ def _rounder(example: Example) -> Candidates:
         for index, mesh in enumerate(scene.meshes):
             for name in (name for name in Geometry.KEYS if name != "triangles"):
                 if (array := getattr(mesh.geometry, name)) is not None:
-                    yield _later(_with_mesh, example, index, _changed, {name: array.round(digits)})
+                    yield _later(_with_mesh, example, index, _changed, {name: array.round(digits) + 0.0})
         for index, technique in enumerate(pipeline.passes):
             for name in sorted(technique.model_fields_set & technique.parameters().keys()):
                 yield _later(_with_pass, example, index, _changed, {name: _round(getattr(technique, name), digits)})
