@@ -221,3 +221,16 @@ def test_every_eight_bit_value_comes_back(gl):
     frame = gl.render(pw.Pipeline(input=picture))
     np.testing.assert_array_equal(frame.rgba8(), picture * (alpha > 0)[..., None])
     np.testing.assert_allclose(frame.pixels, pw.Picture(picture).pixels, atol=1e-5)
+
+
+def test_an_edge_through_the_frames_corners_leaves_no_hole(gl):
+    corners = [
+        [-102.07446769549952, -5.027057424424041, -133.31177153981],
+        [213.287679657895, 193.57573682802993, -18.404651952843754],
+        [197.50064881585885, 148.65542409932252, 102.56201767787614],
+        [-117.86149853753567, -49.947370153131445, -12.345101909090065],
+    ]
+    place = {"scale": 0.01, "rotate": (149, -47, -139), "translate": (0.31, -0.33, -0.72)}
+    quad = pw.Mesh(corners, [[0, 1, 2], [0, 2, 3]], color=(1, 1, 1, 0.5), **place)
+    camera = pw.Camera(eye=(0.298, -2.872, 0.814), up=(-0.596, -0.276, -0.754), height=1.3, near=0.05, far=100)
+    assert (render(gl, ["depth_peel"], [quad], camera=camera, size=(21, 7)).pixels[..., 0] == 0.5).all()

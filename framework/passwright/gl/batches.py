@@ -12,14 +12,17 @@ from ..plan.steps import Draw
 from ..scene.camera import View
 from ..scene.geometry import Geometry
 from ..scene.mesh import Mesh, Sampler
-from ..types import Floats
+from ..types import Floats, Size
 from .assembly import Defines
+from .context import Context
+from .pool import Box
 from .resources import Resources
 from .vertices import Vertices
 
 ROW = 256  # bytes of a mesh in the table, which is the coarsest alignment that a driver may ask of a block
 SLOTS = 64  # rows in the smallest uniform block that OpenGL allows
 SMALL_FRAME = 2**16  # samples
+OVERHANG = 7, 29, 43, 13  # pixels: left, bottom, right and top
 FAINT = 1e-30  # an alpha below this may be 0 in float32
 ALONE = 512  # triangles from which a mesh is worth a draw call of its own
 
@@ -63,6 +66,7 @@ class Batches:
         # A batch's block reaches past its own rows.
         self.table: moderngl.Buffer = resources.context.gl.buffer(reserve=(len(looks) + SLOTS) * ROW, dynamic=True)
         self._seen_from = b""
+        self.viewport, self._to_viewport = _viewport(resources.context, step.size)
         self._meshes = step.meshes
 
     @cached_property
@@ -76,11 +80,25 @@ class Batches:
 
     def look_from(self, view: View) -> None:
         """The products are taken in float64, so that a scene far from the origin keeps its digits."""
-        matrices = np.concatenate([view.matrix, view.view[:3]])
+        matrices = np.concatenate([self._to_viewport @ view.matrix, view.view[:3]])
         if (key := matrices.tobytes()) != self._seen_from and self.batches:
             self._rows[:, :7] = matrices @ self._models
             self.table.write(self._rows)
             self._seen_from = key
+
+
+def _viewport(context: Context, size: Size) -> tuple[Box, Floats]:
+    """Where meshes are drawn, and the matrix that takes the frame's clip space there.
+
+    softpipe clips at the viewport and doesn't snap, so an edge through a corner of it, such as the diagonal of a quad
+    that fills the frame, is split in two ways that leave holes. An uneven overhang moves the corners off such edges.
+    """
+    overhangs = context.info["GL_SUBPIXEL_BITS"] < 8 and max(size) + sum(OVERHANG) <= context.max_side
+    left, bottom, right, top = OVERHANG if overhangs else (0, 0, 0, 0)
+    width, height = size[0] + left + right, size[1] + bottom + top
+    matrix = np.diag([size[0] / width, size[1] / height, 1, 1])
+    matrix[:2, 3] = (left - right) / width, (bottom - top) / height
+    return (-left, -bottom, width, height), matrix
 
 
 def _look(step: Draw, index: int) -> tuple[object, ...]:

@@ -87,7 +87,7 @@ class GpuDrawing(Gpu):
         buffer = self.depth_buffer if isinstance(depth, str) else depth
         framebuffer = self._resources.pool.framebuffer(targets, buffer, self.size)
         framebuffer.depth_mask = technique.writes_depth or not isinstance(depth, str)
-        bind(framebuffer, scissor)
+        bind(framebuffer, scissor, self._batches.viewport)
         flags = set_blend(gl, blend or technique.blend) | (0 if buffer is None else moderngl.DEPTH_TEST)
         gl.depth_func = "<="
         self._draw_meshes(source, tuple(defines.items()) if defines else (), uniforms, flags, order)

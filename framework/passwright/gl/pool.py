@@ -20,9 +20,9 @@ FLIP_BYTES = 2**18
 Box = tuple[int, int, int, int]  # x, y, width and height, from the bottom left
 
 
-def bind(framebuffer: Any, scissor: Box | None = None) -> None:
-    """Draw to one of the pool's framebuffers, whatever scissor its last user left."""
-    framebuffer.scissor = scissor
+def bind(framebuffer: Any, scissor: Box | None = None, viewport: Box | None = None) -> None:
+    """Draw to one of the pool's framebuffers, whatever state its last user left."""
+    framebuffer.scissor, framebuffer.viewport = scissor, viewport or (0, 0, *framebuffer.size)
     framebuffer.use()
 
 
