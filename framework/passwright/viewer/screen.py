@@ -40,7 +40,7 @@ class Screen:
         context.screen.viewport = context.screen.scissor = (0, 0, *size)
         context.screen.clear(0.1, 0.1, 0.1, 1.0)
         context.enable_only(moderngl.BLEND)
-        context.blend_func = moderngl.DEFAULT_BLENDING
+        context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         if hasattr(frame.storage, "texture"):
             self._show(frame.texture, size, place, is_text=False)
         else:
