@@ -33,7 +33,6 @@ class Textures:
     def __init__(self, context: Context, pool: Pool, screen: Screen) -> None:
         self._context, self._pool, self._screen = context, pool, screen
         self.cache = IdentityCache()
-        self.uploads = 0
         self._samplers: dict[object, moderngl.Sampler] = {}
 
     @cached_property
@@ -96,7 +95,6 @@ class Textures:
         return stretched
 
     def _upload_picture(self, picture: Picture) -> Lease:
-        self.uploads += 1
         # Eight bits travel in a quarter of the time, and the GPU decodes and flips faster than numpy.
         encoded = picture.data.dtype == np.uint8
         raw = self._pool.texture(picture.size, dtype="f1" if encoded else "f4")
@@ -107,7 +105,6 @@ class Textures:
         return self._pool.lease(texture)
 
     def _upload_levels(self, sampler: Sampler) -> moderngl.Texture:
-        self.uploads += 1
         size = sampler.levels[0].shape[1::-1]
         self._pool.require_size(size)
         levels = [np.ascontiguousarray(level[::-1], np.float32) for level in sampler.levels]
