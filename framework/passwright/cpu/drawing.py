@@ -7,7 +7,7 @@ import numpy as np
 
 from passwright_reference.pictures import box_reduce
 from passwright_reference.raster.arrays import Longs, Singles
-from passwright_reference.raster.bands import LOAD, Band, make_bands
+from passwright_reference.raster.bands import Band, make_bands
 from passwright_reference.raster.pool import Pool
 from passwright_reference.raster.project import project
 from passwright_reference.raster.scratch import Scratch, Scratches
@@ -80,15 +80,14 @@ class Drawing:
         """`frame` has the view, the time and the named images. `before` is from the draw before."""
         view, method = frame.around.view, choose_method(step, frame, plain=plain)
         assert view is not None
-        rules = packed.rules(hides=method.hides, solid=method.solid)
+        rules, may_hide = packed.rules(hides=method.hides, solid=method.solid)
         screen = project(packed.shapes.soup, view.matrix @ packed.models, step.size, scratch)
         survey, self._bands = make_bands(screen, rules, step.scale, scratch)
         self._step, self._time, self._before, self._method = step, frame.time, before, method
         self._projection = Projection(packed, view, screen, survey, step.scale)
         self._surfaces = surfaces_of(step, self._projection, frame, plain=plain)
-        nearest = survey.nearest if (rules[:, LOAD] % 100).any() else survey.nearest[:0]
         backdrop = backdrop_of(source, step.size, before.buffer)
-        self._brush = Brush(screen, packed.palette, backdrop, nearest, method.hides, method.solid)
+        self._brush = Brush(screen, packed.palette, backdrop, survey.nearest, may_hide, method.hides, method.solid)
 
     def run(self, scratches: Scratches, *, reduce: bool) -> tuple[Singles, Drawn]:
         """With `reduce`, the samples are averaged while their band is still in cache."""

@@ -1,6 +1,5 @@
 """The fields of a batch of fragments, each worked out only if a reference reads it."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -67,11 +66,13 @@ class Fields:
             case "depth":
                 return self._depth.copy()
             case "mesh":
-                return self._mesh.copy()
+                return self._mesh()
             case "lit":
-                return np.ones(size, bool) if self._packed.lit.all() else self._packed.lit.take(self._mesh)
+                return np.ones(size, bool) if self._packed.all_lit else self._packed.lit.take(self._mesh())
             case "world_error":
-                return self._packed.world_error.T.take(self._mesh, axis=1).T
+                if len(self._packed.world_error) == 1:
+                    return self._packed.world_error.T.repeat(size, axis=1).T
+                return self._packed.world_error.T.take(self._mesh(), axis=1).T
             case "cell":
                 return self._cell()
             case "pixel":
@@ -82,7 +83,6 @@ class Fields:
         """The batch's memory is about to be reused, so no kernel may read it again."""
         self._current = False
 
-    @cached_property
     def _mesh(self) -> Ints:
         return self._projection.mesh_of(self._batch.triangle[: self._batch.size])
 

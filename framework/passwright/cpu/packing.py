@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from passwright_reference.raster.arrays import Bools, Doubles, Ints, Singles
+from passwright_reference.raster.arrays import Bools, Doubles, Ints, Records, Singles
 from passwright_reference.raster.bands import CULL, DEFERRED, LOAD
 from passwright_reference.raster.paint import ALPHA_MODES, BLEND, MATERIAL, OPAQUE, Palette
 from passwright_reference.raster.soup import Attribute, make_attribute, make_soup
@@ -75,44 +75,40 @@ class Packed:
         meshes, samplers, self._meshes = step.meshes, step.samplers, step.meshes
         cuts = _cuts(step, plain=plain)
         self.to_run: Bools = ~cuts  # the surface passes that painting doesn't stand in for
+        self.applies: Bools = step.applies[self.to_run]
         self.shapes = parts.shapes([mesh.geometry for mesh in meshes])
-        self.models: Doubles = np.array([mesh.model for mesh in meshes]).reshape(-1, 4, 4)
+        self.models: Doubles = np.array([mesh.model for mesh in meshes], np.float64).reshape(-1, 4, 4)
         self._rules = np.array([(m.flipped, CULL[m.cull], 0, 100) for m in meshes], np.int32).reshape(-1, 4)
 
         textures = self._textures = parts.textures(samplers)  # held, for later frames to find
-        materials = np.array([(*m.color, m.alpha_cutoff, ALPHA_MODES[m.alpha_mode], 0) for m in meshes], MATERIAL)
-        for surface, row in compress(zip(step.surfaces, step.applies, strict=True), cuts):
-            np.maximum(materials["least"], (surface.alpha_cutoff() or 0.0) * row, out=materials["least"])
+        materials = _materials(step, cuts)
         records = np.array([textures.record(sampler) for sampler in samplers], TEXTURE)
-        uvs = self.shapes.attribute("uvs") if any(samplers) else self.shapes.attribute("colors")
         colors, blends = self.shapes.attribute("colors"), materials["mode"] == BLEND
-        self.palette = Palette(
-            materials,
-            records,
-            textures.atlas,
-            uvs,
-            colors,
-            bool((colors.present | ~blends | (materials["least"] > 0)).any()),
-        )
+        uvs = self.shapes.attribute("uvs") if any(samplers) else colors  # unread, so not worth packing
+        needs_finish = bool((colors.present | ~blends | (materials["least"] > 0)).any())
+        self.palette = Palette(materials, records, textures.atlas, uvs, colors, needs_finish)
 
-        least = materials["alpha"] * self.shapes.least_alpha * [textures.least_alpha(sampler) for sampler in samplers]
-        forced = (materials["mode"] == OPAQUE) | (least >= materials["cutoff"] + SURELY)
-        least = np.where(blends, least, forced)
-        self._least_alpha = np.where(np.where(least == 1, 1, least - SURELY) >= materials["least"], least, 0)
-        self._changed = step.applies[self.to_run & np.array([s.affects_coverage for s in step.surfaces], bool)].any(
-            axis=0
-        )
+        factors = self.shapes.least_alpha * [textures.least_alpha(sampler) for sampler in samplers]
+        affecting = np.array([surface.affects_coverage for surface in step.surfaces], bool) & self.to_run
+        self._least_alpha = np.where(step.applies[affecting].any(axis=0), 0, _least_alpha(materials, factors))
         self._may_be_opaque = ~blends | (materials["alpha"] == 1)
+        self._hiding_rules: dict[bool, tuple[Ints, bool]] = {}
         self._parts = parts
 
-    def rules(self, *, hides: bool, solid: bool) -> Ints:
-        """How to draw each mesh. `hides` says whether what is behind an opaque fragment can be left out."""
-        rules = self._rules.copy()
-        if hides:
-            deferred = (self._least_alpha >= (SURELY if solid else 1)) & ~self._changed
-            rules[solid | self._may_be_opaque, LOAD] = LIKELY_STORED
+    def rules(self, *, hides: bool, solid: bool) -> tuple[Ints, bool]:
+        """How to draw each mesh, and whether any that isn't deferred may hide others.
+
+        `hides` says whether what is behind an opaque fragment can be left out.
+        """
+        if not hides:
+            return self._rules, False
+        if solid not in self._hiding_rules:
+            rules, may_hide = self._rules.copy(), solid | self._may_be_opaque
+            deferred = self._least_alpha >= (SURELY if solid else 1)
+            rules[may_hide, LOAD] = LIKELY_STORED
             rules[deferred, DEFERRED], rules[deferred, LOAD] = 1, 0
-        return rules
+            self._hiding_rules[solid] = rules, bool((may_hide & ~deferred).any())
+        return self._hiding_rules[solid]
 
     @cached_property
     def emits(self) -> bool:
@@ -141,6 +137,10 @@ class Packed:
     @cached_property
     def lit(self) -> Bools:
         return np.array([mesh.lit for mesh in self._meshes], bool)
+
+    @cached_property
+    def all_lit(self) -> bool:
+        return bool(self.lit.all())
 
     @cached_property
     def world_error(self) -> Singles:
@@ -181,6 +181,21 @@ def _cuts(step: Draw, *, plain: bool) -> Bools:
     """Which surface passes can be done by making the fragments that they would discard clear from the start."""
     alone = all(surface.only_cuts or not surface.affects_coverage for surface in step.surfaces)
     return np.array([surface.only_cuts and alone and not plain for surface in step.surfaces], bool)
+
+
+def _materials(step: Draw, cuts: Bools) -> Records:
+    materials = np.array([(*m.color, m.alpha_cutoff, ALPHA_MODES[m.alpha_mode], 0) for m in step.meshes], MATERIAL)
+    for surface, row in compress(zip(step.surfaces, step.applies, strict=True), cuts):
+        np.maximum(materials["least"], (surface.alpha_cutoff() or 0.0) * row, out=materials["least"])
+    return materials
+
+
+def _least_alpha(materials: Records, factors: Doubles) -> Doubles:
+    """The least that painting can give each mesh, from the least that its vertices and texture multiply it by."""
+    least = materials["alpha"] * factors
+    made_opaque = (materials["mode"] == OPAQUE) | (least >= materials["cutoff"] + SURELY)
+    least = np.where(materials["mode"] == BLEND, least, made_opaque)
+    return np.where((least == 1) | (least >= materials["least"] + SURELY), least, 0) * (materials["least"] <= 1)
 
 
 def _identity(sampler: Sampler) -> Hashable:

@@ -37,7 +37,8 @@ def rehearse_once(run: Callable[[Job], Frame]) -> None:
         return
     picture = np.full((4, 4, 4), 128, np.uint8)
     scene = Scene([Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], color=(1, 1, 1, 0.5))])
-    for kind in [_Reader, *filter(_has_fast_path, installed().passes.values())]:
+    kinds: list[type[Pass]] = [_Reader, *filter(_has_fast_path, installed().passes.values())]
+    for kind in kinds:
         images = {name: picture for name, parameter in kind.parameters().items() if parameter.kind == "image"}
         with suppress(PasswrightError):  # it needs other parameters, and will compile when it is first used
             pipeline = Pipeline([kind(**images)], input=picture, samples=4)

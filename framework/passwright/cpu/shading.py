@@ -3,9 +3,8 @@
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from passwright_reference.raster.arrays import Singles
+from passwright_reference.raster.arrays import Shorts, Singles
 from passwright_reference.raster.pool import Batch
 from passwright_reference.raster.waves import Surfaces
 
@@ -23,13 +22,12 @@ def surfaces_of(step: Draw, projection: Projection, frame: Image, *, plain: bool
         return None
     for surface in surfaces:
         require_reference(surface)
-    applies = step.applies[projection.packed.to_run]
 
-    def run(batch: Batch, depth: Singles, colors: Singles) -> NDArray[np.int16]:
+    def run(batch: Batch, depth: Singles, colors: Singles) -> Shorts:
         fields = Fields(projection, batch, depth, colors)
         fragments = Fragments(batch.size, fields, frame)
         try:
-            shade(fragments, surfaces, applies, fast=not plain)
+            shade(fragments, surfaces, projection.packed.applies, fast=not plain)
         finally:
             fields.expire()
         return np.ascontiguousarray(fragments.discarded_by, np.int16)

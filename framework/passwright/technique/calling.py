@@ -1,9 +1,8 @@
 """Running a pass author's code so that its mistakes name the pass."""
 
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,23 +16,26 @@ if TYPE_CHECKING:
 _FRAMEWORK = Path(__file__).parent.parent
 
 
-@contextmanager
-def blaming(technique: "Pass") -> Iterator[None]:
+class blaming:  # named as it is used, like `contextlib.suppress`; a generator would cost each pass twice as much
     """Turn an exception into an error with the pass's name and the author's line. Arithmetic is as silent as GLSL's."""
-    subject = f"pass {technique.name!r}"
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except PasswrightError as error:
-        if str(error).startswith("pass '"):
-            raise
-        raise PasswrightError(f"{subject}: {error}", error.key) from error
-    except MemoryError:
-        raise
-    except Exception as error:
-        author = _authors_line(traceback.extract_tb(error.__traceback__))
-        place = f"{author.filename}:{author.lineno}, in {author.name}"
-        raise PasswrightError(f"{subject}: {type(error).__name__}: {error} ({place})") from error
+
+    def __init__(self, technique: "Pass") -> None:
+        self._technique, self._silence = technique, np.errstate(all="ignore")
+
+    def __enter__(self) -> None:
+        self._silence.__enter__()
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._silence.__exit__(None, None, None)
+        if not isinstance(error, Exception) or isinstance(error, MemoryError):
+            return
+        subject = f"pass {self._technique.name!r}"
+        if not isinstance(error, PasswrightError):
+            author = _authors_line(traceback.extract_tb(trace))
+            place = f"{author.filename}:{author.lineno}, in {author.name}"
+            raise PasswrightError(f"{subject}: {type(error).__name__}: {error} ({place})") from error
+        if not str(error).startswith("pass '"):
+            raise PasswrightError(f"{subject}: {error}", error.key) from error
 
 
 def _authors_line(frames: traceback.StackSummary) -> traceback.FrameSummary:

@@ -89,8 +89,8 @@ def shade(fragments: Fragments, surfaces: Sequence["SurfacePass"], applies: Bool
     With `fast`, each pass's `render_cpu` stands in for its reference.
     """
     meshes = None if applies.all() else fragments.mesh.copy()  # a copy, since a pass may write to `f.mesh`
-    for index, (surface, row) in enumerate(zip(surfaces, applies, strict=True)):
-        chosen = None if meshes is None or row.all() else np.flatnonzero(row.take(meshes))
+    for index, surface in enumerate(surfaces):
+        chosen = None if meshes is None or applies[index].all() else np.flatnonzero(applies[index].take(meshes))
         part = fragments if chosen is None or len(chosen) == len(fragments) else _part(fragments, chosen)
         if not len(part):
             continue

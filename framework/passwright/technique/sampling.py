@@ -107,7 +107,8 @@ def _fetch(array: Floats, pixel: Floats) -> Floats:
     height, width = array.shape[:2]
     x = np.clip(pixel[..., 0].astype(np.intp), 0, width - 1)
     y = np.clip(pixel[..., 1].astype(np.intp), 0, height - 1)
-    return array.reshape(-1, *array.shape[2:]).take((height - 1 - y) * width + x, axis=0)
+    fetched: Floats = array.reshape(-1, *array.shape[2:]).take((height - 1 - y) * width + x, axis=0)
+    return fetched
 
 
 def _nearest(array: Floats, uv: ArrayLike) -> Floats:

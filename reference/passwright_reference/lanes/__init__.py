@@ -21,6 +21,7 @@ from .arithmetic import (
     reinterpret,
     splat,
     sqrt,
+    unsigned,
     where,
 )
 from .memory import (
@@ -74,6 +75,7 @@ __all__ = [
     "sqrt",
     "store",
     "store_within",
+    "unsigned",
     "unzip",
     "where",
 ]

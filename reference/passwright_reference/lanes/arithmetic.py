@@ -136,6 +136,12 @@ def bits(typing: Any, mask: Any) -> Lowering:
 
 
 @primitive
+def unsigned(typing: Any, integer: Any) -> Lowering:
+    """An int32 that is not negative, as an int64. Indexing with it then needs no test for counting from the end."""
+    return types.int64(types.int32), lambda context, builder, _, values: builder.zext(values[0], ir.IntType(64))
+
+
+@primitive
 def bit_count(typing: Any, integer: Any) -> Lowering:
     """How many bits of an integer are set."""
     return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])

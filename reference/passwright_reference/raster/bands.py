@@ -24,6 +24,7 @@ from ..lanes import (
     reinterpret,
     splat,
     store,
+    unsigned,
     where,
 )
 from .arrays import Doubles, Ints, Longs, Singles
@@ -88,9 +89,10 @@ def make_bands(screen: Screen, rules: Ints, multiple: int, scratch: Scratch) -> 
     # A counting sort in which each piece of the triangles has its own stretch of each bin.
     sizes = np.zeros((len(parts), KINDS * (len(tops) - 1)), np.int64)
     sort_into(sizes, np.empty(0, np.int32))
-    ends = [0, *sizes.sum(axis=0).cumsum().tolist()]
+    cursors = sizes.T.cumsum().reshape(sizes.shape[::-1]).T
+    ends = [0, *cursors[-1].tolist()] if parts else [0] * (sizes.shape[1] + 1)
     members = scratch.array("members", ends[-1], np.int32)
-    sort_into(sizes.cumsum(axis=0) - sizes + ends[:-1], members)
+    sort_into(np.subtract(cursors, sizes, order="C"), members)
     lists = [members[start:stop] for start, stop in pairwise(ends)]
     return survey, [Band(*rows, *lists[KINDS * i : KINDS * (i + 1)]) for i, rows in enumerate(pairwise(tops.tolist()))]
 
@@ -139,7 +141,7 @@ def _extent(screen: Screen, triangles: Lanes, rows: Lanes, corners: Doubles) -> 
     cut = bits(channel(high, 3) != 0) & ~bits(gone)
     for turn in range(bit_count(cut)):
         lane = SET_LANES[cut, turn]
-        count, own = trace(screen, np.int64(triangles[lane]), corners), ramp() == lane
+        count, own = trace(screen, unsigned(triangles[lane]), corners), ramp() == lane
         area = where(own, doubled_area(corners, count) * SUBPIXELS**2, area)
         if count:
             (x0, x1), (y0, y1) = span_of(corners, count, X), span_of(corners, count, Y)
@@ -152,7 +154,7 @@ def _extent(screen: Screen, triangles: Lanes, rows: Lanes, corners: Doubles) -> 
 @bare_kernel
 def _survey(screen: Screen, rules: Ints, start: int, stop: int, survey: Survey, found: _Found) -> int:
     """Survey the triangles start..stop, and return how many may show."""
-    count = np.int64(0)
+    count = 0
     for index in range(start, stop, WIDTH):
         triangles = minimum(ramp() + index, stop - 1)
         rows = gather_pixels(screen.triangles, triangles)
@@ -192,7 +194,7 @@ def _survey(screen: Screen, rules: Ints, start: int, stop: int, survey: Survey, 
         if mask != ALL_LANES:
             store(found.reaches, 4 * count, gather_pixels(found.reaches, load(SET_LANES, WIDTH * mask) + count))
         count += bit_count(mask)
-    return int(count)
+    return count
 
 
 @bare_kernel

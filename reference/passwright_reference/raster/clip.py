@@ -20,7 +20,7 @@ def make_corners() -> Doubles:
 
 
 @inline
-def _vertex(screen: Screen, vertex: int) -> tuple[float, float, float, int]:
+def _vertex(screen: Screen, vertex: int) -> tuple[float, float, np.float32, int]:
     fields = screen.snapped[np.uint32(vertex)]
     return fields[0] / SUBPIXELS, fields[1] / SUBPIXELS, np.int32(fields[2]).view(np.float32), fields[3]
 
@@ -45,10 +45,10 @@ def trace(screen: Screen, triangle: int, corners: Doubles) -> int:
 @outline
 def _clip(corners: Doubles, width: int, height: int) -> int:
     """Sutherland and Hodgman's method, to and fro between the two halves of `corners`."""
-    count = np.int64(3)
+    count = 3
     for plane in range(PLANES):
         source, target = plane % 2 * CORNERS, (plane + 1) % 2 * CORNERS
-        kept = np.int64(0)
+        kept = 0
         for corner in range(count):
             here = load_pixel(corners, 4 * (source + corner))
             ahead = load_pixel(corners, 4 * (source + (corner + 1 if corner + 1 < count else 0)))
@@ -64,7 +64,7 @@ def _clip(corners: Doubles, width: int, height: int) -> int:
     for corner in range(count):
         x, y, depth = snap(load_pixel(corners, 4 * corner), width, height)
         corners[corner, X], corners[corner, Y], corners[corner, DEPTH] = x / SUBPIXELS, y / SUBPIXELS, depth
-    return int(count)
+    return count
 
 
 @inline

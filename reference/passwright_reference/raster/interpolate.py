@@ -21,6 +21,7 @@ from ..lanes import (
     maximum,
     sqrt,
     store,
+    unsigned,
 )
 from .arrays import Doubles, Singles
 from .planes import Triple, mix, planes_of, samples_of, spread_weights, weights
@@ -50,8 +51,8 @@ def interpolate(screen: Screen, batch: Batch, field: Field) -> Singles:
 @inline
 def next_run(screen: Screen, batch: Batch, index: int) -> tuple[int, int]:
     """The triangle of the fragment at `index`, and its mesh."""
-    triangle = np.int64(np.uint32(batch.triangle[np.uint64(index)]))
-    return int(triangle), int(np.int64(np.uint32(screen.triangles[triangle, MESH])))
+    triangle = unsigned(batch.triangle[np.uint64(index)])
+    return triangle, unsigned(screen.triangles[triangle, MESH])
 
 
 @inline
@@ -124,7 +125,7 @@ def _store(vectors: Singles, index: int, xs: Any, ys: Any, zs: Any, second: Lane
 
 @bare_kernel
 def _interpolate(screen: Screen, batch: Batch, field: Field, vectors: Singles) -> None:
-    start, stride = np.int64(0), vectors.shape[1]
+    start, stride = 0, vectors.shape[1]
     while start < batch.size:
         triangle, mesh = next_run(screen, batch, start)
         triangles = load(batch.triangle, start)

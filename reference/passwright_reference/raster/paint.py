@@ -80,7 +80,7 @@ def _footprint(planes: Planes, x: Lanes, y: Lanes, us: Lanes, vs: Lanes, texture
 @outline
 def _locate(screen: Screen, batch: Batch, palette: Palette, places: Singles) -> None:
     """Fill in the rows of `places`: u, v and the level of detail."""
-    start, stride, last_row = np.int64(0), places.shape[1], screen.height - 1
+    start, stride, last_row = 0, places.shape[1], screen.height - 1
     while start < batch.size:
         triangle, mesh = next_run(screen, batch, start)
         texture = palette.textures[mesh]
@@ -110,7 +110,7 @@ def _locate(screen: Screen, batch: Batch, palette: Palette, places: Singles) -> 
 @outline
 def _coat(screen: Screen, batch: Batch, palette: Palette, places: Singles, colors: Singles) -> None:
     """Fill in the mesh's colour times the texture's."""
-    start, stride = np.int64(0), colors.shape[1]
+    start, stride = 0, colors.shape[1]
     while start < batch.size:
         _, mesh = next_run(screen, batch, start)
         material, texture, stop = palette.materials[mesh], palette.textures[mesh], _mesh_end(screen, batch, start, mesh)
@@ -144,7 +144,7 @@ def _vertex_color(values: Lanes, second: Lanes, third: Lanes) -> Lanes:
 @outline
 def _finish(screen: Screen, batch: Batch, palette: Palette, colors: Singles) -> None:
     """Multiply by the vertex colours, and apply the alpha mode."""
-    start, stride = np.int64(0), colors.shape[1]
+    start, stride = 0, colors.shape[1]
     while start < batch.size:
         triangle, mesh = next_run(screen, batch, start)
         if palette.colors.present[mesh]:

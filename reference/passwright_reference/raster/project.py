@@ -1,5 +1,6 @@
 """The vertex stage: to homogeneous screen coordinates in float64, and to the subpixel grid."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -34,13 +35,18 @@ class Screen(NamedTuple):
 def project(soup: Soup, to_clip: Doubles, size: tuple[int, int], scratch: Scratch) -> Screen:
     """`to_clip`, (meshes, 4, 4), takes each mesh's positions to OpenGL's clip space."""
     width, height = size
-    viewport = np.array([[width, 0, 0, width - 1], [0, -height, 0, height - 1], [0, 0, 1, 1], [0, 0, 0, 2]]) / 2
-    columns = np.ascontiguousarray((viewport @ to_clip).transpose(0, 2, 1))
+
+    columns = np.ascontiguousarray((_viewport(width, height) @ to_clip).transpose(0, 2, 1))
     count = int(soup.first_vertex[-1])
     points, snapped = scratch.array("points", count, (np.float64, 4)), scratch.array("snapped", count, (np.int32, 4))
     screen = Screen(soup.triangles, soup.first_triangle, points, snapped, width, height)
     threads.each(lambda part: _project(soup, columns, part.start, part.stop, screen), threads.pieces(count, PIECE))
     return screen
+
+
+@functools.lru_cache(maxsize=16)
+def _viewport(width: int, height: int) -> Doubles:
+    return np.array([[width, 0, 0, width - 1], [0, -height, 0, height - 1], [0, 0, 1, 1], [0, 0, 0, 2]]) / 2
 
 
 @inline
@@ -75,7 +81,7 @@ def snap(point: Lanes, width: int, height: int) -> tuple[float, float, float]:
 @bare_kernel
 def _project(soup: Soup, columns: Doubles, start: int, stop: int, screen: Screen) -> None:
     positions = soup.positions.values
-    mesh = np.int64(0)
+    mesh = 0
     for vertex in range(start, stop):
         while vertex >= soup.first_vertex[mesh + 1]:
             mesh += 1

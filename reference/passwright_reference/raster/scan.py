@@ -24,6 +24,7 @@ from ..lanes import (
     reinterpret,
     splat,
     store,
+    unsigned,
     where,
 )  # fmt: skip
 from .arrays import Ints, Longs
@@ -74,9 +75,9 @@ def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int
     The pool needs room for a band of pixels more than that. Returns how many triangles were drawn, and the new
     count. If `enough` is negative, the fragments go into the cover instead, for `harvest` to collect.
     """
-    drawn = np.int64(0)
+    drawn = 0
     while drawn < len(triangles) and (count < enough or enough < 0):
-        triangle = np.int64(triangles[drawn])
+        triangle = unsigned(triangles[drawn])
         drawn += 1
         corners = trace(screen, triangle, target.corners)
         nearest, farthest = span_of(target.corners, corners, DEPTH)
@@ -87,7 +88,7 @@ def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int
             lane = (row - first) & (WIDTH - 1)
             if lane == 0:
                 _find_spans(target, corners, row, screen.width)
-            x, stop = np.int64(target.spans[0, lane]), np.int64(target.spans[1, lane])
+            x, stop = unsigned(target.spans[0, lane]), unsigned(target.spans[1, lane])
             origin = (row - target.top) * screen.width
             if enough < 0:
                 _cover_span(face, row, x, stop, target.cover, origin)
@@ -104,7 +105,7 @@ def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int
                 if x >= stop:
                     break
     store(pool.triangle, count, splat(-1))
-    return int(drawn), count
+    return drawn, count
 
 
 @inline

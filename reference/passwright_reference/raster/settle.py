@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..jit import inline, outline
 from ..lanes import (
@@ -21,8 +20,9 @@ from ..lanes import (
     ramp,
     splat,
     store,
+    unsigned,
 )
-from .arrays import Ints, Singles
+from .arrays import Ints, Shorts, Singles
 from .pool import ALL_LANES, SET_LANES, Pool, key_of
 from .target import Target
 
@@ -33,7 +33,7 @@ class Wave(NamedTuple):
     colors: Singles  # (4, room)
     places: Singles  # (3, room), for painting to work in
     chosen: Ints  # (room,), for settling to work in
-    discarded_by: NDArray[np.int16]  # negative where a fragment was kept; or empty, if all were
+    discarded_by: Shorts  # negative where a fragment was kept; or empty, if all were
     solid: bool  # whether every fragment that is kept counts as opaque
     hides: bool  # whether what is behind an opaque fragment can be forgotten
 
@@ -50,14 +50,14 @@ def _kept(wave: Wave, size: int, i: int) -> tuple[Lanes, int]:
 
 @inline
 def _lay_opaque(wave: Wave, size: int, pool: Pool, start: int, target: Target) -> None:
-    colors, count = wave.colors, np.int64(0)
+    colors, count = wave.colors, 0
     for i in range(0, size, WIDTH):
         alpha, kept = _kept(wave, size, i)
         opaque = kept & bits(alpha == 1)
         store(wave.chosen, count, load(SET_LANES, WIDTH * opaque) + i)
         count += bit_count(opaque)
     for turn in range(count):
-        i = np.int64(np.uint32(wave.chosen[turn]))
+        i = unsigned(wave.chosen[turn])
         fragment = np.uint64(start + i)
         pixel, key = np.uint32(pool.pixel[fragment]), key_of(splat(pool.depth[fragment]), pool.triangle[fragment])[0]
         if key < target.cover[pixel]:

@@ -80,9 +80,9 @@ def _append(screen: Screen, triangles: Lanes, real: Lanes, target: Target, pool:
     per_x, per_y, constant = depth_planes(screen, rows)
     first_depth = fma(convert(x, np.float64), per_x, fma(convert(y, np.float64), per_y, constant))
     nearest, farthest = reinterpret(channel(low, 2), np.float32), reinterpret(channel(high, 2), np.float32)
-    first_pixel, down = (y - target.top) * screen.width + x, np.int64(0)
+    first_pixel, down = (y - target.top) * screen.width + x, 0
     while bits(lines > down):
-        across = np.int64(0)
+        across = 0
         while bits(columns > across):
             least = minimum(minimum(_at(ab, across, down), _at(bc, across, down)), _at(ca, across, down))
             inside = bits((least > 0) & (columns > across) & (lines > down))
@@ -101,7 +101,7 @@ def scan_specks(
     screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int, enough: int
 ) -> tuple[int, int]:
     """As `scan`, but the pool needs room for MOST_FRAGMENTS more than `enough`."""
-    drawn = np.int64(0)
+    drawn = 0
     while drawn < len(triangles) and (count < enough or enough < 0):
         for ahead in range(drawn + AHEAD, min(drawn + AHEAD + WIDTH, len(triangles) - AHEAD)):
             prefetch(screen.triangles, 4 * triangles[np.uint64(ahead + AHEAD)])
@@ -121,4 +121,4 @@ def scan_specks(
                 pool.pixel[count], pool.depth[count], pool.triangle[count] = pixel, depth, triangle
                 count += key < target.cover[pixel]
     store(pool.triangle, count, splat(-1))
-    return int(drawn), count
+    return drawn, count

@@ -12,6 +12,7 @@ from ..jit import bare_kernel, inline
 from ..lanes import (
     WIDTH,
     alphas,
+    bits,
     convert,
     fma,
     four,
@@ -22,6 +23,7 @@ from ..lanes import (
     splat,
     store,
     store_within,
+    unsigned,
     where,
 )
 from .arrays import Ints, Longs, Singles
@@ -29,6 +31,7 @@ from .pool import Pool, key_of
 from .scratch import Scratch
 from .target import Target
 
+DEEP = 24  # layers, from which it pays to see whether they are nearly in order
 EMPTY = 2**62  # the key of an unused slot
 
 
@@ -86,7 +89,8 @@ def _stack(pool: Pool, loose: _Loose, target: Target, stacks: Stacks, blend: int
     for group in range((len(stacks.counts) - 1) // WIDTH):
         start, size = stacks.starts[group], stacks.starts[group + 1] - stacks.starts[group]
         if size:
-            _sort(stacks, start, size)
+            if size < DEEP * WIDTH or not _insert(stacks, start, size):
+                _sort(stacks, start, size)
             _blend(pool, stacks.fragments[start : start + min(size, blend * WIDTH)], target.samples, group * WIDTH)
     return slots
 
@@ -119,21 +123,35 @@ def _count(pool: Pool, cover: Longs, keys: Longs, layer_of: Ints, counts: Ints, 
 def _scatter(pool: Pool, layer_of: Ints, keys: Longs, stacks: Stacks) -> None:
     for fragment in range(len(layer_of)):
         if layer_of[fragment] >= 0:
-            pixel = np.int64(np.uint32(pool.pixel[fragment]))
+            pixel = unsigned(pool.pixel[fragment])
             slot = np.uint64(stacks.starts[pixel // WIDTH] + layer_of[fragment] * WIDTH + pixel % WIDTH)
             stacks.keys[slot] = keys[fragment]
             stacks.fragments[slot] = fragment
 
 
 @inline
+def _insert(stacks: Stacks, start: int, slots: int) -> bool:
+    """Insertion sort, which is linear for fragments that came nearly in order. It gives up on others."""
+    allowed = 2 * DEEP
+    for newest in range(start + WIDTH, start + slots, WIDTH):
+        slot, allowed = newest, allowed + 2
+        while slot > start and bits(load(stacks.keys, slot) < load(stacks.keys, slot - WIDTH)):
+            _exchange(stacks, slot - WIDTH, slot)
+            slot, allowed = slot - WIDTH, allowed - 1
+        if allowed < 0:
+            return False
+    return True
+
+
+@inline
 def _sort(stacks: Stacks, start: int, slots: int) -> None:
     """Batcher's merge exchange (Knuth's algorithm 5.2.2M), with every index times WIDTH."""
-    top = np.int64(WIDTH)
+    top = WIDTH
     while 2 * top < slots:
         top *= 2
     p = top if slots > WIDTH else 0
     while p >= WIDTH:
-        q, r, distance = top, np.int64(0), p
+        q, r, distance = top, 0, p
         while q >= p:
             i = r
             while i + distance < slots:

@@ -9,11 +9,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..jit import bare_kernel, outline
 from ..lanes import WIDTH
-from .arrays import Ints, Records, Singles
+from .arrays import Ints, Records, Shorts, Singles
 from .bands import Band
 from .paint import Palette, paint_into
 from .pool import Batch, Pool, make_pool
@@ -26,14 +25,15 @@ from .target import Backdrop, Target, clear
 
 WAVE = 2**11  # fragments that go through the stages together, and stay in the nearest caches
 PYTHON_WAVE = 2**15  # the same where surface passes run on them, which costs time for each wave
-BUCKETS = 256  # of depth, when putting triangles in order
+FEW = 2048  # triangles in a band: so few are put in order anyway, which spares deep stacks their sorting
+BUCKETS = 512  # of depth, when putting triangles in order
 
 DONE, FULL, PAINTED = range(3)
 PROGRESS = np.dtype([(name, np.int64) for name in ("begun", "drawn", "harvested", "count", "painted")])
 
 #: Runs the surface passes on a batch, given its depths and its (4, n) colours, which they may change.
 #: It returns int16s that are negative where a fragment was kept.
-Surfaces = Callable[[Batch, Singles, Singles], NDArray[np.int16]]
+Surfaces = Callable[[Batch, Singles, Singles], Shorts]
 
 
 class Brush(NamedTuple):
@@ -42,7 +42,8 @@ class Brush(NamedTuple):
     screen: Screen
     palette: Palette
     backdrop: Backdrop
-    nearest: Singles  # each triangle's least depth, to draw the nearest first; or empty
+    nearest: Singles  # each triangle's least depth
+    may_hide: bool  # whether some eager triangles may hide others
     hides: bool  # whether what is behind an opaque fragment can be forgotten
     solid: bool  # whether every fragment that is kept counts as opaque
 
@@ -90,8 +91,8 @@ def _advance(brush: Brush, band: Band, target: Target, pool: Pool, wave: Wave, c
         clear(target, brush.backdrop, screen.width)
         scan(screen, band.deferred, target, pool, 0, -1)
         scan_specks(screen, band.deferred_specks, target, pool, 0, -1)
-        _put_in_order(band.eager, brush.nearest, course.order)
-        _put_in_order(band.eager_specks, brush.nearest, course.order[large:])
+        _put_in_order(band.eager, brush.nearest, course.order, brush.may_hide or large <= FEW)
+        _put_in_order(band.eager_specks, brush.nearest, course.order[large:], brush.may_hide)
         now.begun, now.harvested = 1, 0 if len(band.deferred) + len(band.deferred_specks) else len(target.samples)
     while True:
         if now.painted:
@@ -117,9 +118,9 @@ def _advance(brush: Brush, band: Band, target: Target, pool: Pool, wave: Wave, c
 
 
 @outline
-def _put_in_order(triangles: Ints, nearest: Singles, order: Any) -> None:
+def _put_in_order(triangles: Ints, nearest: Singles, order: Any, by_depth: bool) -> None:
     """Roughly nearest first, by a counting sort. Any order gives the same picture."""
-    if not len(nearest):
+    if not by_depth or len(triangles) < 2:
         for i in range(len(triangles)):
             order[i] = triangles[i]
         return
