@@ -172,6 +172,8 @@ def _handle(context: Any, gc_mode: str | None) -> Any:
 
 
 def _standalone(index: int) -> moderngl.Context:
+    # Otherwise zink 22.3 on a CPU bakes uniforms into compute shaders, and runs them with stale values.
+    os.environ.setdefault("ZINK_INLINE_UNIFORMS", "false")
     # EGL hands out every GL function, so a server needs no libGL, nor the X libraries under it.
     linux: dict[str, Any] = {"backend": "egl", "device_index": index, "libgl": egl.LIBRARY, "libegl": egl.LIBRARY}
     failure = None
