@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,9 @@ def rehearse_once(run: Callable[[Job], Frame]) -> None:
     scene = Scene([Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], color=(1, 1, 1, 0.5))])
     kinds: list[type[Pass]] = [_Reader, *filter(_has_fast_path, installed().passes.values())]
     for kind in kinds:
-        images = {name: picture for name, parameter in kind.parameters().items() if parameter.kind == "image"}
+        images: dict[str, Any] = {
+            name: picture for name, parameter in kind.parameters().items() if parameter.kind == "image"
+        }
         with suppress(PasswrightError):  # it needs other parameters, and will compile when it is first used
             pipeline = Pipeline([kind(**images)], input=picture, samples=4)
             run(Planner().job(pipeline, scene)).rgba8()
