@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from passwright_reference.raster.arrays import Bools, Doubles, Ints, Records, Singles
-from passwright_reference.raster.bands import CULL, DEFERRED, LOAD
 from passwright_reference.raster.paint import ALPHA_MODES, BLEND, MATERIAL, OPAQUE, Palette
 from passwright_reference.raster.soup import Attribute, make_attribute, make_soup
+from passwright_reference.raster.survey import CULL, DEFERRED, LOAD
 from passwright_reference.raster.texture import NO_TEXTURE, TEXTURE, WRAPS, Chain, make_atlas
 
 from ..plan.steps import Draw

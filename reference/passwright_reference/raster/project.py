@@ -46,7 +46,8 @@ def project(soup: Soup, to_clip: Doubles, size: tuple[int, int], scratch: Scratc
 
 @functools.lru_cache(maxsize=16)
 def _viewport(width: int, height: int) -> Doubles:
-    return np.array([[width, 0, 0, width - 1], [0, -height, 0, height - 1], [0, 0, 1, 1], [0, 0, 0, 2]], float) * 0.5
+    x, y = width / 2, height / 2
+    return np.array([[x, 0, 0, x - 0.5], [0, -y, 0, y - 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
 
 
 @inline

@@ -33,10 +33,10 @@ from ..lanes import (
 from .arrays import Ints
 from .planes import depth_planes
 from .pool import SET_LANES, UNSHADED, Pool, key_of
-from .project import SUBPIXEL_BITS, SUBPIXELS, Screen
+from .project import SUBPIXELS, Screen
+from .survey import SPECK, samples_within, snapped_vertices, unclipped_extent
 from .target import Target
 
-SPECK = 6  # a speck is unclipped, and less than this many samples wide and tall
 AHEAD = 2 * WIDTH  # triangles, whose vertices are fetched from memory while earlier ones are drawn
 MOST_FRAGMENTS = WIDTH * SPECK**2  # that one turn makes
 
@@ -67,19 +67,14 @@ def _at(edge: _Edge, across: int, down: int) -> Lanes:
 def _append(screen: Screen, triangles: Lanes, real: Lanes, target: Target, pool: Pool, count: int) -> int:
     """Append the fragments of the triangles in the `real` lanes to the `count` in the pool."""
     rows = gather_pixels(screen.triangles, triangles)
-    a, b = gather_pixels(screen.snapped, channel(rows, 0)), gather_pixels(screen.snapped, channel(rows, 1))
-    c = gather_pixels(screen.snapped, channel(rows, 2))
-    low, high = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
-    x = maximum((channel(low, 0) + (SUBPIXELS - 1)) >> SUBPIXEL_BITS, 0)
-    y = maximum((channel(low, 1) >> SUBPIXEL_BITS) + 1, target.top)
-    columns = where(real, minimum((channel(high, 0) + (SUBPIXELS - 1)) >> SUBPIXEL_BITS, screen.width) - x, 0)
-    lines = minimum((channel(high, 1) >> SUBPIXEL_BITS) + 1, target.bottom) - y
-    area = channel(b - a, 1) * channel(c - a, 0) - channel(b - a, 0) * channel(c - a, 1)
-    sign = where(area > 0, 1, splat(np.int32(-1)))
+    a, b, c = snapped_vertices(screen, rows)
+    extent = unclipped_extent(a, b, c)
+    x, y, columns, lines = samples_within(extent, screen.width, target.top, target.bottom)
+    columns, sign = where(real, columns, 0), where(extent.area > 0, 1, splat(np.int32(-1)))
     ab, bc, ca = _edge(a, b, sign, x, y), _edge(b, c, sign, x, y), _edge(c, a, sign, x, y)
     per_x, per_y, constant = depth_planes(screen, rows)
     first_depth = fma(convert(x, np.float64), per_x, fma(convert(y, np.float64), per_y, constant))
-    nearest, farthest = reinterpret(channel(low, 2), np.float32), reinterpret(channel(high, 2), np.float32)
+    farthest = reinterpret(channel(maximum(maximum(a, b), c), 2), np.float32)
     first_pixel, down = (y - target.top) * screen.width + x, 0
     while bits(lines > down):
         across = 0
@@ -89,7 +84,7 @@ def _append(screen: Screen, triangles: Lanes, real: Lanes, target: Target, pool:
             depth = convert(fma(per_x, across, fma(per_y, down, first_depth)), np.float32)
             lanes = load(SET_LANES, WIDTH * inside)
             store(pool.pixel, count, pick(first_pixel, lanes) + (down * screen.width + across))
-            store(pool.depth, count, pick(minimum(maximum(depth, nearest), farthest), lanes))
+            store(pool.depth, count, pick(minimum(maximum(depth, extent.nearest), farthest), lanes))
             store(pool.triangle, count, pick(triangles, lanes))
             count, across = count + bit_count(inside), across + 1
         down += 1
