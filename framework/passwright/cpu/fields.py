@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from passwright_reference.raster.arrays import Doubles, Ints, Singles
-from passwright_reference.raster.bands import Survey
 from passwright_reference.raster.interpolate import Field, interpolate
 from passwright_reference.raster.paint import paint
 from passwright_reference.raster.pool import Batch
 from passwright_reference.raster.project import Screen
 from passwright_reference.raster.soup import MESH
+from passwright_reference.raster.survey import Survey
 
 from ..errors import PasswrightError
 from ..scene.camera import View
