@@ -49,7 +49,8 @@ def collect(*targets: Any, plugins: "Plugins" = (), **options: Any) -> Callable[
 
     folder = Path(inspect.stack(0)[1].filename).parent
     plugins = [folder / plugin if isinstance(plugin, str | Path) else plugin for plugin in several(plugins)]
-    cases = [] if targets else [(name, name) for name, kind in Registry(plugins).items() if not is_a_runner(kind)]
+    targets = targets or tuple(name for name, kind in Registry(plugins).items() if not is_a_runner(kind))
+    cases: list[tuple[str, Any]] = []
     for target in targets:
         if isinstance(target, Path) or (isinstance(target, str) and "." in target):
             cases += [(path.name, path) for path in _matching(folder, Path(target))]
@@ -60,7 +61,8 @@ def collect(*targets: Any, plugins: "Plugins" = (), **options: Any) -> Callable[
         __tracebackhide__ = True
         passwright_verify(target, plugins=plugins, **options)
 
-    return pytest.mark.parametrize("target", [pytest.param(target, id=name) for name, target in cases])(test)
+    pytest.mark.parametrize("target", [pytest.param(target, id=name) for name, target in cases])(test)
+    return test
 
 
 def _matching(folder: Path, pattern: Path) -> list[Path]:

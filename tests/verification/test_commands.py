@@ -112,3 +112,12 @@ def test_check_judges_frames_made_anywhere(capsys):
     assert "depth_peel: colour at pixel (2, 4) is (0.4996, " in output and "mesh 'pane', triangle" in output
     assert run(["check", "a.toml", "dim.npy", "--precision", "float16"]) == 0
     assert run(["check", "a.toml", "a.npy", "--size", "9x9"]) == 2
+
+
+def test_a_file_can_be_changed_from_the_command_line_and_is_never_written_over(capsys):
+    text = 'size = [4, 4]\nbackground = "red"\n[[pass]]\nuse = "off_centre"\n'
+    Path("off_centre.toml").write_text(text)
+    assert run(["verify", "off_centre.toml", *PLUGIN, "-n", "0", "--set", "off_centre.strength=0"]) == 0
+    assert run(["verify", "--pass", "off_centre", *PLUGIN, "--report", "."]) == 1
+    assert Path("off_centre.toml").read_text() == text and Path("off_centre-shrunk.toml").is_file()
+    assert run(["verify", "--pass", "blur", "--set", "blur.sigma=1"]) == 2

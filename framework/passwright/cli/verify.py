@@ -5,10 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from ..errors import PasswrightError
 from ..naming import make_folder, refuse_overwriting
 from . import terminal
 from .check import PrecisionOption
-from .options import Jobs, Plugins, Scheduler, Time
+from .options import Allow, Input, Jobs, Plugins, Scheduler, Settings, SizeOption, Time, parse_size
 
 FOLDER = Path("passwright-report")
 WORTH_WORKERS = 1_000  # examples: fewer are done before the workers have started
@@ -31,6 +32,10 @@ def verify(
     json: Annotated[Path | None, Option("--json", metavar="JSON", help="Also write JSON to this file.")] = None,
     device: Annotated[str, Option("--device", "-d", metavar="D", help="gl, or gl:N as `devices` lists them.")] = "gl",
     precision: PrecisionOption = "default",
+    settings: Settings = None,
+    size: SizeOption = None,
+    input: Input = None,
+    allow: Allow = None,
     time: Time = 0.0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -41,7 +46,11 @@ def verify(
     from ..verification.subjects import find_subjects
 
     plugins = plugins or []
-    subjects, notes = find_subjects([*filter(None, [file]), *(passes or [])] or None, None, plugins, time)
+    loading = {"overrides": settings or (), "size": parse_size(size), "input": input, "allow": allow or ()}
+    if file is None and any(loading.values()):
+        raise PasswrightError("--set, --size, --input and --allow change a FILE, and none was given")
+    targets = [*filter(None, [file]), *(passes or [])]
+    subjects, notes = find_subjects(targets or None, None, plugins, time, **loading)
     count = EXAMPLES if examples is None else examples
     campaign = Campaign(subjects, count, seed, precision, plugins, notes, FOLDER)
     outputs = [(path, write) for path, write in ((junit, write_junit), (json, write_json)) if path]

@@ -20,11 +20,9 @@ def draw_camera(draw: st.DrawFn, target: Vec3) -> Camera:
         rng = generator(draw)
         back = unit(rng.normal(size=3))
         up = unit(np.cross(back, rng.normal(size=3))).round(3)
-    if one_in(draw, 2):
-        fov = between(draw, 20, 100)
-        lens, distance = {"fov": fov}, 1.2 / np.tan(np.radians(fov) / 2)
-    else:
-        lens, distance = {"height": pick(draw, (2.0, 2.0, 1.3, 3.0))}, 3.0
+    fov = between(draw, 20, 100) if one_in(draw, 2) else None
+    height = None if fov else pick(draw, (2.0, 2.0, 1.3, 3.0))
+    distance = 1.2 / np.tan(np.radians(fov) / 2) if fov else 3.0
     near, far = pick(draw, ((0.25, 16.0), (0.25, 16.0), (0.5, distance + 2), (0.05, 100.0)))
     eye = (target + back * distance).round(3)
-    return Camera(eye=eye.tolist(), target=target, up=up.tolist(), near=near, far=far, **lens)
+    return Camera(eye=eye.tolist(), target=target, up=up.tolist(), near=near, far=far, fov=fov, height=height)

@@ -57,8 +57,8 @@ def textures(*, landmarks: Landmarks = NONE) -> st.SearchStrategy[Picture]:
     return st.composite(draw_texture)(landmarks)
 
 
-def draw_texture(draw: st.DrawFn, landmarks: Landmarks = NONE) -> Picture:
-    pixels = _straight(draw, draw_size(draw, 16), _TEXTURE_PATTERNS, landmarks)
+def draw_texture(draw: st.DrawFn, landmarks: Landmarks = NONE, size: Size | None = None) -> Picture:
+    pixels = _straight(draw, size or draw_size(draw, 16), _TEXTURE_PATTERNS, landmarks)
     return Picture((pixels * 255).round().astype(np.uint8) if one_in(draw, 3) else _premultiplied(pixels))
 
 
@@ -89,7 +89,7 @@ def _noise(rng: Generator, height: int, width: int) -> Floats:
 def _smooth(rng: Generator, height: int, width: int) -> Floats:
     """One period across the picture, so that it also repeats smoothly, and mip levels barely differ."""
     y, x = (2 * np.pi * (np.arange(count)[:, None] / count + rng.random(4)) for count in (height, width))
-    return 0.5 + 0.25 * (np.sin(y)[:, None] + np.sin(x))
+    return np.asarray(0.5 + 0.25 * (np.sin(y)[:, None] + np.sin(x)))
 
 
 def _blocks(rng: Generator, height: int, width: int) -> Floats:
@@ -105,7 +105,7 @@ def _impulses(rng: Generator, height: int, width: int) -> Floats:
 
 
 def _checks(rng: Generator, height: int, width: int) -> Floats:
-    return np.array([[1.0] * 4, rng.random(4) / 4])[np.add.outer(np.arange(height), np.arange(width)) % 2]
+    return np.where(np.indices((height, width, 1)).sum(axis=0) % 2, rng.random(4) / 4, 1.0)
 
 
 def _constant(rng: Generator, height: int, width: int) -> Floats:

@@ -30,7 +30,7 @@ SIDES = {1: 32, 4: 16, 9: 11, 16: 8}  # so that every frame has about as many sa
 
 def pipelines(*, kinds: Iterable[type[Pass] | str] | None = None, max_passes: int = 5) -> st.SearchStrategy[Pipeline]:
     """Valid graphs of `kinds`, by default every installed pass with a reference. Any scene with a mesh suits them."""
-    chosen = composable(installed().passes.values()) if kinds is None else tuple(map(pass_class, kinds))
+    chosen = composable(installed().values()) if kinds is None else tuple(map(pass_class, kinds))
     if not chosen or max_passes < 1:
         raise PasswrightError("a pipeline needs at least one kind of pass, and max_passes of at least 1")
     return _composed(chosen, max_passes)
@@ -42,21 +42,16 @@ def composable(kinds: Iterable[type[Pass]]) -> tuple[type[Pass], ...]:
 
 
 @functools.cache
-def _companions() -> tuple[type[Pass], ...]:
+def _built_in(base: type[Pass], **traits: bool) -> list[Any]:
     """The passes that come with the default draw. Another plugin's bug must not fail the pass under test."""
     package = type(default_draw()).__module__.partition(".")[0]
-    return composable(kind for kind in installed().passes.values() if kind.__module__.partition(".")[0] == package)
+    kinds = composable(kind for kind in installed().values() if kind.__module__.partition(".")[0] == package)
+    return [kind for kind in kinds if issubclass(kind, base) and all(getattr(kind, k) == traits[k] for k in traits)]
 
 
-def _companion(draw: st.DrawFn, base: type[Pass], **traits: bool) -> Pass:
-    """A built-in surface pass, or a built-in draw whose ranges are proved."""
-    kinds = [
-        kind
-        for kind in _companions()
-        if issubclass(kind, base)
-        and getattr(kind, "blending", None) is not DrawPass.blending
-        and all(getattr(kind, trait) == wanted for trait, wanted in traits.items())
-    ]
+def _companion(draw: st.DrawFn, **traits: bool) -> Pass:
+    """A built-in draw that declares a blending, so that its ranges are proved."""
+    kinds = [kind for kind in _built_in(DrawPass, **traits) if kind.blending is not DrawPass.blending]
     return draw_pass(draw, pick(draw, kinds))
 
 
@@ -71,21 +66,22 @@ def around(draw: st.DrawFn, subject: type[Pass] | Pass) -> Pipeline:
     chain = [technique]
     if isinstance(technique, ImagePass):
         if "layers" in technique.reads():
-            chain.insert(0, _companion(draw, DrawPass, makes_layers=True))
+            chain.insert(0, _companion(draw, makes_layers=True))
         elif technique.reads() or one_in(draw, 16):
-            chain.insert(0, _companion(draw, DrawPass))
+            chain.insert(0, _companion(draw))
         return framed(draw, chain, pictured=True)
     if isinstance(technique, SurfacePass):
         if one_in(draw, 6):
             chain.append(own())
-        chain.append(_companion(draw, DrawPass))
-    elif one_in(draw, 5):
-        chain.insert(0, _companion(draw, SurfacePass))
+        chain.append(_companion(draw))
+    elif one_in(draw, 6):
+        # One kind shows whether a draw heeds surface passes, and each further kind would be more programs to compile.
+        chain.insert(0, draw_pass(draw, _built_in(SurfacePass, affects_coverage=True)[0]))
     if one_in(draw, 6):
         chain[0] = chain[0].replace(meshes=[NAMES[0]])
     if one_in(draw, 4):
         # An earlier draw, whose depth buffer hides part of what follows.
-        chain.insert(0, _companion(draw, DrawPass, writes_depth=True).replace(meshes=[NAMES[1]]))
+        chain.insert(0, _companion(draw, writes_depth=True).replace(meshes=[NAMES[1]]))
     return framed(draw, chain, pictured=one_in(draw, 6))
 
 
@@ -125,7 +121,7 @@ def _composed(draw: st.DrawFn, kinds: tuple[type[Pass], ...], max_passes: int) -
     waiting = [technique for technique in chain if not isinstance(technique, ImagePass)]
     if not waiting or isinstance(waiting[-1], SurfacePass):
         last_surface = max((index for index, item in enumerate(chain) if isinstance(item, SurfacePass)), default=-1)
-        chain.insert(last_surface + 1, _companion(draw, DrawPass))
+        chain.insert(last_surface + 1, _companion(draw))
     pipeline = framed(draw, chain, pictured=one_in(draw, 2))
     assume(_is_wired(pipeline))
     return pipeline

@@ -29,6 +29,9 @@ _ATTRIBUTES = weighted(
     {"": 10, "colors uvs": 52, "colors uvs normals": 28, "uvs": 6}
     | dict.fromkeys(("colors", "normals", "colors normals", "uvs normals"), 1)
 )
+# Likewise llvmpipe compiles each program again for each filter and wrap, and for sides that are powers of two.
+_EVEN, _ODD = (2, 4, 8, 16), (3, 5, 7, 10, 15)
+_SAMPLERS = ((_EVEN, "linear", WRAPS[3]), (_ODD, "nearest", WRAPS[4]), (_ODD, "mipmap", WRAPS[0]))
 _LOOSENED: tuple[dict[str, Any], ...] = (
     {"near": None, "far": None},
     {"orbit": (20, -10)},
@@ -122,10 +125,9 @@ def _meshes(draw: st.DrawFn, stage: Stage, menu: tuple[Arrangement, ...], textur
         fields["color"] = (*fields["color"][:3], round(2 / len(world), 3))  # or the deep layers wouldn't show
     fields |= _attributes(draw, rng, len(world), stage.landmarks)
     if textured and one_in(draw, 4 if "uvs" in fields else 20):
-        fields["texture"] = draw_texture(draw, stage.landmarks)
-        fields |= {"filter": pick(draw, ("nearest", "linear", "mipmap")), "wrap": pick(draw, WRAPS)}
+        fields |= _texture(draw, stage.landmarks)
     if one_in(draw, 3):
-        fields |= _options(draw, textured)
+        fields |= _options(draw, "texture" in fields)
     positions = world.reshape(-1, 3)
     if one_in(draw, 3):
         placement = _placement(draw, rng)
@@ -156,6 +158,15 @@ def _attributes(draw: st.DrawFn, rng: Generator, count: int, landmarks: Landmark
         normals = rng.normal(size=(count, 1, 3)) + rng.normal(size=(count, 3, 3)) / 2
         arrays["normals"] = normals.reshape(-1, 3)
     return arrays
+
+
+def _texture(draw: st.DrawFn, landmarks: Landmarks) -> dict[str, Any]:
+    if one_in(draw, 12):
+        size, sampling, wrap = None, pick(draw, ("nearest", "linear", "mipmap")), pick(draw, WRAPS)
+    else:
+        sides, sampling, wrap = pick(draw, _SAMPLERS)
+        size = pick(draw, sides), pick(draw, sides)
+    return {"texture": draw_texture(draw, landmarks, size), "filter": sampling, "wrap": wrap}
 
 
 def _options(draw: st.DrawFn, textured: bool) -> dict[str, Any]:

@@ -42,14 +42,14 @@ def _broad(rng: Generator, count: int = 1) -> Floats:
     """(count, 3, 2): triangles round the origin, of either winding, that cover about half of −1..1."""
     turns = (rng.random((count, 1)) + np.arange(3) / 3 + rng.uniform(-0.08, 0.08, (count, 3))) * 2 * np.pi
     turns *= rng.choice([-1, 1], (count, 1))
-    return np.stack([np.cos(turns), np.sin(turns)], axis=-1) * rng.uniform(0.8, 1.7, (count, 3, 1))
+    return np.asarray(np.stack([np.cos(turns), np.sin(turns)], axis=-1) * rng.uniform(0.8, 1.7, (count, 3, 1)))
 
 
 def _in_plane(points: Floats, origin: Floats, normal: ArrayLike) -> Floats:
     """(..., 2) coordinates in a plane, as world positions. An axis-aligned plane is met exactly."""
     direction = unit(normal)
     across = unit(cross(direction, np.eye(3)[np.abs(direction).argmin()]))
-    return origin + points @ np.array([across, cross(direction, across)])
+    return np.asarray(origin + points @ np.array([across, cross(direction, across)]))
 
 
 def single(rng: Generator, stage: Stage) -> Floats:

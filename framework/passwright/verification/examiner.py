@@ -1,5 +1,6 @@
 """Holding one example to its ranges and its laws, by every route that can render it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,7 +25,7 @@ from ..technique.base import Pass
 from ..technique.calling import blaming
 from ..types import Floats
 from .laws import BrokenLaw, Trial
-from .routes import Route, with_method
+from .routes import LARGE, Route, is_large, with_method
 
 NO_NAN = "makes no NaN or infinity"
 
@@ -62,7 +63,7 @@ class Examiner:
 
     def examine(self, example: Example, routes: list[Route]) -> Examination:
         """Stop at the first route that goes wrong."""
-        hearing, first = _Hearing(self, example), None
+        hearing, first = Hearing(self, example), None
         for route in routes:
             try:
                 verdict, finding = (None, hearing.try_laws(route)) if route.test == "laws" else hearing.try_route(route)
@@ -84,7 +85,7 @@ class Examiner:
         return frame
 
 
-class _Hearing:
+class Hearing:
     """One example, whose ranges are worked out once for all its routes."""
 
     def __init__(self, examiner: Examiner, example: Example) -> None:
@@ -95,21 +96,27 @@ class _Hearing:
         pipeline, scene, time = self.example
         return Judge(pipeline, scene, precision=self.examiner.precision, time=time)
 
+    @property
+    def keep(self) -> frozenset[str]:
+        return frozenset({"steps"}) if is_large(self.example.pipeline) else self.judge.keep
+
     def try_route(self, route: Route) -> tuple[Verdict, Finding | None]:
         example = self.example._replace(pipeline=with_method(self.example.pipeline, route.method))
-        frame = self.examiner.render(example, route.device, self.judge.keep if route.test == "steps" else frozenset())
+        frame = self.examiner.render(example, route.device, self.keep if route.test == "steps" else frozenset())
         verdict = self.judge.judge(frame.rgba8() if route.test == "8-bit" else frame)
         if verdict.fault is not None:
             return verdict, Finding(example, route, verdict.reason, verdict, verdict.fault.technique)
         for label, pixels in _images(frame):
             if not np.isfinite(pixels).all():
-                broken = BrokenLaw(~np.isfinite(pixels).all(axis=-1), pixels)
+                broken = BrokenLaw(np.asarray(~np.isfinite(pixels).all(axis=-1)), pixels)
                 return verdict, Finding(example, route, f"{label}: breaks the law {NO_NAN!r}: {broken}", broken)
         return verdict, None
 
     def try_laws(self, route: Route) -> Finding | None:
         pipeline, scene, time = self.example
-        width, height = size = pipeline.frame_size
+        share = min(1.0, math.sqrt(LARGE / math.prod(pipeline.frame_size)))
+        width, height = (math.ceil(side * share) for side in pipeline.frame_size)
+        size = width, height
         if pipeline.input is None:
             picture = Picture(np.full((height, width, 4), premultiplied(pipeline.background)))
         else:

@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 
 from ..checker.history import Historian
-from ..checker.steps import Judge
 from ..checker.verdict import Verdict
 from ..plan.job import Planner
 from ..strategies import Example
@@ -16,7 +15,7 @@ from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.surface import SurfacePass
 from ..types import Bools, Floats
-from .examiner import Examiner, Finding
+from .examiner import Examiner, Finding, Hearing
 from .laws import BrokenLaw
 from .routes import Route
 
@@ -120,7 +119,7 @@ def _evidence(examiner: Examiner, finding: Finding) -> Evidence | None:
 def _reference(examiner: Examiner, example: Example, low: Floats, high: Floats) -> Floats:
     """The image that the plain CPU device makes where these ranges apply, or with none their middle."""
     if all(technique.has_reference() for technique in example.pipeline.passes):
-        keep = Judge(example.pipeline, example.scene, time=example.time).keep
+        keep = Hearing(examiner, example).keep
         for image in reversed(list(_images(examiner, example, keep))):
             if image.shape == low.shape and np.mean((image >= low) & (image <= high)) > 0.99:
                 return image

@@ -8,6 +8,9 @@ from ..technique.base import Pass
 from ..technique.image import ImagePass
 
 METHOD = "method"  # the parameter that lists a pass's ways to one result
+#: Samples. A larger frame is judged without its depth and layers, and tries the laws at this size: the ranges of
+#: every layer of a real frame take gigabytes.
+LARGE = 2**16
 ROUND = 10  # examples, of which the first takes every route, and the second also tries the laws
 
 
@@ -30,7 +33,7 @@ class Route:
 
 
 def routes_for(pipeline: Pipeline, tested: type[Pass] | None, number: int | None) -> list[Route]:
-    """The routes of the `number`th generated example, or with None of a user's own, which takes nearly all.
+    """The routes of the `number`th generated example, or with None of a user's own, which takes them all.
 
     Every example goes through every GPU method of the `tested` pass, or of all passes, and through the fast CPU paths.
     """
@@ -47,13 +50,18 @@ def routes_for(pipeline: Pipeline, tested: type[Pass] | None, number: int | None
     if not turn:
         routes += [Route("gl", test, method) for test in ("steps", "frame") for method in ways]
         routes += [Route("gl", "8-bit"), *[Route("cpu", "steps"), Route("cpu", "frame")] * judged]
-        routes += [Route("cpu", "8-bit"), Route("plain cpu", "steps")] * (judged and turn == 0)
+        routes += [Route("cpu", "8-bit"), Route("plain cpu", "steps")] * (judged and not is_large(pipeline))
     else:
         test: Literal["steps", "frame"] = "steps" if chained or turn % 2 == 0 else "frame"
         routes += [*(Route("gl", test, method) for method in ways), *[Route("cpu", test)] * judged]
     if (turn in (None, 1) or not judged) and any(technique.laws() for technique in passes):
         routes += [Route("gl", "laws", method, tested) for method in ways]
     return routes
+
+
+def is_large(pipeline: Pipeline) -> bool:
+    width, height = pipeline.frame_size
+    return width * height * pipeline.samples > LARGE
 
 
 def with_method(pipeline: Pipeline, method: str | None) -> Pipeline:

@@ -91,7 +91,7 @@ def _fixed_camera(example: Example) -> Candidates:
         _, up, back = axes = view.view[:3, :3]
         eye = -view.view[:3, 3] @ axes
         pose = {"eye": eye.tolist(), "target": (eye - back * (view.far - view.near)).tolist(), "up": up.tolist()}
-        lens = {"fov": camera.fov, "height": camera.height, "near": view.near, "far": view.far}
+        lens: dict[str, Any] = {"fov": camera.fov, "height": camera.height, "near": view.near, "far": view.far}
         yield lambda: example._replace(scene=scene.replace(camera=Camera(**pose, **lens)))
 
 

@@ -1,7 +1,8 @@
 """What can be verified: a pass, a pipeline with its scene, or pipelines composed from many passes."""
 
+import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,9 @@ class Subject:
         return strategies.examples(self.technique, kinds=self.kinds or None)
 
 
-def find_subjects(target: Any, scene: Scene | None, plugins: Plugins, time: float) -> tuple[list[Subject], list[str]]:
+def find_subjects(
+    target: Any, scene: Scene | None, plugins: Plugins, time: float, **loading: Any
+) -> tuple[list[Subject], list[str]]:
     """The subjects that `target` stands for, and a note on each registered pass that is left out."""
     if scene is not None and not isinstance(target, Pipeline):
         raise PasswrightError("a scene goes with a Pipeline; give the other arguments of verify by name")
@@ -60,7 +63,8 @@ def find_subjects(target: Any, scene: Scene | None, plugins: Plugins, time: floa
     targets = list(target) if isinstance(target, list | tuple | set) else [target]
     if not targets:
         raise PasswrightError("there is nothing to verify: the list is empty")
-    return [_subject(each, scene, registry, plugins, time) for each in targets], []
+    read = functools.partial(load, plugins=plugins, **loading)
+    return [_subject(each, scene, registry, read, time) for each in targets], []
 
 
 def _everything(registry: Registry) -> tuple[list[Subject], list[str]]:
@@ -82,7 +86,9 @@ def _composed(kinds: Iterable[type[Pass]]) -> Subject:
     return Subject(COMPOSED, kinds=composable(kinds))
 
 
-def _subject(target: Any, scene: Scene | None, registry: Registry, plugins: Plugins, time: float) -> Subject:
+def _subject(
+    target: Any, scene: Scene | None, registry: Registry, read: Callable[..., tuple[Pipeline, Scene]], time: float
+) -> Subject:
     if isinstance(target, Pipeline):
         return Subject("pipeline", own=explicit(Example(target, scene or Scene(), time)))
     if isinstance(target, Pass) or (isinstance(target, type) and issubclass(target, Pass)):
@@ -93,5 +99,5 @@ def _subject(target: Any, scene: Scene | None, registry: Registry, plugins: Plug
         composed = target == COMPOSED and target not in registry
         return _composed(registry.values()) if composed else Subject(target, registry[target])
     if isinstance(target, str | os.PathLike):
-        return Subject(Path(target).name, own=explicit(Example(*load(target, plugins), time)), path=Path(target))
+        return Subject(Path(target).name, own=explicit(Example(*read(target), time)), path=Path(target))
     raise PasswrightError(f"can't verify {target!r}: give a pass, its name, a pipeline, or a file's path")

@@ -16,10 +16,10 @@ from ..failure import Failure
 def save_failure(
     failure: Failure, folder: Path, name: str, taken: list[Path], plugins: Sequence[Any], precision: Precision | str
 ) -> None:
-    """Write the file under a name that is not one of `taken`, and add it to them."""
+    """Write the file under a name that is not one of `taken`, and add it to them. It replaces only a failure."""
     make_folder(folder)
     path = folder / (re.sub(r"[^\w-]+", "-", name.removesuffix(".toml")) + ".toml")
-    while any(path.resolve() == other.resolve() for other in taken):
+    while any(path.resolve() == other.resolve() for other in taken) or _is_a_users_file(path):
         path = path.with_stem(f"{path.stem}-shrunk")
     taken.append(path)
     pipeline, scene, time = failure.example
@@ -30,3 +30,7 @@ def save_failure(
     words += ["--precision", precision] if isinstance(precision, str) and precision != "default" else []
     failure.path, failure.replay = path, shlex.join(words)
     save(path, pipeline, scene, comment=str(failure))
+
+
+def _is_a_users_file(path: Path) -> bool:
+    return path.exists() and b"# replay: passwright verify " not in path.read_bytes()
