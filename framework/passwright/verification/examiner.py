@@ -106,7 +106,7 @@ class Hearing:
         verdict = self.judge.judge(frame.rgba8() if route.test == "8-bit" else frame)
         if verdict.fault is not None:
             return verdict, Finding(example, route, verdict.reason, verdict, verdict.fault.technique)
-        for label, pixels in _images(frame):
+        for label, pixels in _images(frame, example.pipeline):
             if not np.isfinite(pixels).all():
                 broken = BrokenLaw(np.asarray(~np.isfinite(pixels).all(axis=-1)), pixels)
                 return verdict, Finding(example, route, f"{label}: breaks the law {NO_NAN!r}: {broken}", broken)
@@ -134,9 +134,9 @@ class Hearing:
         return None
 
 
-def _images(frame: Frame) -> Iterator[tuple[str, Floats]]:
+def _images(frame: Frame, pipeline: Pipeline) -> Iterator[tuple[str, Floats]]:
     yield from ((snapshot.label, snapshot.pixels) for snapshot in (frame.extras.steps or {}).values())
-    yield "the frame", frame.pixels
+    yield " + ".join(technique.name for technique in pipeline.passes), frame.pixels
 
 
 def _alone(technique: Pass, pipeline: Pipeline, picture: Picture) -> Pass:
