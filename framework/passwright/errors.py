@@ -1,4 +1,4 @@
-"""The one exception that a user can cause, and the wording that its messages share."""
+"""The exception that a user can cause, and the wording that its messages share."""
 
 import difflib
 from collections.abc import Iterable
@@ -12,6 +12,10 @@ class PasswrightError(Exception):
     def __init__(self, message: str, key: Key = ()) -> None:
         super().__init__(message)
         self.key = key
+
+
+class CompileError(PasswrightError):
+    """GLSL that a driver refused."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -11,7 +11,6 @@ import numpy as np
 
 from .errors import PasswrightError
 from .scene.arrays import sealed
-from .scene.camera import View
 from .scene.encoding import encode
 from .types import Bytes, Floats, Size
 
@@ -77,7 +76,6 @@ class Extras:
     layers: tuple[Layer, ...] | None = None
     steps: Mapping[int, Snapshot] | None = None  # by the index of each step that ran
     timings: Mapping[int, float] | None = None  # seconds, likewise
-    view: View | None = None
     cut_short: int = 0  # output pixels that had more fragments than a draw's limit on layers
     notes: tuple[str, ...] = field(default=())
 

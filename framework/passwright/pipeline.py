@@ -1,12 +1,13 @@
 """The passes to run, and the frame that they start from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, InstanceOf, model_validator
 
 from . import limits
 from .color import Color
+from .registry import make_pass
 from .scene.picture import PictureField
 from .technique.base import Pass
 from .types import Size
@@ -25,7 +26,9 @@ class Pipeline(Value):
     input: PictureField | None = Field(default=None, description="A picture to start from instead.")
     images: dict[str, PictureField] = Field(default_factory=dict, description="Pictures that passes can name.")
 
-    def __init__(self, passes: Iterable[Pass] = (), **fields: Any) -> None:
+    def __init__(self, passes: Iterable[Pass | str | Mapping[str, Any]] = (), **fields: Any) -> None:
+        """An installed pass may also be given by its name, or as a `[[pass]]` table."""
+        passes = [_as_pass(each) for each in passes] if isinstance(passes, list | tuple) else passes
         super().__init__(passes=passes, **fields)
 
     @model_validator(mode="after")
@@ -50,3 +53,8 @@ class Pipeline(Value):
         if not any(technique.animate for technique in self.passes):
             return self
         return self.replace(passes=[technique.at(time) for technique in self.passes])
+
+
+def _as_pass(given: Any) -> Any:
+    table = {"use": given} if isinstance(given, str) else dict(given) if isinstance(given, Mapping) else {}
+    return make_pass(table.pop("use"), **table) if "use" in table else given

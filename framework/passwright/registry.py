@@ -22,6 +22,8 @@ from .technique.base import Pass
 Plugin = str | os.PathLike[str] | ModuleType | type[Pass]
 Plugins = Plugin | Iterable[Plugin]
 
+_BUILT_IN = "plugin 'builtin' "  # our own entry point
+
 
 class Registry(Mapping[str, type[Pass]]):
     """Passes by name. Making one changes no other.
@@ -44,7 +46,8 @@ class Registry(Mapping[str, type[Pass]]):
     def __getitem__(self, name: str) -> type[Pass]:
         if name not in self._offers:
             failed = "".join(f"; note that {problem}" for problem in self.failures.values())
-            raise PasswrightError(f"unknown pass {name!r}; {suggest(name, self._offers)}{failed}", ("use",))
+            advice = f"{suggest(name, self._offers)} (a plugin must be installed, or given with --plugin)"
+            raise PasswrightError(f"unknown pass {name!r}; {advice}{failed}", ("use",))
         if len(offers := self._offers[name]) > 1:
             both = " and ".join(f"{kind.__qualname__} of {origin}" for kind, origin in offers.items())
             raise PasswrightError(f"two passes are named {name!r}: {both}; rename or remove one", ("use",))
@@ -71,6 +74,9 @@ class Registry(Mapping[str, type[Pass]]):
     def origin(self, name: str) -> str:
         """The plugin that offers a pass, for people."""
         return self._offers[name][self[name]]
+
+    def is_built_in(self, name: str) -> bool:
+        return self.origin(name).startswith(_BUILT_IN)
 
 
 @functools.cache

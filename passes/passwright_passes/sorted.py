@@ -28,5 +28,5 @@ class Sorted(pw.DrawPass):
 
 def far_to_near(meshes: Sequence[pw.Mesh], view: pw.View) -> NDArray[np.intp]:
     """The meshes' indices. Of two at one depth, the later stays later, and so lies on top."""
-    centres = np.array([mesh.corners for mesh in meshes]).reshape(-1, 8, 3)[:, ::7].mean(axis=1)
+    centres = np.array([mesh.centre for mesh in meshes]).reshape(-1, 3)
     return np.argsort((centres * view.view[2, :3]).sum(axis=1), kind="stable")

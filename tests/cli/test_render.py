@@ -151,3 +151,17 @@ def test_names_stay_text_in_the_terminal(bench, monkeypatch):
     ended = bench.run("render", bench.write("a.toml", QUAD), "-o", "[red]\x1b[2J\u202e.png")
     assert r"[red]\x1b[2J\u202e.png" in ended.out
     assert ended.err == "note: \\x1b]0;x\\x07\n"
+
+
+def test_a_typo_in_a_plugins_glsl_is_an_error_even_where_the_cpu_renders(bench):
+    bench.write("gain.py", GAIN.replace("return texture(", "return * texture("))
+    bench.write("a.toml", QUAD + '[[pass]]\nuse = "gain"\n')
+    ended = bench.run("render", "a.toml", "--plugin", "gain.py")
+    assert ended.status == 2
+    assert "gain.py:7" in ended.err
+    assert not Path("a.render.png").exists()
+
+
+def test_dump_names_an_output_that_was_culled(bench):
+    bench.write("a.toml", QUAD + '[[pass]]\nuse = "blur"\noutput = "soft"\n[[pass]]\nuse = "blur"\ninput = "input"\n')
+    assert "'soft' was not made" in bench.run("render", "a.toml", "--dump", "steps").err

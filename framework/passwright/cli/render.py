@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ..config.recipe import Recipe
-from ..errors import PasswrightError
+from ..errors import CompileError, PasswrightError
 from ..naming import is_numbered, make_folder, names_a_folder, numbered, refuse_overwriting
 from . import options, terminal
 
@@ -91,6 +91,8 @@ def _still(
     keep = [name for name, wanted in (("depth", depth), ("steps", dump)) if wanted]
     with Renderer(device) as renderer:
         frame = renderer.render(loaded.pipeline, loaded.scene, time=time, keep=keep)
+        if device == "auto" and renderer.device.name == "cpu":
+            _compile_plugins(loaded, time)
         _prepare(outputs, loaded.files)
         frame.save(path, quality=quality)
         _report(frame.notes, frame.cut_short, f"{path} ({_size(frame)}) on {_driver(renderer)}")
@@ -104,6 +106,25 @@ def _still(
         for name, pixels in images.items():
             write_picture(name, pixels, quality)
         terminal.say(f"wrote {terminal.counted(len(images), 'intermediate image')} in {dump}")
+        made = {step.label for step in (frame.extras.steps or {}).values()}
+        for technique in loaded.pipeline.passes:
+            if (label := getattr(technique, "output", None)) and label not in made:
+                terminal.warn(f"{label!r} was not made, since the result doesn't depend on it")
+
+
+def _compile_plugins(loaded: "Loaded", time: float) -> None:
+    """The CPU runs only references, so a typo in a plugin's GLSL would wait for the first machine with a GPU."""
+    from ..renderer import Renderer
+
+    if all(loaded.registry.is_built_in(technique.name) for technique in loaded.pipeline.passes):
+        return
+    try:
+        with Renderer("gl") as renderer:
+            renderer.render(loaded.pipeline.replace(size=(16, 16), samples=1), loaded.scene, time=time)
+    except CompileError:
+        raise
+    except PasswrightError:
+        pass  # there is no OpenGL, or the pass is not for it: neither makes the CPU's frame wrong
 
 
 def _cached(recipe: Recipe, path: Path, device: str, time: float, quality: int | None) -> None:

@@ -15,7 +15,6 @@ from ..frame import Extras, Frame, Snapshot
 from ..plan.job import Job
 from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
 from ..scene.arrays import sealed
-from ..scene.camera import View
 from ..scene.picture import Picture
 from ..technique.sampling import Image, Surroundings
 from ..types import Floats
@@ -68,7 +67,6 @@ class _Run:
         self._job, self._plan, self._memory, self._plain = job, job.plan, memory, plain
         self._images: dict[int, Source] = {}
         self._draws: dict[int, Drawn] = {}
-        self._view: View | None = None
 
     def frame(self) -> Frame:
         plan, keep = self._plan, self._job.keep
@@ -92,7 +90,6 @@ class _Run:
             layers=None if plan.layers is None else self._draws[plan.layers].layers,
             steps=snapshots if "steps" in keep else None,
             timings=timings if "timings" in keep else None,
-            view=self._view,
             cut_short=cut_short,
         )
         return Frame(CpuStorage(pixels_of(self._images[plan.result])), extras)
@@ -125,7 +122,7 @@ class _Run:
         return self._memory.decoded.get(id(picture), picture, lambda: sealed(decode_srgb8(picture.data)))
 
     def _draw(self, index: int, step: Draw) -> Source:
-        view = self._view = self._job.view(step.size)
+        view = self._job.view(step.size)
         frame = Image(_NOTHING, Surroundings(self._job.time, self._named(step), view=view))
         before = Drawn() if step.previous is None else self._draws[step.previous]
         reduce = step.scale > 1 and "steps" not in self._job.keep and not self._is_drawn_over(index)

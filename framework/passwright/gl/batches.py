@@ -23,6 +23,7 @@ ROW = 256  # bytes of a mesh in the table, which is the coarsest alignment that 
 SLOTS = 64  # rows in the smallest uniform block that OpenGL allows
 SMALL_FRAME = 2**16  # samples
 OVERHANG = 7, 29, 43, 13  # pixels: left, bottom, right and top
+NUDGE = 6.1e-4, 2.33e-4  # pixels, in a ratio that no simple slope has; a third of what snapping moves a vertex
 FAINT = 1e-30  # an alpha below this may be 0 in float32
 ALONE = 512  # triangles from which a mesh is worth a draw call of its own
 
@@ -70,13 +71,8 @@ class Batches:
         self._meshes = step.meshes
 
     @cached_property
-    def corners(self) -> Floats:
-        """(meshes, 8, 3), of their bounding boxes in the world."""
-        return np.array([mesh.corners for mesh in self._meshes]).reshape(-1, 8, 3)
-
-    @cached_property
     def centres(self) -> Floats:
-        return self.corners[:, ::7].mean(axis=1)  # type: ignore[no-any-return]
+        return np.array([mesh.centre for mesh in self._meshes]).reshape(-1, 3)
 
     def look_from(self, view: View) -> None:
         """The products are taken in float64, so that a scene far from the origin keeps its digits."""
@@ -92,12 +88,14 @@ def _viewport(context: Context, size: Size) -> tuple[Box, Floats]:
 
     softpipe clips at the viewport and doesn't snap, so an edge through a corner of it, such as the diagonal of a quad
     that fills the frame, is split in two ways that leave holes. An uneven overhang moves the corners off such edges.
+    It also rounds a shared edge differently for its two triangles, so a nudge moves edges off the pixel centres.
     """
     overhangs = context.info["GL_SUBPIXEL_BITS"] < 8 and max(size) + sum(OVERHANG) <= context.max_side
     left, bottom, right, top = OVERHANG if overhangs else (0, 0, 0, 0)
     width, height = size[0] + left + right, size[1] + bottom + top
     matrix = np.diag([size[0] / width, size[1] / height, 1, 1])
-    matrix[:2, 3] = (left - right) / width, (bottom - top) / height
+    across, up = NUDGE if overhangs else (0, 0)
+    matrix[:2, 3] = (left - right + 2 * across) / width, (bottom - top + 2 * up) / height
     return (-left, -bottom, width, height), matrix
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import moderngl
 import numpy as np
 
+from .. import limits
 from ..errors import PasswrightError
 from ..plan.steps import Draw
 from ..scene.camera import View
@@ -190,7 +191,14 @@ class GpuDrawing(Gpu):
             for index, source in surfaces:
                 with blaming(self._step.surfaces[index]):
                     self._link(builtin("depth_only"), [(index, source)], (), variant)
+            lists = sum(source.text.count("_pw_block") for _, source in surfaces)
+            limits.require("list parameters in the surface passes of one mesh", lists, self._most_lists)
             raise
+
+    @property
+    def _most_lists(self) -> int:
+        """Each is a uniform block. One more holds the meshes."""
+        return int(self._resources.context.info["GL_MAX_FRAGMENT_UNIFORM_BLOCKS"]) - 1
 
     def _link(self, own: Source, surfaces: list[tuple[int, Source]], defines: Defines, variant: Variant) -> Program:
         vertex, fragment = draw_shaders(own, tuple(surfaces), variant.defines, defines)

@@ -65,13 +65,11 @@ class Execution:
             for needed in step.needs():
                 if plan.last_use[needed] == index and needed not in (plan.depth, plan.layers):
                     self._release(needed)
-        last_draw = next((step for step in reversed([*plan.steps.values()]) if isinstance(step, Draw)), None)
         extras = Extras(
             depth=self._depth(plan.depth),
             layers=self._layers(plan.layers),
             steps=snapshots if "steps" in keep else None,
             timings=timings if "timings" in keep else None,
-            view=self._job.view(last_draw.output_size) if last_draw else None,
             cut_short=cut_short,
             notes=tuple(dict.fromkeys(self._notes)),
         )

@@ -58,6 +58,10 @@ class Gpu:
         self._taken: dict[int, Any] = {}
         #: The size of the pass's result.
         self.size: Size = step.size
+        if not self._programs:  # an upload draws, so it must not happen in the middle of one of the pass's own draws
+            for technique in (*getattr(step, "surfaces", ()), step.technique):
+                for name in (name for name, shape in technique.parameters().items() if shape.kind == "image"):
+                    self.texture(getattr(technique, name))
 
     @property
     def context(self) -> moderngl.Context:

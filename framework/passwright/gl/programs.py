@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import moderngl
 import numpy as np
 
-from ..errors import PasswrightError, suggest
+from ..errors import CompileError, PasswrightError, suggest
 from ..technique.source import Source
 from .assembly import OWN, PREFIXES, version_of
 from .context import Context
@@ -110,7 +110,7 @@ class Programs:
         try:
             linked = gl.program(vertex.text, text) if vertex else gl.compute_shader(text)
         except moderngl.Error as error:
-            raise PasswrightError(f"GLSL doesn't compile:\n{explain(str(error), shader)}") from None
+            raise CompileError(f"GLSL doesn't compile:\n{explain(str(error), shader)}") from None
         self.compiled += 1
         return Program(linked, text, self._smooth, self._sharp)
 

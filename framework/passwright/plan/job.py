@@ -4,14 +4,15 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import PasswrightError, suggest
 from ..pipeline import Pipeline
 from ..scene.camera import View
 from ..scene.picture import as_picture
-from ..scene.scene import Scene
-from ..types import Size
+from ..scene.scene import Meshes, Scene
+from ..types import Floats, Size
+from .centring import centred
 from .steps import Plan
 from .wiring import START, make_plan
 
@@ -28,20 +29,30 @@ class Job:
     time: float
     inputs: Mapping[str, Any]  # each a Picture or a moderngl.Texture
     keep: frozenset[str]
+    offset: Floats | None = None  # from the scene's world to the plan's
     _views: dict[Size, View] = field(default_factory=dict)
 
     def view(self, size: Size) -> View:
         """The camera for a draw of this size."""
         if size not in self._views:
-            self._views[size] = self.scene.view(size[0] / size[1], self.time)
+            view = self.scene.view(size[0] / size[1], self.time)
+            self._views[size] = view if self.offset is None else view.translated(self.offset)
         return self._views[size]
+
+
+class _Planned(NamedTuple):
+    pipeline: Pipeline
+    meshes: Meshes
+    rest: object
+    plan: Plan
+    offset: Floats | None
 
 
 class Planner:
     """Makes jobs, and keeps the last plan for as long as only the camera, the time or the inputs change."""
 
     def __init__(self) -> None:
-        self._last: tuple[Pipeline, object, object, Plan] | None = None
+        self._last: _Planned | None = None
 
     def job(
         self,
@@ -67,6 +78,8 @@ class Planner:
         pipeline, meshes = pipeline.at(time), scene.meshes.at(time)
         sizes = {name: tuple(image.size) for name, image in images.items()}
         last = self._last
-        if last is None or last[0] is not pipeline or last[1] is not meshes or last[2] != (sizes, kept):
-            last = self._last = pipeline, meshes, (sizes, kept), make_plan(pipeline, meshes, sizes, kept)
-        return Job(last[3], scene, float(time), images, kept)
+        if last is None or last.pipeline is not pipeline or last.meshes is not meshes or last.rest != (sizes, kept):
+            world = centred(pipeline, meshes)
+            plan = make_plan(world.pipeline, world.meshes, sizes, kept)
+            last = self._last = _Planned(pipeline, meshes, (sizes, kept), plan, world.offset)
+        return Job(last.plan, scene, float(time), images, kept, last.offset)

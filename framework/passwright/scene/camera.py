@@ -1,9 +1,9 @@
 """Where the scene is seen from."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -15,7 +15,9 @@ from ..types import Floats, Vec2, Vec3
 from .transform import cross, rotation, unit
 
 MARGIN = 1.08  # round a framed scene
-NEAREST = 1e-3  # a fitted near plane, as a share of the far one, when the eye is inside the scene
+# A fitted near plane, as a share of the far one: below NEAREST it is fitted mesh by mesh, and it stops at DEEPEST.
+NEAREST, DEEPEST = 1e-3, 1e-7
+INSIDE = 2e-4  # the same as a share of one mesh's depth, when the eye is inside that mesh's box
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,12 @@ class View:
     def matrix(self) -> Floats:
         """World to clip space."""
         return self.projection @ self.view
+
+    def translated(self, offset: Floats) -> "View":
+        """The same view of a world moved by `offset`."""
+        view = self.view.copy()
+        view[:3, 3] -= view[:3, :3] @ offset
+        return replace(self, view=view)
 
     def distance(self, depth: Floats) -> Floats:
         """From window depth, 0 at `near` and 1 at `far`, to the distance along the view direction."""
@@ -51,6 +59,11 @@ class Camera(Animated):
     near: float | None = Field(default=None, description="Left out: just before the scene.")
     far: float | None = Field(default=None, description="Left out: just behind the scene.")
     orbit: Vec2 = Field(default=(0.0, 0.0), description="Degrees to swing the eye round the target: right, then up.")
+
+    def __init__(self, eye: Any = None, target: Any = None, **fields: Any) -> None:
+        super().__init__(
+            **{key: value for key, value in [("eye", eye), ("target", target)] if value is not None}, **fields
+        )
 
     @model_validator(mode="after")
     def _can_see(self) -> Self:
@@ -88,7 +101,7 @@ class Camera(Animated):
             eye = target + axes[2] * math.dist(self.eye, target) if any(self.orbit) else np.array(self.eye)
         view = np.eye(4)
         view[:3, :3], view[:3, 3] = axes, -axes @ eye
-        near, far = self._depth_range(corners @ -axes[2] - view[2, 3], corners)
+        near, far = self._depth_range(corners, eye, axes[2], half * math.hypot(aspect, 1))
         projection = np.zeros((4, 4))
         if self.height is None:
             projection[0, 0], projection[1, 1], projection[3, 2] = 1 / (half * aspect), 1 / half, -1
@@ -121,7 +134,7 @@ class Camera(Animated):
         if flat.sum() == 1 and not back[flat].any():
             back = flat.astype(float)
         axes = self._axes(back)
-        x, y, z = ((points - target) @ axes.T).T
+        x, y, z = _along(axes, points - target)
         radius = float(np.sqrt(x * x + y * y + z * z).max())
         if as_sphere or self.height is not None:
             distance = radius / math.sin(math.atan(half * min(aspect, 1)))
@@ -134,13 +147,33 @@ class Camera(Animated):
                 target, distance = target + shift * axis, max(distance, (last - shift) / slope, (shift - first) / slope)
         return target + axes[2] * (max(distance, z.max() + 0.1 * radius) or 1), axes
 
-    def _depth_range(self, distances: Floats, corners: Floats) -> tuple[float, float]:
+    def _depth_range(self, corners: Floats, eye: Floats, back: Floats, spread: float) -> tuple[float, float]:
+        """`spread` is the tangent of the angle to a corner of the view."""
         if self.near is not None and self.far is not None:
             return self.near, self.far
+        distances = eye @ back - _along(back[None], corners)[0]
         nearest, farthest = float(distances.min()), float(distances.max())
         slack = 0.02 * max(farthest - nearest, float(np.abs(corners[-1] - corners[0]).max())) or 1.0
         slack = max(slack, 1e-3 * abs(farthest))
         far = max(farthest, self.near or 0) + slack if self.far is None else self.far
-        least = min(0, far - slack) if self.height is not None else NEAREST * far
-        near = max(min(nearest, far) - slack, least) if self.near is None else self.near
-        return near, far
+        near = min(nearest, far) - slack
+        if self.height is not None:
+            near = max(near, min(0, far - slack))
+        elif near < NEAREST * far:
+            clearance = _clearance((corners - eye).reshape(-1, 8, 3), distances.reshape(-1, 8), spread)
+            near = min(max(0.9 * clearance, DEEPEST * far), far / 2)
+        return near if self.near is None else self.near, far
+
+
+def _along(axes: Floats, points: Floats) -> Floats:
+    """(axes, points). Not a matrix product, which wakes BLAS's threads to spin beside the rasterizer's."""
+    return np.asarray(np.einsum("ij,nj->in", axes, points))
+
+
+def _clearance(boxes: Floats, distances: Floats, spread: float) -> float:
+    """How far along the view nothing can be seen, from each mesh's eight corners as seen from the eye."""
+    ahead = distances.max(axis=1) > 0
+    boxes, distances = boxes[ahead], distances[ahead]
+    gaps = np.maximum(np.maximum(boxes.min(axis=1), -boxes.max(axis=1)), 0)
+    known = np.maximum(distances.min(axis=1), np.sqrt((gaps * gaps).sum(axis=1) / (1 + spread * spread)))
+    return float(np.where(known > 0, known, INSIDE * distances.max(axis=1)).min(initial=np.inf))

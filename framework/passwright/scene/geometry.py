@@ -12,6 +12,8 @@ from ..errors import PasswrightError
 from ..types import Floats
 from .arrays import ArrayValue, finite_copy, numbers, sealed
 
+DISTANT = 16  # times its own size from the origin, at which a thing has lost four of float32's 24 bits
+
 
 class Geometry(ArrayValue):
     """Validated, read-only copies of a mesh's arrays. Meshes that share one share it on the device too."""
@@ -71,7 +73,7 @@ class Geometry(ArrayValue):
     def origin(self) -> Floats:
         """What `local` is measured from: zero, unless float32 would spend its digits on the way there."""
         centre, extent = self.bounds.mean(axis=0), np.ptp(self.bounds, axis=0).max()
-        return sealed(np.array(centre if np.abs(centre).max() > 16 * extent else np.zeros(3)))
+        return sealed(np.array(centre if np.abs(centre).max() > DISTANT * extent else np.zeros(3)))
 
     @cached_property
     def local(self) -> NDArray[np.float32]:

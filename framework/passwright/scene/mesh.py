@@ -84,7 +84,7 @@ class Mesh(Animated):
             elif "positions" in arrays:
                 fields["geometry"] = Geometry(**arrays)
             elif "geometry" not in fields:
-                raise PasswrightError("positions is required", ("positions",))
+                raise PasswrightError("give positions, or a geometry from pw.shapes or pw.read_model", ("positions",))
         except PasswrightError as error:
             raise PasswrightError(f"{self._subject(fields)}: {error}", error.key) from None
         super().__init__(**fields)
@@ -149,6 +149,12 @@ class Mesh(Animated):
     def corners(self) -> Floats:
         """The geometry's bounding box in the world, as eight corners."""
         return sealed(box_corners(self.geometry.bounds) @ self.transform[:3, :3].T + self.transform[:3, 3])
+
+    @cached_property
+    def centre(self) -> Floats:
+        """The middle of that box. Meshes turned about one point have exactly the same one."""
+        middle: Floats = self.transform[:3, :3] @ self.geometry.bounds.mean(axis=0) + self.transform[:3, 3]
+        return sealed(middle)
 
     @cached_property
     def world_error(self) -> Floats:

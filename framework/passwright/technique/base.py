@@ -4,14 +4,14 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from ..errors import PasswrightError
 from ..scene.mesh import Mesh
 from ..track import Animated
-from ..types import Vec3
+from ..types import Floats, Vec3
 from .law import Law
 from .names import check_names
 from .parameters import IMAGE_NAME, Parameter, describe
@@ -80,6 +80,14 @@ class Pass(Animated):
     def source(self) -> Source:
         """This pass's GLSL, with its includes in place."""
         return read_source(type(self))
+
+    def translated(self, offset: Floats) -> Self | None:
+        """The pass that does the same to a world moved by `offset`, or None if there is no telling.
+
+        If every pass has one, a scene far from the origin is moved there, where float32 has its digits.
+        """
+        text = self.source().text
+        return self if text and not re.search(r"\bworld\b", text) else None
 
     def contribute(self, meshes: Sequence[Mesh]) -> Sequence[Mesh]:
         """Meshes to draw as well as `meshes`, the ones that this pass applies to.

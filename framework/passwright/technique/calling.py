@@ -35,7 +35,7 @@ class blaming:  # named as it is used, like `contextlib.suppress`; a generator w
             place = f"{author.filename}:{author.lineno}, in {author.name}"
             raise PasswrightError(f"{subject}: {type(error).__name__}: {error} ({place})") from error
         if not str(error).startswith("pass '"):
-            raise PasswrightError(f"{subject}: {error}", error.key) from error
+            raise type(error)(f"{subject}: {error}", error.key) from error
 
 
 def _authors_line(frames: traceback.StackSummary) -> traceback.FrameSummary:

@@ -38,6 +38,11 @@ class Stack:
         """(n, k), along the view direction, in world units."""
         return self.view.distance(self.depth)
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            raise AttributeError(f"a stack has no {name!r}; use a surface pass to turn other fields into a colour")
+
     def far_to_near(self) -> Ints:
         """(n, k), each pixel's fragments in depth order. At equal depth, the later one counts as nearer."""
         return np.argsort(-self.depth, axis=1, kind="stable")

@@ -1,0 +1,53 @@
+"""Scenes whose size, place or symmetry tempts rounding to decide the picture."""
+
+import numpy as np
+import pytest
+
+import passwright as pw
+
+FLAT = pw.Camera((0, 0, 3), height=2)
+
+
+def test_a_fitted_near_plane_keeps_the_foreground_of_a_vast_ground(any_renderer):
+    ground = pw.Mesh(pw.shapes.quad(), scale=10_000, rotate=(-90, 0, 0), translate=(0, -0.5, 0), color="lime")
+    scene = pw.Scene([ground, pw.Mesh(pw.shapes.box(), color="red")], pw.Camera((0, 1, 3)))
+    pixels = any_renderer.render(pw.Pipeline(size=(32, 32)), scene).pixels
+    assert pixels[16, 16].tolist() == [1, 0, 0, 1]
+    assert (pixels[-1] == (0, 1, 0, 1)).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sorted_puts_the_later_of_two_meshes_about_one_point_on_top(any_renderer, seed):
+    random = np.random.default_rng(seed)
+    place = random.uniform(-0.1, 0.1, 3)
+    meshes = [
+        pw.Mesh(pw.shapes.quad(), color=color, rotate=random.uniform(-40, 40, 3), translate=place, scale=2)
+        for color in [(1, 0, 0, 0.5), (0, 0, 1, 0.5)]
+    ]
+    pixels = any_renderer.render(pw.Pipeline(["sorted"], size=(9, 9)), pw.Scene(meshes, FLAT)).pixels
+    assert pixels[4, 4] == pytest.approx((0.25, 0, 0.5, 0.75))
+
+
+@pytest.mark.parametrize("x", [1e3, 1e6, 1e9])
+def test_a_cut_and_its_cap_are_exact_far_from_the_origin(any_renderer, x):
+    cuts = [
+        {"use": "clip_plane", "normal": (1, 0, 0), "point": (x + 0.25, 0, 0)},
+        {"use": "section_box", "low": (x - 9, -9, -9), "high": (x + 9, 9, 0), "cap": "yellow"},
+    ]
+    scene = pw.Scene([pw.Mesh(pw.shapes.box(), translate=(x, 0, 0))], pw.Camera((x, 0, 3), (x, 0, 0), height=2))
+    pipeline = pw.Pipeline(cuts, size=(32, 32))
+    frame = any_renderer.render(pipeline, scene)
+    expected = np.zeros((32, 32, 4))
+    expected[8:24, 20:24] = (1, 1, 0, 1)
+    assert frame.pixels == pytest.approx(expected, abs=1e-6)
+    assert pw.check(pipeline, scene, frame)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_diagonal_through_pixel_centres_is_covered_once_from_any_direction(any_renderer, seed):
+    random = np.random.default_rng(seed)
+    camera = pw.Camera(random.normal(size=3) * 3, height=2, near=0.1, far=20)
+    to_world = np.linalg.inv(pw.Scene(camera=camera).view(1).view)
+    corners = np.array([[-3, -3, -2, 1], [3, -3, -3, 1], [3, 3, -4, 1], [-3, 3, -3, 1]]) @ to_world.T
+    quad = pw.Mesh(corners[:, :3], [[0, 1, 2], [0, 2, 3]], color=(1, 1, 1, 0.5))
+    assert (any_renderer.render(pw.Pipeline(size=(31, 31)), pw.Scene([quad], camera)).pixels == 0.5).all()
