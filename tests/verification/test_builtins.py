@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import passwright as pw
 from passwright import strategies
+from passwright.verification.generation import generate
 from verification.samples import OffCentre
 
 JUDGED = [name for name, kind in pw.Registry().items() if kind.has_reference()]
@@ -36,3 +37,11 @@ def test_compare_shows_where_the_devices_disagree(gl, cpu, tmp_path):
     comparison.save(tmp_path / "both.png")
     saved = pw.Picture(tmp_path / "both.png").data
     assert saved.shape == (4, 18, 4) and np.array_equal(saved[:, 12:, 0] == 255, comparison.wrong)
+
+
+def test_untextured_random_triangles_have_tight_ranges(gl):
+    pipeline = pw.Pipeline(size=(64, 64))
+    scenes = strategies.scenes(size=(64, 64), arrangements=["single", "crossing", "scattered"], textured=False)
+    verdicts = [pw.check(pipeline, scene, gl.render(pipeline, scene)) for scene in generate(scenes, 40, "tight")]
+    assert all(verdicts)
+    assert sum(verdict.tight for verdict in verdicts) >= 0.97 * sum(verdict.drawn for verdict in verdicts)

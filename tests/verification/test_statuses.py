@@ -224,3 +224,9 @@ def test_parameters_that_cannot_be_generated_are_reported(verify):
 def test_bad_arguments_are_named(target, options, message):
     with pytest.raises(pw.PasswrightError, match=message):
         pw.verify(target, **options)
+
+
+def test_a_large_frame_is_made_small_before_anything_else(verify):
+    scene = pw.Scene([pw.Mesh(pw.shapes.sphere(), scale=2)])
+    failure = verify(pw.Pipeline([HighWater(level=0.1)], size=(400, 300)), scene, examples=0).failure
+    assert failure.example.triangles == 1 and max(failure.example.pipeline.frame_size) <= 100

@@ -15,7 +15,7 @@ from ..strategies import Example
 from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.image import ImagePass
-from .examiner import Examiner, Finding, explicit
+from .examiner import Examination, Examiner, Finding, explicit
 from .failure import Failure, describe_failure
 from .generation import generate
 from .routes import routes_for
@@ -107,7 +107,8 @@ def _follow_up(
     examiner: Examiner, finding: Finding, examples: list[Example], tally: Tally, tested: type[Pass] | None, place: str
 ) -> Tally:
     """Tell a bug from a pass that can't run at all, and from one that is chaotic, by the rest of the batch."""
-    others = (examiner.examine(example, [finding.route]) for example in examples)
+    known = Examination(finding.cause if isinstance(finding.cause, Verdict) else None, finding)
+    others = [known] if len(examples) == 1 else (examiner.examine(example, [finding.route]) for example in examples)
     if finding.cause is None and all(other.finding and other.finding.cause is None for other in others):
         raise PasswrightError(finding.problem)
     if isinstance(finding.cause, Verdict):

@@ -17,7 +17,7 @@ from ..technique.surface import SurfacePass
 from ..types import Bools, Floats
 from .examiner import Examiner, Finding, Hearing
 from .laws import BrokenLaw
-from .routes import Route
+from .routes import Route, is_large
 
 WINDOW = 128  # the most that is kept of a frame, each way, round its worst pixel
 HISTORIES = 256  # pixels whose history is kept: the wrong ones first
@@ -73,7 +73,7 @@ def describe_failure(
     blamed, problem = _blame(shrunk, tested), shrunk.problem
     if isinstance(shrunk.cause, Verdict) and shrunk.cause.fault is not None:
         problem = blamed + problem.removeprefix(shrunk.cause.fault.label)
-    first = None if original is shrunk else _evidence(examiner, original)
+    first = None if original is shrunk or is_large(original.example.pipeline) else _evidence(examiner, original)
     kind: Literal["range", "law", "error"] = "law" if isinstance(shrunk.cause, BrokenLaw) else "range"
     kind = "error" if shrunk.cause is None else kind
     return Failure(blamed, kind, problem, shrunk.route, shrunk.example, found_in, _evidence(examiner, shrunk), first)

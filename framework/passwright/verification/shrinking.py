@@ -55,9 +55,9 @@ def shrink(finding: Finding, examiner: Examiner) -> Finding:
         start = finding
         # A large frame is slow to judge. But in a tiny one, almost any other change loses the failure.
         for step in (
+            _cheaper_frame,
             _fixed_camera,
             _fewer_passes,
-            _cheaper_frame,
             _fewer_meshes,
             _fewer_triangles,
             _plainer,
@@ -105,6 +105,9 @@ def _fewer_passes(example: Example) -> Candidates:
 def _cheaper_frame(example: Example) -> Candidates:
     width, height = example.pipeline.frame_size
     if width * height * example.pipeline.samples > ROOMY:
+        for part in (part for part in (64, 16, 4) if width * height > ROOMY * part * part / 4):
+            single = _with_pipeline(example, samples=1)
+            yield _later(_cropped, single, slice(-(-height // part)), slice(-(-width // part)))
         yield from _smaller_frame(example)
 
 
