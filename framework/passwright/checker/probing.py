@@ -51,6 +51,8 @@ def _search() -> Floats:
     table[::2] = np.sign(table[::2])
     table[::4, OFFSET] = random.uniform(-1, 1, (64, 2))
     table[1::4, TEXEL] = table[1::4, TEXEL][:, :1]
+    # Straight colour is extreme where its premultiplied channel is, at whichever alpha only just passes a cutoff.
+    table[3::4, TEXEL] = np.column_stack([np.resize([-1, 1], 64)] * 3 + [np.linspace(-1, 1, 64)])
     return table
 
 
