@@ -157,3 +157,30 @@ def test_a_sliver_may_show_either_of_its_faces():
     pixels[4, 3] = (50, 50, 50, 1)
     assert pw.check(*middle_row(1e-3), pixels).ok
     assert not pw.check(*middle_row(0.5), pixels).ok
+
+
+@pytest.mark.parametrize("use", ["opaque", "depth_peel"])
+def test_leaving_out_hidden_fragments_changes_no_range(cpu, monkeypatch, use):
+    random = np.random.default_rng(1)
+    leaf = np.ones((8, 8, 4)) * (random.uniform(size=(8, 8, 1)) > 0.5)
+    cards = pw.Mesh(random.normal(size=(90, 3)), uvs=random.uniform(size=(90, 2)), texture=leaf, alpha_mode="mask")
+    pipeline, scene = pw.Pipeline(["light", use], size=(96, 96)), pw.Scene([cards], pw.Camera((0, 0, 4)))
+    frame = cpu.render(pipeline, scene)
+    in_waves = pw.check(pipeline, scene, frame)
+    monkeypatch.setattr("passwright.checker.draws.PROBES_AT_ONCE", 10**9)
+    at_once = pw.check(pipeline, scene, frame)
+    assert in_waves.ok and at_once.ok
+    assert in_waves.low == pytest.approx(at_once.low, abs=1e-5)
+    assert in_waves.high == pytest.approx(at_once.high, abs=1e-5)
+
+
+def test_a_unit_normal_may_be_a_rounding_short():
+    class Rim(pw.SurfacePass):
+        name = "rim"
+
+        def reference(self, f):
+            f.color[:, :3] = np.maximum(1 - np.abs(f.view_normal[:, 2:]), 0) ** 0.1
+
+    rim = (2.0**-24) ** 0.1
+    assert accepts(job([rectangle()], Rim()), (rim, rim, rim, 1))
+    assert not accepts(job([rectangle()], Rim()), (0.5, 0.5, 0.5, 1))

@@ -1,6 +1,7 @@
 """The ranges of a draw pass, band by band."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -147,7 +148,7 @@ class Drawing:
         varied = band.candidates
         if not varies.all():
             varied = varied[varies[soup.triangles["mesh"][varied["triangle"]]]]
-        for part in _parts(varied, FIRST_LOOK):
+        for part in (part for wave in self._waves(band, varied, rows, searched) for part in _parts(wave, FIRST_LOOK)):
             found = self.widen(band, part, FIRST_LOOK, frame)
             seen = found.colors[:2] * (found.discarded_by[:2] == KEPT)[..., None]
             unstable += int((np.abs(seen[NUDGED] - seen[CENTRE]) > CHAOS).any(axis=1).sum())
@@ -157,6 +158,22 @@ class Drawing:
                 self.widen(band, part, SEARCH, frame)
             probes.stretch(band.fragments, np.unique(suspects["fragment"]).astype(np.int64), SHORTFALL)
         return band, unstable
+
+    def _waves(self, band: Band, varied: NDArray[Any], rows: slice, searched: Bools | None) -> Iterator[NDArray[Any]]:
+        """The candidates to probe, nearest first, so that what proves to be hidden is left out."""
+        blending = self.blending
+        # Layers, a count of them and other orders all involve hidden fragments, and a search may uncover them.
+        counts = blending is None or self.step.keep_layers or (blending.layers is not None and not blending.solid)
+        hides = blending and blending.order is None and not counts and (searched is None or not searched[rows].any())
+        if not (blending and hides) or len(varied) * len(FIRST_LOOK) <= PROBES_AT_ONCE:
+            yield varied
+            return
+        pending, count = self.soup.meshes["varies"][band.fragments["mesh"]], 1
+        while pending.any():
+            yield varied[
+                depth.next_wave(band.fragments, band.starts, pending, blending.solid, count)[varied["fragment"]]
+            ]
+            count *= 2
 
     def _blend(self, band: Band, rows: slice, drawn: Drawn, time: float, searched: Bools | None) -> _Tally:
         blending, tally = self.blending or Blending(), _Tally(rows)

@@ -169,6 +169,18 @@ class _Fields:
 
     @cached_property
     def normal(self) -> Floats:
+        return self._rounded(self._direction)
+
+    @cached_property
+    def view_normal(self) -> Floats:
+        return self._rounded(self._direction @ self._soup.view.view[:3, :3].T)
+
+    def _rounded(self, directions: Floats) -> Floats:
+        """Normalising hides a nudge along a vector, but a unit vector in float32 is a few roundings long or short."""
+        return directions * (1 + INTERPOLATION / 2 * self._table[:, DEPTH, None, None])
+
+    @cached_property
+    def _direction(self) -> Floats:
         corners = self._corners(self._soup.normals)
         errors = np.full((len(corners), 3), INTERPOLATION * 2)  # a matrix and a normalisation more than others
         faces = np.flatnonzero(self._of_mesh(lambda mesh: mesh.geometry.normals is None))
@@ -181,10 +193,6 @@ class _Fields:
                 lengths = np.linalg.norm([b - a, c - a, turned], axis=2)
                 errors[faces] *= np.maximum(1, lengths[0] * lengths[1] / lengths[2] / 4)[:, None]
         return unit(self._between(corners, NORMAL, errors))
-
-    @cached_property
-    def view_normal(self) -> Floats:
-        return self.normal @ self._soup.view.view[:3, :3].T
 
     @cached_property
     def depth(self) -> Floats:

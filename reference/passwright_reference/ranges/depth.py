@@ -3,7 +3,9 @@
 import numpy as np
 
 from ..jit import kernel
-from .records import DEPTH, Array
+from .records import ALPHA, DEPTH, Array
+
+OPAQUE = 1 - 2.0**-19  # an alpha of 1 after its nudge: what it lets through is a fiftieth of the arithmetic allowance
 
 
 def cleared(shape: tuple[int, ...]) -> Array:
@@ -35,3 +37,28 @@ def keep_nearest(buffer: Array, fragments: Array, starts: Array) -> None:
                 stored.others = min(stored.others, max(fragment.near, stored.near))
             if fragment.near < stored.near:
                 stored.near, stored.twin = fragment.near, fragment.twin
+
+
+@kernel
+def next_wave(fragments: Array, starts: Array, pending: Array, solid: bool, count: int) -> Array:
+    """A mask of each pixel's `count` nearest `pending` fragments that can show. They are no longer pending.
+
+    Nor is one that lies behind a fragment known to be opaque, so it is never shaded and never survives.
+    """
+    wave = np.zeros(len(fragments), np.bool_)
+    for pixel in range(len(starts) - 1):
+        hidden_from = np.inf
+        for index in range(starts[pixel], starts[pixel + 1]):
+            fragment = fragments[index]
+            if not pending[index] and fragment.may and fragment.must and (solid or fragment.low[ALPHA] >= OPAQUE):
+                hidden_from = min(hidden_from, fragment.far)
+        for _ in range(count):
+            nearest = -1
+            for index in range(starts[pixel], starts[pixel + 1]):
+                pending[index] &= fragments[index].near <= hidden_from
+                if pending[index] and (nearest < 0 or fragments[index].near < fragments[nearest].near):
+                    nearest = index
+            if nearest < 0:
+                break
+            wave[nearest], pending[nearest] = True, False
+    return wave

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import inline, kernel
+from ..jit import bare_kernel, inline, kernel
 from .records import ALPHA, Array
 
 REPEAT, CLAMP, MIRROR = range(3)
@@ -22,7 +22,7 @@ class Texture(NamedTuple):
 
 @inline
 def _wrapped(index: int, size: int, mode: int) -> int:
-    if mode == CLAMP:
+    if mode == CLAMP or 0 <= index < size:
         return min(max(index, 0), size - 1)
     if mode == REPEAT:
         return index % size
@@ -30,7 +30,7 @@ def _wrapped(index: int, size: int, mode: int) -> int:
     return min(folded, 2 * size - 1 - folded)
 
 
-@kernel
+@inline
 def _filter(texture: Texture, level: int, u: float, v: float, result: Array, straight: Array) -> None:
     """Fill `result`, (LOW, HIGH or EXACT, 4), for one level, and widen `straight` to its texels' straight colours."""
     start, width, height = texture.levels[level, 0], texture.levels[level, 1], texture.levels[level, 2]
@@ -49,11 +49,12 @@ def _filter(texture: Texture, level: int, u: float, v: float, result: Array, str
         row = height - 1 - _wrapped(top if corner & 2 else bottom, height, texture.wrap[1])
         weight = (across if corner & 1 else 1 - across) * (up if corner & 2 else 1 - up)
         texel = texture.texels[start + row * width + column]
+        inverse = 1 / np.float64(texel[ALPHA])
         for k in range(4):
             result[LOW, k], result[HIGH, k] = min(result[LOW, k], texel[k]), max(result[HIGH, k], texel[k])
             result[EXACT, k] += weight * texel[k]
             if texel[ALPHA] > 0 or texel[k] != 0:
-                color = texel[k] / np.float64(texel[ALPHA])
+                color = texel[k] * inverse
                 straight[LOW, k], straight[HIGH, k] = min(straight[LOW, k], color), max(straight[HIGH, k], color)
     for k in range(0 if texture.nearest else 4):
         slack = texture.error * (result[HIGH, k] - result[LOW, k])
@@ -61,15 +62,20 @@ def _filter(texture: Texture, level: int, u: float, v: float, result: Array, str
         result[HIGH, k] = min(result[HIGH, k], result[EXACT, k] + slack)
 
 
-@kernel
 def sample(texture: Texture, uvs: Array, details: Array, picks: Array) -> Array:
     """Straight colours at (probes, candidates, 2) `uvs`, anywhere in each candidate's range of mip levels.
 
     `picks`, (probes, 4) in −1..1, say by channel how far toward the least or greatest result each probe goes.
     """
     colors = np.zeros((uvs.shape[0], uvs.shape[1], 4))
+    _sample(texture, uvs, details, picks, np.empty((len(texture.levels) + 2, 3, 4)), colors)
+    return colors
+
+
+@bare_kernel
+def _sample(texture: Texture, uvs: Array, details: Array, picks: Array, scratch: Array, colors: Array) -> None:
     last = len(texture.levels) - 1
-    filtered, hull, straight = np.empty((last + 2, 3, 4)), np.empty((3, 4)), np.empty((2, 4))
+    filtered, hull, straight = scratch, scratch[last + 1], scratch[last + 2]
     for index in range(uvs.shape[1]):
         finest, coarsest = min(max(details[index, 0], 0.0), last), min(max(details[index, 1], 0.0), last)
         first, final = math.floor(finest), math.ceil(coarsest)
@@ -96,7 +102,6 @@ def sample(texture: Texture, uvs: Array, details: Array, picks: Array) -> Array:
             for k in range(ALPHA):
                 mean = min(max(color[k] / color[ALPHA], straight[LOW, k]), straight[HIGH, k])
                 color[k] = mean if color[ALPHA] > 0 else 0.0
-    return colors
 
 
 @kernel
