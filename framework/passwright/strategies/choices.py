@@ -47,7 +47,7 @@ def between(draw: st.DrawFn, low: float, high: float) -> float:
 
 
 def color(draw: st.DrawFn, alphas: Sequence[float] = ()) -> Vec4:
-    """Mostly translucent, and sometimes opaque, clear, brighter than 1, or with one of `alphas`."""
+    """Mostly translucent, and sometimes opaque or nearly so, clear, brighter than 1, or with one of `alphas`."""
     rng = generator(draw)
     red, green, blue = (rng.uniform(0.05, 1, 3) * (4 if one_in(draw, 12) else 1)).round(3).tolist()
     alpha = pick(draw, _ALPHAS)
@@ -56,4 +56,4 @@ def color(draw: st.DrawFn, alphas: Sequence[float] = ()) -> Vec4:
     return red, green, blue, round(rng.uniform(0.1, 0.9), 3) if alpha is None else alpha
 
 
-_ALPHAS = weighted({None: 22, 1.0: 8, 0.002: 1, 0.0: 1})
+_ALPHAS = weighted({None: 22, 1.0: 7, 0.96: 2, 0.002: 1, 0.0: 1})

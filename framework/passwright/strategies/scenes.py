@@ -107,12 +107,18 @@ def _scenes(
 
 
 def _focus(draw: st.DrawFn, landmarks: Landmarks) -> Vec3:
-    """Where boundary planes meet, or the point of one that is nearest the origin; with none, the origin."""
+    """Near where boundary planes meet, or the point of one that is nearest the origin; with none, the origin."""
     if not landmarks.planes:
         return 0.0, 0.0, 0.0
     point, normal = pick(draw, landmarks.planes)
-    nearest = unit(normal) * (unit(normal) @ point)
-    x, y, z = np.round(nearest if len(landmarks.planes) == 1 or one_in(draw, 4) else point, 2).tolist()
+    meeting = [unit(other) for place, other in landmarks.planes if np.array_equal(place, point)]
+    if len(meeting) == 1 or one_in(draw, 6):
+        focus = unit(normal) * (unit(normal) @ point)
+    else:
+        # A little way into the corner that they enclose, which a flat face through their point could miss.
+        inward = np.linalg.lstsq(np.array(meeting), np.ones(len(meeting)))[0]
+        focus = point + inward / max(np.linalg.norm(inward), 1e-9) * pick(draw, (-0.5, -0.5, -0.25, 0.25))
+    x, y, z = focus.round(2).tolist()
     return x, y, z
 
 
@@ -141,7 +147,9 @@ def _attributes(draw: st.DrawFn, rng: Generator, count: int, landmarks: Landmark
     arrays: dict[str, Floats] = {}
     wanted = pick(draw, _ATTRIBUTES)
     if "colors" in wanted:
-        shading = pick(draw, ("flat", "flat", "smooth", "smooth", "ramp", "solid"))
+        shading = pick(
+            draw, ("flat", "flat", "smooth", "smooth", "solid", *["ramp"] * (4 if landmarks.fractions else 1))
+        )
         corners = 3 if shading in ("smooth", "ramp") else 1
         colors = rng.uniform((0, 0, 0, 1 if shading == "solid" else 0.2), (1, 1, 1, 1.4), (count, corners, 4)).round(3)
         if shading == "ramp":

@@ -102,6 +102,12 @@ def stack(rng: Generator, stage: Stage) -> Floats:
     return stage.place(screen, stage.distance + gap * rng.permutation(count)[:, None])
 
 
+def curtains(rng: Generator, stage: Stage) -> Floats:
+    """Layers that each fill the view, so that every pixel at once may be nearly opaque with more still to show."""
+    count = int(rng.integers(3, 7))
+    return stage.place(np.tile([[-2, -2], [5, -2], [-2, 5]], (count, 1, 1)), stage.distances(rng, (count, 1)))
+
+
 def slivers(rng: Generator, stage: Stage) -> Floats:
     """From a pixel wide down to no area at all."""
     count = int(rng.integers(1, 5))
@@ -161,6 +167,7 @@ WEIGHTS: dict[Arrangement, int] = {
     duplicates: 2,
     coplanar: 1,
     stack: 3,
+    curtains: 2,
     slivers: 1,
     near_plane: 2,
     far_plane: 1,

@@ -5,6 +5,7 @@ whichever modules are loaded, which it caches in the working directory. A campai
 examples in any process, and no files. So it uses a backend that makes each choice evenly, from a seeded generator.
 """
 
+import contextlib
 from contextvars import ContextVar
 from random import Random
 from typing import Any, TypeVar
@@ -43,10 +44,12 @@ AVAILABLE_PROVIDERS["passwright"] = f"{__name__}.EvenProvider"
 def generate(strategy: st.SearchStrategy[T], count: int, seed: str) -> list[T]:
     """`count` values. A longer run with the same seed starts with the same ones."""
     values: list[T] = []
+    random = Random(seed)
+    unused = random.getstate()
 
     @settings(
         backend="passwright",
-        max_examples=count,
+        max_examples=count + 1,
         phases=[Phase.generate],
         database=None,
         deadline=None,
@@ -55,11 +58,12 @@ def generate(strategy: st.SearchStrategy[T], count: int, seed: str) -> list[T]:
     )
     @given(strategy)
     def collect(value: T) -> None:
-        values.append(value)
+        if random.getstate() != unused:  # Hypothesis opens with its simplest value, without asking the backend
+            values.append(value)
 
-    _random.set(Random(seed))
-    try:
+    _random.set(random)
+    with contextlib.suppress(Unsatisfiable):
         collect()
-    except Unsatisfiable:
-        raise PasswrightError("its validators refused every generated value; give Field(examples=[...])") from None
-    return values
+    if not values:
+        raise PasswrightError("its validators refused every generated value; give Field(examples=[...])")
+    return values[:count]
