@@ -224,3 +224,14 @@ def test_running_out_of_memory_raises():
         print(renderer.render(RED).rgba8()[0, 0, 0])
     """
     assert python(code) == "255"
+
+
+def test_a_frame_that_dies_in_a_reference_cycle_leaves_a_usable_target(gl):
+    pipeline = pw.Pipeline(size=(13, 11), background="red")
+    cycle = [gl.render(pipeline)]
+    cycle.append(cycle)
+    gl.device.resources.pool.forget()  # as ageing does: now only the cycle holds the target
+    del cycle
+    gc.collect()
+    for _ in range(3):
+        assert (gl.render(pipeline).rgba8() == (255, 0, 0, 255)).all()

@@ -1,6 +1,7 @@
 """Render targets and buffers that are used again instead of allocated again."""
 
 import ctypes
+import weakref
 from collections import deque
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -30,10 +31,9 @@ class Lease:
     """A pooled target that goes back when this is dropped, on whatever thread that happens."""
 
     def __init__(self, texture: moderngl.Texture, returns: deque[moderngl.Texture]) -> None:
-        self.texture, self._returns = texture, returns
-
-    def __del__(self) -> None:
-        self._returns.append(self.texture)
+        self.texture = texture
+        # Not `__del__`: in a reference cycle the texture would be garbage too, and be freed although it went back.
+        weakref.finalize(self, returns.append, texture).atexit = False
 
 
 class Pool:

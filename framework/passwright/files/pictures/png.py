@@ -61,7 +61,7 @@ def _profile(chunk: bytes) -> bytes:
     packed = chunk.partition(b"\0")[2][1:]
     try:
         return isal_zlib.decompressobj().decompress(packed, _PROFILE_LIMIT)
-    except igzip_lib.IsalError:
+    except igzip_lib.IsalError:  # type: ignore[misc]  # its stub declares an instance
         return chunk  # no profile either, so it is reported like any other damaged one
 
 
