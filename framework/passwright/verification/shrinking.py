@@ -39,14 +39,17 @@ def shrink(finding: Finding, examiner: Examiner) -> Finding:
     # Left alone, shrinking drifts to a pixel that is barely wrong, which shows little and may pass on another driver.
     least = min(_excess(finding) / 2, PLAIN_TO_SEE)
 
+    visited = [finding.example]  # a default may be a longer list than the one it replaces, so steps can undo each other
+
     def simpler(step: Callable[[Example], Candidates]) -> Finding | None:
         for make in step(finding.example):
             if time.monotonic() > deadline:
                 break
             with contextlib.suppress(PasswrightError):
                 candidate = explicit(make())
-                found = None if candidate == finding.example else examiner.examine(candidate, [finding.route]).finding
-                if found and found.example != finding.example and _alike(found, finding) and _excess(found) >= least:
+                found = None if candidate in visited else examiner.examine(candidate, [finding.route]).finding
+                if found and found.example not in visited and _alike(found, finding) and _excess(found) >= least:
+                    visited.append(found.example)
                     return found
         return None
 
