@@ -15,7 +15,7 @@ from ..commands import PASSWRIGHT, require_drawn, run, saved
 from ..rows import Goal, Row, Side, Work, require
 
 HEAVY = re.compile(r"\|\s+(numba|llvmlite|moderngl|glcontext)$", re.MULTILINE)  # in Python's log of imports
-PHOTOGRAPHS, PHOTOGRAPH_SIZE = 200, (1600, 1200)
+PHOTOGRAPHS = 200
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []  # to which a batch can be pinned
 
 
@@ -90,11 +90,11 @@ def _first_run() -> Work:
     return Work(render, check=check)
 
 
-def _batch(cores: int) -> Work:
+def _batch(cores: int, size: tuple[int, int]) -> Work:
     os.sched_setaffinity(0, CORES[:cores])
     Path("in").mkdir()
     for seed in range(8):
-        Image.fromarray(scenes.photograph(PHOTOGRAPH_SIZE, seed)[..., :3]).save(f"in/{seed}.jpg", quality=90)
+        Image.fromarray(scenes.photograph(size, seed)[..., :3]).save(f"in/{seed}.jpg", quality=90)
     for number in range(8, PHOTOGRAPHS):
         os.link(f"in/{number % 8}.jpg", f"in/{number}.jpg")
     pw.save("blur.toml", pw.Pipeline([pw.make_pass("blur", sigma=8)]))
@@ -141,9 +141,14 @@ SLOW_ROWS = [
     )
 ]
 if len(CORES) > 1:
-    _two, _one = (
-        Side(label, _batch, (cores,), rounds=2, warm=False) for label, cores in [("ours", 2), ("one core", 1)]
-    )
-    SLOW_ROWS.append(
-        Row("batch/cores", f"Blur {PHOTOGRAPHS} 2-megapixel JPEGs on two cores", _two, _one, Goal.faster(1.7))
-    )
+    # Start-up doesn't shrink with more cores, so small pictures gain less than a phone camera's.
+    SLOW_ROWS += [
+        Row(
+            f"batch/{megapixels}",
+            f"Blur {PHOTOGRAPHS} {megapixels}-megapixel JPEGs on two cores",
+            Side("ours", _batch, (2, size), rounds=rounds, warm=False),
+            Side("one core", _batch, (1, size), rounds=rounds, warm=False),
+            Goal.faster(1.7),
+        )
+        for megapixels, size, rounds in [(2, (1600, 1200), 2), (12, (4000, 3000), 1)]
+    ]

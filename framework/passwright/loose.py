@@ -11,7 +11,7 @@ from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from types import FunctionType, ModuleType
 
-from .mentions import is_glsl, mentioned_files
+from .files.mentions import is_glsl, mentioned_files
 
 
 @dataclass(frozen=True)

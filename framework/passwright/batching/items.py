@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import PasswrightError
 from ..files import models, pictures
-from ..naming import numbered
+from ..files.naming import numbered
 
 
 @dataclass(frozen=True)

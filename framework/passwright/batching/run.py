@@ -11,9 +11,9 @@ from .. import limits
 from ..cache.fingerprint import UnknowableError, code_files, data_files, hash_file, hash_values
 from ..config.recipe import DEFAULTS, Recipe, several_paths
 from ..errors import PasswrightError
+from ..files.mentions import is_glsl
+from ..files.naming import make_folder, names_a_folder, refuse_overwriting
 from ..files.pictures import WRITABLE, require_writable
-from ..mentions import is_glsl
-from ..naming import make_folder, names_a_folder, refuse_overwriting
 from ..workers import Outcome, Workers, cores
 from .items import Item, find_inputs, name_items
 from .journal import Journal

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..config.recipe import DEFAULTS, Recipe
 from ..errors import PasswrightError
-from ..naming import make_folder, refuse_overwriting
+from ..files.naming import make_folder, refuse_overwriting
 from ..types import Bytes
 from ..workers import Worker
 from .items import Item

@@ -75,7 +75,7 @@ def code_files(kinds: Iterable[type]) -> set[Path]:
 
 def data_files(code: Iterable[Path]) -> set[Path]:
     """What the modules among `code` that stand in no package may read. A package counts whole already."""
-    from ..mentions import mentioned_files
+    from ..files.mentions import mentioned_files
 
     alone = [file for file in code if file.suffix == ".py" and not file.with_name("__init__.py").exists()]
     return {named for file in alone for named in mentioned_files(file)}

@@ -13,9 +13,9 @@ import passwright
 
 from ..config.recipe import Recipe
 from ..errors import PasswrightError
+from ..files.mentions import is_glsl
+from ..files.naming import make_folder
 from ..frame import Frame
-from ..mentions import is_glsl
-from ..naming import make_folder
 from .entry import SUFFIX, Entry
 from .fingerprint import UnknowableError, code_files, data_files, hash_file, hash_values, surroundings
 

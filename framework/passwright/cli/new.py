@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from ..errors import PasswrightError
-from ..naming import make_folder
+from ..files.naming import make_folder
 from . import terminal
 
 TEMPLATES = Path(__file__).parent.parent / "templates"

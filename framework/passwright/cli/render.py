@@ -9,7 +9,7 @@ from typer import Option
 
 from ..config.recipe import Recipe
 from ..errors import CompileError, PasswrightError
-from ..naming import is_numbered, make_folder, names_a_folder, numbered, refuse_overwriting
+from ..files.naming import is_numbered, make_folder, names_a_folder, numbered, refuse_overwriting
 from . import options, terminal
 
 if TYPE_CHECKING:

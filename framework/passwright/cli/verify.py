@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from ..errors import PasswrightError
-from ..naming import make_folder, refuse_overwriting
+from ..files.naming import make_folder, refuse_overwriting
 from . import terminal
 from .check import PrecisionOption
 from .options import Allow, Input, Jobs, Plugins, Scheduler, Settings, SizeOption, Time, parse_size

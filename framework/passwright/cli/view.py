@@ -29,7 +29,7 @@ def view(
     if device not in ("gl", "auto", "cpu"):
         raise PasswrightError(f"a window draws with its own GPU, so --device is gl or cpu, not {device!r}")
     if not (find_spec("moderngl_window") and find_spec("watchfiles")):
-        raise PasswrightError("the viewer is an extra: pip install 'passwright[view]'")
+        raise PasswrightError("the viewer is an extra: in Passwright's folder, pip install '.[view]'")
     from ..config.load import load_with_files
     from ..viewer.window import run
 

@@ -13,8 +13,8 @@ from pydantic import BaseModel
 
 from ..errors import PasswrightError
 from ..files.atomic import replacing
+from ..files.naming import make_folder
 from ..files.pictures import write_picture
-from ..naming import make_folder
 from ..pipeline import Pipeline
 from ..scene.geometry import Geometry
 from ..scene.picture import Picture

@@ -12,7 +12,7 @@ from typing import Any
 from ..checker.precision import Precision, as_precision
 from ..config.recipe import several
 from ..errors import PasswrightError
-from ..naming import make_folder
+from ..files.naming import make_folder
 from ..registry import Plugins
 from ..renderer import Renderer
 from ..scene.scene import Scene

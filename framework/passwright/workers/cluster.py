@@ -19,7 +19,7 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise PasswrightError("a scheduler needs Dask: pip install 'passwright[dask]'") from None
+            raise PasswrightError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
         try:
             self.client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...naming import make_folder
+from ...files.naming import make_folder
 from ..results import Report
 from .data import write_json, write_junit
 from .page import write_page

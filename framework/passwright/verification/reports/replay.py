@@ -9,7 +9,7 @@ from typing import Any
 
 from ...checker.precision import Precision
 from ...config.save import save
-from ...naming import make_folder
+from ...files.naming import make_folder
 from ..failure import Failure
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from .errors import PasswrightError
+from ..errors import PasswrightError
 
 # The three ways in which tools number frames: {frame} or {frame:03}, a run of # signs, and %03d.
 _NUMBER = re.compile(r"\{frame(?::0?(\d)d?)?\}|(#{2,9})|%0?(\d?)d")

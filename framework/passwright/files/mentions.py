@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from .errors import PasswrightError
+from ..errors import PasswrightError
 
 GLSL_SUFFIXES = (".glsl", ".frag", ".comp")
 
