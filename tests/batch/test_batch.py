@@ -115,3 +115,30 @@ def test_frames_are_those_that_render_gives(bench):
     assert bench.run("render", "a.toml", "--frames", 3, "-o", "two/").status == 0
     pictures = [[path.read_bytes() for path in sorted(Path(folder).glob("a-*.png"))] for folder in ("one", "two")]
     assert pictures[0] == pictures[1] and len(set(pictures[0])) == 3
+
+
+def test_an_earlier_output_that_a_model_now_reads_is_not_written_over(bench):
+    bench.picture("in/t.png")
+    pw.batch(None, "in", output="out", jobs=1)
+    bench.write("out/a.obj", "mtllib a.mtl\nusemtl a\n" + TRIANGLE_OBJ)
+    bench.write("out/a.mtl", "newmtl a\nmap_Kd t.png\n")
+    bench.write("out/t.obj", TRIANGLE_OBJ)
+    with pytest.raises(pw.PasswrightError, match=r"t\.png"):
+        pw.batch(None, ["out/t.obj", "out/a.obj"], output="out", jobs=1, size=(8, 8))
+    assert rgba("out/t.png").shape == (4, 6, 4)
+
+
+def test_a_changed_overlay_redoes_every_item_even_if_it_is_one_itself(bench):
+    bench.write("a.toml", '[[pass]]\nuse = "overlay"\nimage = "in/logo.png"')
+    bench.picture("in/a.png")
+    for color in (0, 255, 0), (0, 0, 255):
+        bench.picture("in/logo.png", color)
+        pw.batch("a.toml", "in", output="out", jobs=1)
+        assert tuple(rgba("out/a.png")[0, 0, :3]) == color
+
+
+def test_a_changed_data_file_of_a_plugin_redoes_every_item(bench, photos):
+    bench.write("gain.py", f"{GAIN}\nTABLE = 'table.txt'")
+    for text in "1", "2":
+        bench.write("table.txt", text)
+        assert len(photos().written) == 4

@@ -171,3 +171,19 @@ def test_code_that_was_edited_after_its_import_is_not_trusted(bench, monkeypatch
     cache.render(pw.Pipeline([edited_gain.Gain()], size=(2, 2)))
     del sys.modules["edited_gain"]
     assert cache.usage() == (0, 0)
+
+
+def test_a_loose_plugins_data_counts_beside_a_stray_init_file(project):
+    project.write("__init__.py", "")
+    cache = pw.RenderCache()
+    before = cache.render("scene.toml", plugins="gain.py", device="cpu").pixels
+    edit("tables/level.txt", "1.0", "0.5")
+    assert not np.array_equal(cache.render("scene.toml", plugins="gain.py", device="cpu").pixels, before)
+
+
+def test_a_missing_file_that_appears_in_another_case_is_noticed(project):
+    cache = pw.RenderCache()
+    cache.render("scene.toml", plugins="gain.py", device="cpu")
+    project.write("LATE.MTL", "newmtl a\nKd 0 0 1\n")
+    cache.render("scene.toml", plugins="gain.py", device="cpu")
+    assert (cache.misses, cache.hits) == (2, 0)

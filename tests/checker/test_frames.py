@@ -146,3 +146,20 @@ def test_a_history_lists_fragments_nearest_first_with_their_fates():
         ("mesh 'hidden'", pytest.approx(0.5), "the depth test"),
     ]
     assert "discarded by holes" in str(history)
+
+
+def test_dividing_by_alpha_at_a_clear_pixel_may_give_any_one_neighbours_colour():
+    class Straighten(pw.ImagePass):
+        name = "straighten"
+
+        def reference(self, image, uv):
+            color = image.sample(uv)
+            return np.where(color[..., 3:] > 0, color / color[..., 3:], 0)
+
+    picture = filled((1, 0, 0, 1))
+    picture[4, 4], picture[3, 4] = 0, (0, 0, 0.001, 0.001)
+    pixels = picture / np.maximum(picture[..., 3:], 1e-9)
+    pixels[4, 4] = (0, 0, 1, 1)
+    assert pw.check(*job([], Straighten(), input=picture), pixels)
+    pixels[4, 4] = (0, 1, 0, 1)
+    assert pw.check(*job([], Straighten(), input=picture), pixels).status == "failed"

@@ -229,3 +229,12 @@ def test_a_picture_pickles_without_what_it_derived():
     pickled = pickle.dumps(picture)
     assert len(pickled) < 1.1 * RGBA.nbytes
     assert pickle.loads(pickled) == picture
+
+
+def test_an_animated_webp_of_an_opaque_rectangle_keeps_its_clear_surround(cpu, tmp_path):
+    pictures = np.zeros((3, 16, 16, 4), np.uint8)
+    for number, picture in enumerate(pictures):
+        picture[4:8, 4:8] = (80 * number, 0, 255, 255)
+    write_animation(tmp_path / "a.webp", [cpu.render(pw.Pipeline(input=picture)) for picture in pictures], fps=10)
+    with Image.open(tmp_path / "a.webp") as saved:
+        assert np.array_equal(np.asarray(saved.convert("RGBA"))[..., 3], pictures[0, ..., 3])

@@ -11,7 +11,6 @@ from .. import limits
 from ..cache.fingerprint import UnknowableError, code_files, data_files, hash_file, hash_values
 from ..config.recipe import DEFAULTS, Recipe, several_paths
 from ..errors import PasswrightError
-from ..files.mentions import is_glsl
 from ..files.naming import make_folder, names_a_folder, refuse_overwriting
 from ..files.pictures import WRITABLE, require_writable
 from ..workers import Outcome, Workers, cores
@@ -93,7 +92,7 @@ def batch(
         keys = {item: hash_values(settings, item) for item in items}
         waiting = {item: key for item, key in keys.items() if not (resume and journal.is_done(item.output, key))}
         report = BatchReport(len(items), skipped=[item.output for item in items if item not in waiting])
-        _protect_models(workers, task, items, [item.output for item in waiting if _is_foreign(item.output, journal)])
+        _protect_models(workers, task, items, [item.output for item in waiting if item.output.exists()])
         make_folder(journal.path.parent)
         journal.begin()
         for outcome in workers.map(task.render, waiting):
@@ -116,23 +115,19 @@ def _pattern(output: StrPath) -> Path:
 
 def _settings(task: Task, items: list[Item], device: str) -> tuple[str, set[Path]]:
     """A hash of all that the items share, and the files among it."""
-    files, kinds = task.shared(next((item for item in items if not item.is_model), items[0]))
-    own = {item.input for item in items}
+    sample = next((item for item in items if not item.is_model), items[0])
+    files, kinds = task.shared(sample)
+    own = {sample.input} if sample.is_model else set()  # each model is stamped with its own item
     try:
         code = code_files(kinds)
-        code |= set(filter(is_glsl, data_files(code)))  # the rest may be logs, which would undo every resume
-        hashes = [hash_file(file) for file in sorted((files | code) - own)]
+        hashes = [hash_file(file) for file in sorted((files | code | data_files(code)) - own)]
         return hash_values(task, device, hashes), files
     except UnknowableError:
         return os.urandom(16).hex(), files
 
 
-def _is_foreign(output: Path, journal: Journal) -> bool:
-    return str(output) not in journal.records and output.exists()
-
-
 def _protect_models(workers: Workers, task: Task, items: list[Item], replaced: list[Path]) -> None:
-    """Files that no batch wrote may be the textures of any model in this one, which only reading it can tell."""
+    """Files that will be replaced may be the textures of any model in this one, which only reading it can tell."""
     if replaced:
         for outcome in workers.map(task.files_read, {item.input: item for item in items if item.is_model}.values()):
             refuse_overwriting(replaced, outcome.result or ())

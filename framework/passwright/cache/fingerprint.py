@@ -34,11 +34,18 @@ def hash_file(path: Path) -> str:
         if path.is_dir():
             return hash_values({file: hash_file(file) for file in _files_under(path)})
         if not path.is_file():
-            return "missing"
+            return f"missing, beside {_other_spellings(path)}"
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return "unreadable"
+
+
+def _other_spellings(path: Path) -> list[str]:
+    """Models find their files in any case, so one that differs only in that would be read instead."""
+    if not path.parent.is_dir():
+        return _other_spellings(path.parent)
+    return sorted(other.name for other in path.parent.iterdir() if other.name.casefold() == path.name.casefold())
 
 
 def surroundings() -> list[Any]:
@@ -77,7 +84,8 @@ def data_files(code: Iterable[Path]) -> set[Path]:
     """What the modules among `code` that stand in no package may read. A package counts whole already."""
     from ..files.mentions import mentioned_files
 
-    alone = [file for file in code if file.suffix == ".py" and not file.with_name("__init__.py").exists()]
+    modules = {file for file in code if file.suffix == ".py"}
+    alone = [file for file in modules if file.with_name("__init__.py") not in modules]
     return {named for file in alone for named in mentioned_files(file)}
 
 

@@ -8,10 +8,12 @@ from ..plan.steps import Filter
 from ..technique.calling import blaming, shaped
 from ..technique.sampling import pixel_centres
 from ..types import Floats
-from .images import COORDINATE, Inputs, Lean, LeaningImage
+from .images import Inputs, Lean, LeaningImage
 from .precision import Precision
 from .span import CHAOS, DECIDED, SHORTFALL, TIGHT, UNKNOWN, Span
 
+# A coordinate may err toward just one of these. At a clear pixel, dividing by alpha then gives that neighbour's colour.
+NEIGHBOURS = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 SEARCHED_PIXELS = 2_000_000  # a search runs the reference on about this many, in 4 to 32 rounds
 
 
@@ -40,7 +42,8 @@ def filter_ranges(step: Filter, source: Span, inputs: Inputs, precision: Precisi
         if search:
             random = np.random.default_rng(0)
             rounds = int(np.clip(SEARCHED_PIXELS // unknown.size // 2, 2, 16))
-            found = np.array([trial.run(Lean(0, random, precision.filtering)) for _ in range(rounds)])
+            searches = [Lean(0, random, precision.filtering)] * rounds + [Lean(direction=way) for way in NEIGHBOURS]
+            found = np.array([trial.run(lean) for lean in searches])
             least, most = found.min(axis=0), found.max(axis=0)
             if stated is None:
                 least, most = np.minimum(low, least), np.maximum(high, most)
@@ -72,7 +75,7 @@ class _Trial:
         return shaped(result, (*self.uv.shape[:2], 4)).astype(np.float64, copy=False)
 
     def run(self, lean: Lean) -> Floats:
-        uv = self.uv + COORDINATE * lean.pick(self.uv.shape)
+        uv = lean.moved(self.uv)
         return self.fit(self.step.technique.reference(self.image(lean), uv))  # type: ignore[attr-defined]
 
 

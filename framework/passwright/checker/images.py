@@ -47,6 +47,11 @@ class Lean:
     random: Dice | None = None
     filtering: float = 0.0  # the precision's, or 0 to leave that error out
     glaring: bool = False  # put absurd values where a range is wide, to see which results depend on those
+    direction: tuple[int, int] | None = None  # of every coordinate's error, where it isn't like the others
+
+    def moved(self, uv: Floats) -> Floats:
+        """float64 coordinates, a rounding away."""
+        return np.asarray(uv + COORDINATE * np.asarray(self.direction or self.pick(uv.shape)), np.float64, order="C")
 
     def pick(self, shape: tuple[int, ...]) -> Floats | float:
         """Half of the random picks are at the ends."""
@@ -75,11 +80,10 @@ class LeaningImage(Image):
         self._read: dict[object, Image] = {}
 
     def sample(self, uv: ArrayLike) -> Floats:
-        points = np.array(uv, np.float64, order="C")
+        points = np.asarray(uv, np.float64)
         if points.shape[-1:] != (2,):
             raise ValueError(f"sample takes (..., 2) coordinates, not {points.shape}")
-        flat = points.reshape(-1, 2)
-        flat += COORDINATE * self._lean.pick(flat.shape)
+        flat = self._lean.moved(points.reshape(-1, 2))
         errors = np.zeros((len(flat), 4)) + self._lean.pick((len(flat), 4))
         pixels = np.ascontiguousarray(self.pixels)
         return sample_image(pixels, flat, self._lean.filtering, errors).reshape(*points.shape[:-1], 4)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 SUFFIXES = (".webp", ".gif", ".png", ".apng")
 
+_WEBP_ALPHA = 0x10  # among the flags of the VP8X chunk
 _GIF_CLEAR = 255  # the palette entry of transparent pixels
 _GIF_SHORTEST = 2  # hundredths of a second: browsers show a shorter frame for ten
 
@@ -55,13 +56,18 @@ def _of_one_size(frames: Iterable[Showable]) -> Iterator[Bytes]:
 def _webp(frames: Iterable[Bytes], fps: float, quality: int | None) -> bytes:
     from PIL import Image
 
-    images = []
+    images, has_alpha = [], False
     for rgba in frames:
+        has_alpha = has_alpha or rgba[..., 3].min() < 255
         options = webp_options(rgba, quality)
         images.append(Image.fromarray(rgba))
     # Rounding the start times, not the lengths, keeps a long animation from drifting.
     starts = np.rint(np.arange(len(images) + 1) * 1000 / fps).astype(int)
-    return _joined(images, format="WEBP", duration=np.diff(starts).tolist(), **options)
+    encoded = bytearray(_joined(images, format="WEBP", duration=np.diff(starts).tolist(), **options))
+    # libwebp crops each frame to what shows. If all that is opaque, it forgets that the rest is clear.
+    if has_alpha and encoded[12:16] == b"VP8X":
+        encoded[20] |= _WEBP_ALPHA
+    return bytes(encoded)
 
 
 def _gif(frames: Iterable[Bytes], fps: float) -> bytes:
