@@ -234,3 +234,21 @@ def test_an_edge_through_the_frames_corners_leaves_no_hole(gl):
     quad = pw.Mesh(corners, [[0, 1, 2], [0, 2, 3]], color=(1, 1, 1, 0.5), **place)
     camera = pw.Camera(eye=(0.298, -2.872, 0.814), up=(-0.596, -0.276, -0.754), height=1.3, near=0.05, far=100)
     assert (render(gl, ["depth_peel"], [quad], camera=camera, size=(21, 7)).pixels[..., 0] == 0.5).all()
+
+
+@pytest.mark.parametrize(("fields", "passes"), [
+    ({}, []),
+    ({"color": (0, 0, 1, 0.5), "alpha_mode": "opaque"}, ["alpha_test"]),
+    ({"color": (0, 0, 1, 0.5)}, []),
+    ({"colors": [(1, 1, 1, 0.5)] * 4}, ["light"]),
+    ({"texture": np.full((1, 1, 4), 0.5)}, []),
+    ({}, ["normal_color"]),
+])  # fmt: skip
+def test_auto_draws_only_the_nearest_fragment_only_where_all_are_solid(gl, fields, passes):
+    quad = pw.Mesh(pw.shapes.quad(), scale=3, rotate=(0, 30, 0))
+    scene = pw.Scene([quad.replace(color="red"), quad.replace(**fields)], pw.Camera((0, 0, 3), height=2))
+    auto, peeled = (
+        gl.render(pw.Pipeline([*passes, {"use": "depth_peel", "method": method}], size=(8, 8)), scene).pixels
+        for method in ("auto", "peel")
+    )
+    np.testing.assert_allclose(auto, peeled, atol=1e-5)

@@ -69,6 +69,8 @@ class Batches:
         self._seen_from = b""
         self.viewport, self._to_viewport = _viewport(resources.context, step.size)
         self._meshes = step.meshes
+        keeps_alpha = all(surface.only_cuts or not surface.affects_coverage for surface in step.surfaces)
+        self.solid = keeps_alpha and all(map(_is_solid, step.meshes, self.of_mesh))
 
     @cached_property
     def centres(self) -> Floats:
@@ -111,6 +113,11 @@ def _look(step: Draw, index: int) -> tuple[object, ...]:
         step.applies[:, index].tobytes(),
         mesh.color[3] < FAINT,
     )
+
+
+def _is_solid(mesh: Mesh, batch: Batch) -> bool:
+    plain = mesh.color[3] == 1 and mesh.texture is None and batch.vertices.color_range[0][3] == 1
+    return plain or mesh.alpha_mode != "blend"
 
 
 def _is_large(geometry: Geometry) -> bool:

@@ -54,6 +54,8 @@ class GpuDrawing(Gpu):
         self.meshes: Sequence[Mesh] = step.meshes
         #: What the draws that write depth left, or None if there were none.
         self.depth_buffer = depth_buffer
+        #: Whether every fragment that the surface passes leave is known to have alpha 1.
+        self.solid = self._batches.solid
         #: Whether anyone will read this pass's layers.
         self.wants_layers = step.keep_layers
         self.layers: list[GpuLayer] = []

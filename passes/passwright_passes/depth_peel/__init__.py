@@ -12,6 +12,8 @@ import passwright as pw
 from . import peel
 from .lists import Lists, TooDeepError
 
+NEAREST = "vec4 apply(Fragment f) { return vec4(f.color.rgb, 1.0); }"
+
 
 class DepthPeel(pw.DrawPass):
     """Blend every pixel's fragments in true depth order."""
@@ -27,6 +29,9 @@ class DepthPeel(pw.DrawPass):
     )
 
     def render_gl(self, gpu: "pw.GpuDrawing") -> None:
+        one_layer = gpu.solid and self.layers is None and not gpu.wants_layers and gpu.depth_buffer is None
+        if self.method == "auto" and one_layer:  # then a depth buffer of its own sorts them, several times as fast
+            return gpu.draw(NEAREST, blend="replace", depth=gpu.target(dtype="depth", clear=1))
         if self.method == "lists" and gpu.version < 430:
             gpu.note("depth_peel: method 'lists' needs OpenGL 4.3, so 'peel' was used")
         elif self.method != "peel" and gpu.version >= 430:
