@@ -184,3 +184,15 @@ def test_a_unit_normal_may_be_a_rounding_short():
     rim = (2.0**-24) ** 0.1
     assert accepts(job([rectangle()], Rim()), (rim, rim, rim, 1))
     assert not accepts(job([rectangle()], Rim()), (0.5, 0.5, 0.5, 1))
+
+
+@pytest.mark.parametrize(("sheared", "level", "ok"), [
+    (False, 1.49, True), (False, 1.55, False), (False, 0.45, False), (True, 1.55, True), (True, 1.7, False)
+])  # fmt: skip
+def test_the_mip_level_follows_the_footprint(monkeypatch, sheared, level, ok):
+    # Each level holds its own number, and each side of the footprint is two texels long.
+    levels = tuple(np.full((32 >> n, 32 >> n, 4), (n, n, n, 1), np.float32) for n in range(6))
+    monkeypatch.setattr(pw.Picture, "levels", lambda *_, **__: levels)
+    quad = rectangle(texture=levels[0])
+    uvs = quad.uvs @ ([[1, 0], [1, 0]] if sheared else np.eye(2)) / 2
+    assert accepts(job([quad.replace(uvs=uvs)]), (level, level, level, 1)) == ok

@@ -17,6 +17,9 @@ class Precision:
     filtering: float = 2 / 256
     #: Mip levels. Drivers may take the longer axis of a footprint for its length, which is off by √2.
     detail: float = 0.5
+    #: Mip levels, above the major axis of the footprint's ellipse, which NVIDIA takes and approximates this closely.
+    #: It counts only for a footprint so sheared that the axis is near √2 times its longer side.
+    ellipse: float = 0.1
     #: Of each pass's result, relative above 1. NVIDIA's sine alone is off by 1e-5.
     arithmetic: float = 1e-4
     #: Of each value stored in a target, as a share of it. For float32 this is inside `arithmetic`.

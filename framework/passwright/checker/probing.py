@@ -14,6 +14,7 @@ from ..scene.mesh import Mesh, Sampler
 from ..technique.fragments import Fragments, shade
 from ..technique.sampling import Image
 from ..types import Bools, Floats, Ints
+from .precision import Precision
 from .soup import Soup, unit
 
 # Sixteen float32 roundings of the largest corner: in the vertex shader, the plane equation and the division by w.
@@ -114,8 +115,7 @@ class _Fields:
             if len(sampler.levels) > 1:
                 in_texels = corners[chosen] * sampler.levels[0].shape[1::-1]
                 slopes = np.array(probes.slopes(self._soup.triangles, self._candidates[chosen], in_texels))
-                footprints = np.hypot(slopes[..., 0], slopes[..., 1]).max(axis=2)
-                details[:] = np.log2(np.maximum(footprints.T, 1e-9)) + self._soup.precision.detail * np.array([-1, 1])
+                details = _details(slopes, self._soup.precision)
             picks = self._table[:, TEXEL].copy()
             sampled = texture.sample(self._soup.texture(sampler), points.take(chosen, axis=1), details, picks)
             colors[:, chosen] *= sampled[..., : colors.shape[-1]]
@@ -229,3 +229,14 @@ class _Fields:
 def _largest(corners: Floats) -> Floats:
     sizes = np.abs(corners)
     return np.maximum(np.maximum(sizes[:, 0], sizes[:, 1]), sizes[:, 2])
+
+
+def _details(slopes: Floats, precision: Precision) -> Floats:
+    """The least and greatest mip level, (n, 2), from the least and greatest slopes in texels, (2, n, x or y, u or v)."""
+    least, most = np.log2(np.maximum(np.hypot(slopes[..., 0], slopes[..., 1]).max(axis=2), 1e-9))
+    (a, b), (c, d) = slopes[1].transpose(1, 2, 0)
+    # The slopes have lost their signs, which can only make this longer.
+    major_axis = np.log2(np.maximum(np.hypot(a + d, b - c) + np.hypot(a - d, b + c), 1e-9) / 2)
+    return np.column_stack(
+        [least - precision.detail, np.maximum(most + precision.detail, major_axis + precision.ellipse)]
+    )
