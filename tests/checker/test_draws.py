@@ -186,13 +186,12 @@ def test_a_unit_normal_may_be_a_rounding_short():
     assert not accepts(job([rectangle()], Rim()), (0.5, 0.5, 0.5, 1))
 
 
-@pytest.mark.parametrize(("sheared", "level", "ok"), [
-    (False, 1.49, True), (False, 1.55, False), (False, 0.45, False), (True, 1.55, True), (True, 1.7, False)
-])  # fmt: skip
-def test_the_mip_level_follows_the_footprint(monkeypatch, sheared, level, ok):
+@pytest.mark.parametrize(("sheared", "coarsest"), [(False, 1.5), (True, 1.6)])
+def test_the_mip_level_follows_the_footprint(monkeypatch, sheared, coarsest):
     # Each level holds its own number, and each side of the footprint is two texels long.
     levels = tuple(np.full((32 >> n, 32 >> n, 4), (n, n, n, 1), np.float32) for n in range(6))
     monkeypatch.setattr(pw.Picture, "levels", lambda *_, **__: levels)
     quad = rectangle(texture=levels[0])
     uvs = quad.uvs @ ([[1, 0], [1, 0]] if sheared else np.eye(2)) / 2
-    assert accepts(job([quad.replace(uvs=uvs)]), (level, level, level, 1)) == ok
+    verdict = pw.check(*job([quad.replace(uvs=uvs)]), filled(1))
+    assert (verdict.low[4, 2, 0], verdict.high[4, 2, 0]) == pytest.approx((0.5, coarsest), abs=1e-3)

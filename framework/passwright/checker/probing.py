@@ -232,7 +232,7 @@ def _largest(corners: Floats) -> Floats:
 
 
 def _details(slopes: Floats, precision: Precision) -> Floats:
-    """The least and greatest mip level, (n, 2), from the least and greatest slopes in texels, (2, n, x or y, u or v)."""
+    """The range of mip levels, (n, 2), from the least and greatest slopes in texels, (2, n, x or y, u or v)."""
     least, most = np.log2(np.maximum(np.hypot(slopes[..., 0], slopes[..., 1]).max(axis=2), 1e-9))
     (a, b), (c, d) = slopes[1].transpose(1, 2, 0)
     # The slopes have lost their signs, which can only make this longer.

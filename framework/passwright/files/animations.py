@@ -58,7 +58,7 @@ def _webp(frames: Iterable[Bytes], fps: float, quality: int | None) -> bytes:
 
     images, has_alpha = [], False
     for rgba in frames:
-        has_alpha = has_alpha or rgba[..., 3].min() < 255
+        has_alpha = has_alpha or bool(rgba[..., 3].min() < 255)
         options = webp_options(rgba, quality)
         images.append(Image.fromarray(rgba))
     # Rounding the start times, not the lengths, keeps a long animation from drifting.

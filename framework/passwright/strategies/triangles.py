@@ -140,7 +140,7 @@ def huge(rng: Generator, stage: Stage) -> Floats:
 def solid(rng: Generator, stage: Stage) -> Floats:
     """A closed box, straight or turned."""
     box = shapes.box()
-    turn = rotation(rng.normal(size=3), rng.choice([0, rng.uniform(0, 360)]))
+    turn = rotation(rng.normal(size=3), float(rng.choice([0, rng.uniform(0, 360)])))
     corners = box.positions[box.triangles] * rng.uniform(0.7, 1.6, 3) @ turn.T
     return np.asarray(corners + stage.target + rng.uniform(-0.3, 0.3, 3))
 

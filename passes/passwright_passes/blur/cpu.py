@@ -71,7 +71,7 @@ def _copy(length: int) -> Stage:
 
 def _taps(stage: Stage) -> Taps:
     before = max(0, -int(stage.first.min()))
-    positions = np.arange(-before, max(stage.inputs, stage.first.max() + (stage.taps - 1) * stage.stride + 1))
+    positions = np.arange(-before, max(stage.inputs, int(stage.first.max()) + (stage.taps - 1) * stage.stride + 1))
     if stage.edge == "transparent":
         sources = np.where((positions >= 0) & (positions < stage.inputs), positions, -1)
     elif stage.edge == "clamp":

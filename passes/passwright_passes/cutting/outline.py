@@ -44,7 +44,7 @@ class Crossing:
     def of_solid(cls, parts: Sequence[pw.Mesh], chart: Chart) -> list["Crossing"]:
         """One for each part, all agreeing on which vertices lie in the plane."""
         crossings = [cls(part, chart) for part in parts]
-        slack = float(chart.plane.slack(np.min([part.world_error for part in parts], axis=0)))
+        slack = float(chart.plane.slack(np.array([part.world_error for part in parts]).min(axis=0)))
         offsets = np.abs(np.concatenate([crossing._height for crossing in crossings]))
         # The two sides of a seam may differ by a rounding, so draw the line where no vertices are.
         doubtful = np.sort(np.r_[slack / 2, offsets[(offsets > slack / 2) & (offsets < slack)], slack])

@@ -117,7 +117,7 @@ def _colors(table: Table) -> Floats | None:
         if (values := _columns(table, names)) is not None:
             # Alpha may have another type than the colours.
             for name, channels in zip(names.split()[::3], (values[:, :3], values[:, 3:]), strict=False):
-                channels /= _full_scale(table[name].type, channels.max())
+                channels /= _full_scale(table[name].type, float(channels.max()))
             # Some scanners leave alpha 0 throughout.
             return display_colors(values if values[:, 3:].any() else values[:, :3])
     return None
