@@ -111,7 +111,7 @@ class _Fields:
         points = self._between(corners, UV)
         for index in textured:
             sampler, chosen = samplers[index], np.flatnonzero(self._mesh == index)
-            details = np.zeros((len(chosen), 2))
+            details: Floats = np.zeros((len(chosen), 2))
             if len(sampler.levels) > 1:
                 in_texels = corners[chosen] * sampler.levels[0].shape[1::-1]
                 slopes = np.array(probes.slopes(self._soup.triangles, self._candidates[chosen], in_texels))
