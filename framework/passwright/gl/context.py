@@ -176,10 +176,10 @@ def _standalone(index: int) -> moderngl.Context:
     os.environ.setdefault("ZINK_INLINE_UNIFORMS", "false")
     # EGL hands out every GL function, so a server needs no libGL, nor the X libraries under it.
     linux: dict[str, Any] = {"backend": "egl", "device_index": index, "libgl": egl.LIBRARY, "libegl": egl.LIBRARY}
-    failure = None
+    failure = ""
     for version in VERSIONS:
         try:
             return moderngl.create_context(version, standalone=True, **(linux if sys.platform == "linux" else {}))
         except Exception as error:  # glcontext raises nothing narrower
-            failure = error
+            failure = str(error)  # the exception itself would hold this frame, and its callers' renderer, in a cycle
     raise PasswrightError(f"gl:{index} doesn't open with OpenGL 3.3: {failure}")
