@@ -51,3 +51,14 @@ def test_a_diagonal_through_pixel_centres_is_covered_once_from_any_direction(any
     corners = np.array([[-3, -3, -2, 1], [3, -3, -3, 1], [3, 3, -4, 1], [-3, 3, -3, 1]]) @ to_world.T
     quad = pw.Mesh(corners[:, :3], [[0, 1, 2], [0, 2, 3]], color=(1, 1, 1, 0.5))
     assert (any_renderer.render(pw.Pipeline(size=(31, 31)), pw.Scene([quad], camera)).pixels == 0.5).all()
+
+
+def test_a_face_in_a_clip_plane_is_kept_whole_when_seen_almost_edge_on(any_renderer):
+    normal, point = np.array([0.08, 1.0, -0.004]), np.array([0.388, -0.795, -0.549])
+    corners = np.array([[1.26506062, 0, 0.46861336], [-0.56327924, 0, -1.36592962], [-1.11199892, 0, 0.75267133]])
+    corners[:, 1] = (point - corners) @ normal
+    scene = pw.Scene([pw.Mesh(corners)], pw.Camera((-0.06, -0.76, 1.162), (-0.06, -0.76, 0), fov=91.84, near=0.5))
+    cut = {"use": "clip_plane", "normal": normal, "point": point}
+    kept, whole = (any_renderer.render(pw.Pipeline(passes, size=(24, 22)), scene).pixels for passes in ([cut], []))
+    assert whole.any()
+    assert np.array_equal(kept, whole)

@@ -235,3 +235,11 @@ def test_a_frame_that_dies_in_a_reference_cycle_leaves_a_usable_target(gl):
     gc.collect()
     for _ in range(3):
         assert (gl.render(pipeline).rgba8() == (255, 0, 0, 255)).all()
+
+
+@pytest.mark.parametrize("read", [lambda frame: frame.pixels, lambda frame: frame.rgba8()])
+def test_a_context_that_ignores_reads_raises(gl, monkeypatch, read):
+    frame = gl.render(pw.Pipeline(size=(3, 3)))
+    with monkeypatch.context() as patch, pytest.raises(pw.PasswrightError, match="context was lost"):
+        patch.setattr("moderngl.Framebuffer.read_into", lambda *_, **__: None)
+        read(frame)

@@ -147,9 +147,8 @@ class _Fields:
     def world_error(self) -> Floats:
         corners = self._corners(self._soup.world)
         _, steepest = probes.slopes(self._soup.triangles, self._candidates, corners)
-        sloped = np.minimum(
-            (steepest[:, 0] + steepest[:, 1]) * SLOPE_ERROR * max(self._soup.step.size), _largest(corners)
-        )
+        slope = np.linalg.norm(steepest[:, 0] + steepest[:, 1], axis=1, keepdims=True)
+        sloped = np.minimum(slope * SLOPE_ERROR * max(self._soup.step.size), _largest(corners).max(axis=1)[:, None])
         share = (self._table[:, SLOPE, None, None] + 1) / 2  # the CPU has none of it
         return np.asarray(self._of_mesh(lambda mesh: mesh.world_error) + share * sloped)
 

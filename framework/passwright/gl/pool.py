@@ -8,6 +8,7 @@ from typing import Any
 
 import moderngl
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import PasswrightError
 from ..types import Floats, Size
@@ -16,6 +17,7 @@ from .context import Context
 
 IDLE_RENDERS = 3  # after which a spare target is freed
 MAX_FRAMEBUFFERS = 256
+UNREAD = [0x5A, 0xC3, 0x17, 0]  # no 8-bit pixel, which is all zero where alpha is, and a float that is denormal
 FLIP_BYTES = 2**18
 
 Box = tuple[int, int, int, int]  # x, y, width and height, from the bottom left
@@ -114,8 +116,7 @@ class Pool:
     def read(self, texture: moderngl.Texture) -> Floats:
         """A float target as an array with its top row first."""
         array = np.empty((texture.height, texture.width, texture.components), np.float32)
-        # Through a framebuffer: `texture.read` takes two or three times as long.
-        self.framebuffer((texture,)).read_into(array, components=texture.components, dtype="f4")
+        self.read_into(array, texture)
         # Flipped in place, a few rows at a time: a flipped copy would spend longer on new memory.
         half, step = texture.height // 2, max(1, FLIP_BYTES // array[0].nbytes)
         for top in range(0, half, step):
@@ -124,6 +125,16 @@ class Pool:
             array[rows] = array[::-1][rows]
             array[::-1][rows] = upper
         return array if texture.components > 1 else array[..., 0]
+
+    def read_into(self, array: NDArray[Any], texture: moderngl.Texture) -> None:
+        """Through a framebuffer: `texture.read` takes two or three times as long."""
+        last = array.reshape(-1).view(np.uint8)[-4:]
+        last[:] = UNREAD
+        self.framebuffer((texture,)).read_into(array, components=texture.components, dtype=texture.dtype)
+        # After a GPU is reset, its contexts ignore every call and report no error.
+        if last.tolist() == UNREAD:
+            self._context.check()
+            raise PasswrightError(f"{self._context.description} returned no pixels; its context was lost")
 
     def copy_depth(self, source: moderngl.Texture, into: moderngl.Texture) -> None:
         read, write = self.framebuffer((), source), self.framebuffer((), into)

@@ -68,6 +68,6 @@ class GpuStorage:
             encoded = screen.convert(
                 "encode", pool.texture(self.size, dtype="f1"), image=self._resident(), top=height - 1
             )
-            pool.framebuffer((encoded,)).read_into(array, components=4)
+            pool.read_into(array, encoded)
             pool.give_back(encoded)
         return array

@@ -71,6 +71,9 @@ class Lists:
                 self._repair(status.unsorted)
             if gpu.wants_layers:
                 self._take_layers(tile)
+            if tiles:
+                # A GPU also shades the pixels just outside the next tile. From stale heads they could go round for ever.
+                gpu.clear(self.heads)
         memory.update(size=gpu.size, fragments=fragments)
         for color, depth in self.layers[: self.depth]:
             gpu.add_layer(color, depth)

@@ -10,6 +10,9 @@ from .records import ALPHA, Array
 
 REPEAT, CLAMP, MIRROR = range(3)
 LOW, HIGH, EXACT = range(3)
+# Next to a clear texel, a + w·(b − a) cancels, and colour over alpha is a ratio of two small remainders. This is its
+# error where sixteen float32 steps remain, which is a millionth of a texel from that one's centre.
+CANCELLATION = 1 / 16
 
 
 class Texture(NamedTuple):
@@ -99,8 +102,10 @@ def _sample(texture: Texture, uvs: Array, details: Array, picks: Array, scratch:
                 pick = picks[probe, k]
                 color[k] = (1 - abs(pick)) * hull[EXACT, k] + abs(pick) * hull[HIGH if pick > 0 else LOW, k]
             # All channels share their weights, so the straight colour is a mean of the texels' own.
+            noise = CANCELLATION if hull[LOW, ALPHA] <= 0 else 0.0
             for k in range(ALPHA):
-                mean = min(max(color[k] / color[ALPHA], straight[LOW, k]), straight[HIGH, k])
+                least, most = straight[LOW, k], straight[HIGH, k]
+                mean = min(max(color[k] / color[ALPHA], least - noise * abs(least)), most + noise * abs(most))
                 color[k] = mean if color[ALPHA] > 0 else 0.0
 
 

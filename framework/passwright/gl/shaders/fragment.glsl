@@ -49,7 +49,8 @@ Fragment pw_fragment() {
     f.color.a = pw_alpha_mode.x > 0.0 ? step(pw_alpha_mode.y, f.color.a) : f.color.a;
     f.world = pw_v_world;
     // Each attribute is interpolated by its own plane equation, whose rounding grows across the target.
-    f.world_error = pw_mesh_error + fwidth(f.world) * (max(pw_size.x, pw_size.y) * pw_scale * exp2(-21.0));
+    // On a face seen edge-on, the steepest slope spoils the others too.
+    f.world_error = pw_mesh_error + length(fwidth(f.world)) * (max(pw_size.x, pw_size.y) * pw_scale * exp2(-21.0));
     f.view = pw_v_view;
     f.normal = PW_NORMALS == 1 ? pw_direction(pw_v_normal) : pw_v_normal;
     f.view_normal = pw_view_axes * f.normal;
