@@ -72,7 +72,7 @@ class Lists:
             if gpu.wants_layers:
                 self._take_layers(tile)
             if tiles:
-                # A GPU also shades the pixels just outside the next tile. From stale heads they could go round for ever.
+                # A GPU also shades the pixels just outside the next tile, and stale heads could lead them in circles.
                 gpu.clear(self.heads)
         memory.update(size=gpu.size, fragments=fragments)
         for color, depth in self.layers[: self.depth]:
