@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -14,10 +14,16 @@ from ..track import Animated
 from ..types import Floats, Vec2, Vec3
 from .transform import cross, rotation, unit
 
-MARGIN = 1.08  # round a framed scene
 # A fitted near plane, as a share of the far one: below NEAREST it is fitted mesh by mesh, and it stops at DEEPEST.
 NEAREST, DEEPEST = 1e-3, 1e-7
 INSIDE = 2e-4  # the same as a share of one mesh's depth, when the eye is inside that mesh's box
+
+
+class Pose(NamedTuple):
+    """Where a camera stands, and which way it faces."""
+
+    eye: Floats
+    axes: Floats  # rows: right, up and back
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,18 +93,15 @@ class Camera(Animated):
                 raise PasswrightError("up lies along the view from eye to target; give another up", ("up",))
         return self
 
-    def view(self, aspect: float, corners: Floats, extent: Floats | None = None) -> View:
-        """Fit what was left out to the (n, 3) `corners` of the scene's meshes.
+    @property
+    def slope(self) -> float:
+        """The tangent of half the vertical field of view."""
+        return math.tan(math.radians(self.fov or 50) / 2)
 
-        With the `extent` of a moving scene, frame the sphere round it, so that the framing holds still.
-        """
-        half = math.tan(math.radians(self.fov or 50) / 2)
-        if self.eye is None:
-            eye, axes = self._framing(half, aspect, corners if extent is None else extent, extent is not None)
-        else:
-            target = np.array(self.target or (0.0, 0.0, 0.0))
-            axes = self._axes(self.eye - target)
-            eye = target + axes[2] * math.dist(self.eye, target) if any(self.orbit) else np.array(self.eye)
+    def view(self, aspect: float, corners: Floats, pose: Pose | None = None) -> View:
+        """Fit `near` and `far` to the (n, 3) `corners` of the scene's meshes. A camera with no eye needs a `pose`."""
+        half = self.slope
+        eye, axes = pose or self._pose()
         view = np.eye(4)
         view[:3, :3], view[:3, 3] = axes, -axes @ eye
         near, far = self._depth_range(corners, eye, axes[2], half * math.hypot(aspect, 1))
@@ -115,7 +118,7 @@ class Camera(Animated):
             projection[2, 2:] = 2 / (near - far), (far + near) / (near - far)
         return View(view, projection, near, far, self.height is None)
 
-    def _axes(self, back: Floats) -> Floats:
+    def axes(self, back: Floats) -> Floats:
         """Rows: right, up and back, after the orbit."""
         back = unit(back)
         right = cross(unit(self.up), back)
@@ -125,27 +128,11 @@ class Camera(Animated):
             axes = axes @ (rotation(self.up, self.orbit[0]) @ rotation(right, -self.orbit[1])).T
         return axes
 
-    def _framing(self, half: float, aspect: float, points: Floats, as_sphere: bool) -> tuple[Floats, Floats]:
-        low, high = points.min(axis=0), points.max(axis=0)
-        target = (low + high) / 2 if self.target is None else np.array(self.target)
-        # Look along z, or along y where z is up; but never at the edge of a flat scene.
-        back = np.array([0.0, -1.0, 0.0] if abs(self.up[2]) > abs(self.up[1]) else [0.0, 0.0, 1.0])
-        flat = high - low <= 1e-6 * (high - low).max()
-        if flat.sum() == 1 and not back[flat].any():
-            back = flat.astype(float)
-        axes = self._axes(back)
-        x, y, z = _along(axes, points - target)
-        radius = float(np.sqrt(x * x + y * y + z * z).max())
-        if as_sphere or self.height is not None:
-            distance = radius / math.sin(math.atan(half * min(aspect, 1)))
-        else:
-            distance = 0.0
-            for axis, along, slope in (axes[0], x, half * aspect / MARGIN), (axes[1], y, half / MARGIN):
-                # Where the two sides of the view, drawn tight round the scene, cross the target's plane.
-                first, last = float((along - slope * z).min()), float((along + slope * z).max())
-                shift = (first + last) / 2 if self.target is None else 0.0
-                target, distance = target + shift * axis, max(distance, (last - shift) / slope, (shift - first) / slope)
-        return target + axes[2] * (max(distance, z.max() + 0.1 * radius) or 1), axes
+    def _pose(self) -> Pose:
+        assert self.eye is not None
+        target = np.array(self.target or (0.0, 0.0, 0.0))
+        axes = self.axes(self.eye - target)
+        return Pose(target + axes[2] * math.dist(self.eye, target) if any(self.orbit) else np.array(self.eye), axes)
 
     def _depth_range(self, corners: Floats, eye: Floats, back: Floats, spread: float) -> tuple[float, float]:
         """`spread` is the tangent of the angle to a corner of the view."""

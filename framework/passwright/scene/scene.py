@@ -11,6 +11,7 @@ from .. import limits
 from ..types import Floats
 from ..value import Value
 from .camera import Camera, View
+from .framing import framing
 from .mesh import Mesh
 from .transform import box_corners
 
@@ -71,6 +72,8 @@ class Scene(Value):
         return max(self.meshes.duration, self.camera.duration)
 
     def view(self, aspect: float, time: float = 0.0) -> View:
-        moving = self.meshes.moves or self.camera.animate
-        extent = self.meshes.extent if moving and self.camera.eye is None else None
-        return self.camera.at(time).view(aspect, self.meshes.at(time).corners, extent)
+        camera, corners = self.camera.at(time), self.meshes.at(time).corners
+        if camera.eye is not None:
+            return camera.view(aspect, corners)
+        moving = bool(self.meshes.moves or self.camera.animate)
+        return camera.view(aspect, corners, framing(camera, aspect, self.meshes.extent, moving))
