@@ -106,11 +106,11 @@ class Apply(Instruction):
 
 
 class Address(NamedTuple):
-    """The scalar of a variable at `offset`, plus `index` if there is one. The sum is always inside the variable."""
+    """The scalar of a variable at `offset`, plus `indirect` if there is one. The sum is always inside the variable."""
 
     variable: Variable
     offset: int
-    index: Value | None = None
+    indirect: Value | None = None
 
 
 @dataclass(eq=False)
