@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..scene.geometry import Geometry
-from ..scene.mesh import Mesh
+from ..scene.mesh import PLACEMENT, Mesh
 from ..scene.picture import Picture
 from ..track import Track
 from .assets import Assets
@@ -14,7 +14,6 @@ from .table import Table
 SOURCES = ("file", "shape", "arrays", "positions")
 LOADER_KEYS = ("file", "materials", "allow", "shape", "subdivisions", "arrays")
 MESH_KEYS = tuple(name for name in Mesh.model_fields if name != "geometry")
-PLACEMENT = ("scale", "rotate", "translate")
 LOOK = ("color", "texture", "alpha_mode", "lit", "emission", "emission_texture")
 _NOTHING = Geometry(np.zeros((0, 3)))
 

@@ -10,9 +10,10 @@ from ..errors import PasswrightError, suggest
 from ..pipeline import Pipeline
 from ..scene.camera import View
 from ..scene.picture import as_picture
-from ..scene.scene import Meshes, Scene
+from ..scene.scene import Meshes, Names, Scene
 from ..types import Floats, Size
 from .centring import centred
+from .selection import drawn_names
 from .steps import Plan
 from .wiring import START, make_plan
 
@@ -30,12 +31,13 @@ class Job:
     inputs: Mapping[str, Any]  # each a Picture or a moderngl.Texture
     keep: frozenset[str]
     offset: Floats | None = None  # from the scene's world to the plan's
+    drawn: Names = None  # the meshes to frame
     _views: dict[Size, View] = field(default_factory=dict)
 
     def view(self, size: Size) -> View:
         """The camera for a draw of this size."""
         if size not in self._views:
-            view = self.scene.view(size[0] / size[1], self.time)
+            view = self.scene.view(size[0] / size[1], self.time, self.drawn)
             self._views[size] = view if self.offset is None else view.translated(self.offset)
         return self._views[size]
 
@@ -46,6 +48,7 @@ class _Planned(NamedTuple):
     rest: object
     plan: Plan
     offset: Floats | None
+    drawn: Names
 
 
 class Planner:
@@ -81,5 +84,6 @@ class Planner:
         if last is None or last.pipeline is not pipeline or last.meshes is not meshes or last.rest != (sizes, kept):
             world = centred(pipeline, meshes)
             plan = make_plan(world.pipeline, world.meshes, sizes, kept)
-            last = self._last = _Planned(pipeline, meshes, (sizes, kept), plan, world.offset)
-        return Job(last.plan, scene, float(time), images, kept, last.offset)
+            drawn = drawn_names(pipeline.passes)
+            last = self._last = _Planned(pipeline, meshes, (sizes, kept), plan, world.offset, drawn)
+        return Job(last.plan, scene, float(time), images, kept, last.offset, last.drawn)

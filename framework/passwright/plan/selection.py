@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import PasswrightError, suggest
 from ..scene.mesh import Mesh
+from ..scene.scene import Names
 from ..technique.base import Pass
 from ..technique.calling import blaming
 from ..technique.draw import DrawPass
@@ -33,6 +34,12 @@ def select(draw: DrawPass, surfaces: Sequence[SurfacePass], meshes: Sequence[Mes
         [maker != row and _covers(surface, mesh) for mesh, maker in drawn] for row, surface in enumerate(surfaces)
     ]
     return tuple(mesh for mesh, _ in drawn), np.array(applies, bool).reshape(len(surfaces), len(drawn))
+
+
+def drawn_names(passes: Sequence[Pass]) -> Names:
+    """The names of the meshes that some draw pass draws."""
+    draws = [technique.meshes for technique in passes if isinstance(technique, DrawPass)]
+    return frozenset(name for names in draws for name in names or ()) if draws and None not in draws else None
 
 
 def _covers(technique: SurfacePass | DrawPass, mesh: Mesh) -> bool:

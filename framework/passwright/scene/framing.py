@@ -1,34 +1,109 @@
-"""Placing a camera that has no eye, so that the scene fills its view."""
+"""Placing a camera that has no eye, so that the meshes are centred in its view and fill it."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..types import Floats
 from .camera import Camera, Pose
+from .extremes import CELLS, merged
+from .mesh import PLACEMENT, Mesh, placement
+from .moments import moments
+from .transform import box_corners
 
 MARGIN = 1.08  # round a framed scene
+STEERING = ("target", "up", "orbit", "fov")  # the camera's keys that bear on where it must stand
+UNIT_BOX = box_corners(np.array([[-0.5] * 3, [0.5] * 3]))  # what an empty scene is framed on
 
 
-def framing(camera: Camera, aspect: float, points: Floats, as_sphere: bool) -> Pose:
-    half = camera.slope
-    low, high = points.min(axis=0), points.max(axis=0)
-    target = (low + high) / 2 if camera.target is None else np.array(camera.target)
-    # Look along z, or along y where z is up; but never at the edge of a flat scene.
-    back = np.array([0.0, -1.0, 0.0] if abs(camera.up[2]) > abs(camera.up[1]) else [0.0, 0.0, 1.0])
-    flat = high - low <= 1e-6 * (high - low).max()
-    if flat.sum() == 1 and not back[flat].any():
-        back = flat.astype(float)
-    axes = camera.axes(back)
-    x, y, z = np.einsum("ij,nj->in", axes, points - target)
-    radius = float(np.sqrt(x * x + y * y + z * z).max())
-    if as_sphere or camera.height is not None:
-        distance = radius / math.sin(math.atan(half * min(aspect, 1)))
-    else:
-        distance = 0.0
-        for axis, along, slope in (axes[0], x, half * aspect / MARGIN), (axes[1], y, half / MARGIN):
-            # Where the two sides of the view, drawn tight round the scene, cross the target's plane.
-            first, last = float((along - slope * z).min()), float((along + slope * z).max())
-            shift = (first + last) / 2 if camera.target is None else 0.0
-            target, distance = target + shift * axis, max(distance, (last - shift) / slope, (shift - first) / slope)
-    return Pose(target + axes[2] * (max(distance, z.max() + 0.1 * radius) or 1), axes)
+class Framing:
+    """Everywhere that some meshes' vertices ever go, and the poses that show it all."""
+
+    def __init__(self, meshes: Sequence[Mesh]) -> None:
+        points = merged(_reach(meshes)) if meshes else UNIT_BOX
+        low, high = points.min(axis=0), points.max(axis=0)
+        self.centre: Floats = (low + high) / 2
+        self.size: Floats = high - low
+        self._points = np.subtract(points.T, self.centre[:, None], order="C")
+        self._radius = math.sqrt((self._points**2).sum(axis=0).max())
+        self._last: tuple[Camera, float, Pose | float] | None = None
+
+    def pose(self, camera: Camera, aspect: float, time: float) -> Pose:
+        """Where `camera` stands at `time`. One that is steered keeps one distance, the greatest that it needs."""
+        last = self._last
+        if last is None or last[0] is not camera or last[1] != aspect:
+            last = self._last = camera, aspect, self._fit(camera, aspect)
+        if isinstance(last[2], Pose):
+            return last[2]
+        now = camera.at(time)
+        axes = self._axes(now)
+        return Pose((self.centre if now.target is None else now.target) + last[2] * axes[2], axes)
+
+    def _fit(self, camera: Camera, aspect: float) -> Pose | float:
+        """The pose of a still camera, or the distance of a steered one from its target."""
+        if tracks := {name: track for name, track in camera.animate.items() if name in STEERING}:
+            cameras = (camera.replace(animate={}, **moment) for moment in moments(tracks))
+            return max(float(self._eye(each, self._axes(each), aspect, may_slide=False)[2]) for each in cameras)
+        axes = self._axes(camera)
+        eye = self._eye(camera, axes, aspect, may_slide=camera.target is None)
+        return Pose((self.centre if camera.target is None else camera.target) + eye @ axes, axes)
+
+    def _axes(self, camera: Camera) -> Floats:
+        # Look along z, or along y where z is up; but never at the edge of a flat scene.
+        back = np.array([0.0, -1.0, 0.0] if abs(camera.up[2]) > abs(camera.up[1]) else [0.0, 0.0, 1.0])
+        flat = self.size <= 1e-6 * self.size.max()
+        return camera.axes(flat.astype(float) if flat.sum() == 1 and not back[flat].any() else back)
+
+    def _eye(self, camera: Camera, axes: Floats, aspect: float, *, may_slide: bool) -> Floats:
+        """The eye, along `axes` from the target. If it `may_slide` sideways, it centres the meshes' outline."""
+        # Not a matrix product, which wakes BLAS's threads to spin beside the rasterizer's.
+        points = np.einsum("ij,jn->in", axes, self._points)
+        if camera.target is not None:
+            points += (axes @ (self.centre - camera.target))[:, None]
+        across, z = points[:2], points[2]
+        if camera.height is not None:
+            middle = (across.min(axis=1) + across.max(axis=1)) / 2
+            return np.array([*middle * may_slide, z.max() + (2 * self._radius or 1)])
+        # A point is in view while |across − eye| ≤ slope · (distance − z), for the slope of each pair of sides.
+        slopes = np.array([[aspect], [1]]) * camera.slope / MARGIN
+        first, last = (across - slopes * z).min(axis=1), (across + slopes * z).max(axis=1)
+        needed = ((last - first) / 2 if may_slide else np.maximum(last, -first)) / slopes[:, 0]
+        distance = max(needed.max(), z.max() + (0.1 * self._radius or 1))
+        middle = (first + last) / 2 * may_slide
+        for axis in np.flatnonzero(needed < distance) if may_slide else ():
+            middle[axis] = _centred(across[axis], distance - z, middle[axis])
+        return np.array([*middle, distance])
+
+
+def _centred(across: Floats, depths: Floats, eye: float) -> float:
+    """Slide the `eye` along one axis until the outermost points on its two sides are seen at equal angles."""
+    for _ in range(16):  # each round moves to a pair that lies further out, and three are usually enough
+        seen = (across - eye) / depths
+        left, right = seen.argmin(), seen.argmax()
+        if abs(seen[left] + seen[right]) <= 1e-4 * (seen[right] - seen[left]):
+            break
+        eye = (across[left] * depths[right] + across[right] * depths[left]) / (depths[left] + depths[right])
+    return eye
+
+
+def _reach(meshes: Sequence[Mesh]) -> Iterator[Floats]:
+    """Sets of points in the world: of each still mesh, and of those that move at each of their moments."""
+    moving: dict[object, list[Mesh]] = defaultdict(list)
+    for mesh in meshes:
+        if mesh.animate.keys().isdisjoint(PLACEMENT):
+            yield _transformed(mesh.geometry.extremes, mesh.transform)
+        else:  # the parts of a model move as one
+            moving[tuple(mesh.animate.get(name) or getattr(mesh, name) for name in PLACEMENT)].append(mesh)
+    for parts in moving.values():
+        held = {name: getattr(parts[0], name) for name in PLACEMENT}
+        tracks = {name: track for name, track in parts[0].animate.items() if name in PLACEMENT}
+        points = merged((_transformed(part.geometry.extremes, part.matrix or np.eye(4)) for part in parts), CELLS // 2)
+        for moment in moments(tracks):
+            yield _transformed(points, placement(**held | moment))
+
+
+def _transformed(points: Floats, matrix: Floats | Sequence[Sequence[float]]) -> Floats:
+    rows = np.asarray(matrix)[:3]
+    return np.asarray(points @ rows[:, :3].T + rows[:, 3])

@@ -11,6 +11,7 @@ from ..color import srgb_to_linear
 from ..errors import PasswrightError
 from ..types import Floats
 from .arrays import ArrayValue, finite_copy, numbers, sealed
+from .extremes import extreme_points
 
 DISTANT = 16  # times its own size from the origin, at which a thing has lost four of float32's 24 bits
 
@@ -64,10 +65,18 @@ class Geometry(ArrayValue):
         """The lowest and highest corner, as (2, 3), of the vertices that triangles use."""
         if not len(self.triangles):
             return sealed(np.zeros((2, 3)))
+        axes = np.ascontiguousarray(self._in_use().T)
+        return sealed(np.array([axes.min(axis=1), axes.max(axis=1)]))
+
+    @cached_property
+    def extremes(self) -> Floats:
+        """Enough of the vertices that triangles use to give the outline from any side."""
+        return sealed(extreme_points(self._in_use()))
+
+    def _in_use(self) -> Floats:
         used = np.zeros(len(self.positions), bool)
         used[self.triangles] = True
-        axes = np.ascontiguousarray((self.positions if used.all() else self.positions[used]).T)
-        return sealed(np.array([axes.min(axis=1), axes.max(axis=1)]))
+        return self.positions if used.all() else self.positions[used]
 
     @cached_property
     def origin(self) -> Floats:

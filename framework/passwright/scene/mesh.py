@@ -20,6 +20,7 @@ from .transform import box_corners, cross, rotation
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 Filter = Literal["mipmap", "linear", "nearest"]
+PLACEMENT = ("scale", "rotate", "translate")
 
 # Sixteen float32 roundings: the vertex, its matrix, their product and the interpolation, twice over.
 WORLD_ERROR = 2.0**-20
@@ -37,6 +38,19 @@ class Turn(Value):
         if not any(axis):
             raise ValueError("a zero axis has no direction")
         return axis
+
+
+def placement(scale: float | Vec3, rotate: Vec3 | Turn, translate: Vec3) -> Floats:
+    """The 4×4 matrix that scales, then turns, then moves."""
+    linear: Floats = np.eye(3) * scale
+    if isinstance(rotate, Turn):
+        linear = rotation(rotate.axis, rotate.degrees) @ linear
+    else:
+        for axis, degrees in zip(((1, 0, 0), (0, 1, 0), (0, 0, 1)), rotate, strict=True):
+            linear = rotation(axis, degrees) @ linear if degrees else linear
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = linear, translate
+    return matrix
 
 
 class Sampler(NamedTuple):
@@ -115,14 +129,7 @@ class Mesh(Animated):
     @cached_property
     def transform(self) -> Floats:
         """From `geometry.positions` to the world, 4×4."""
-        linear: Floats = np.eye(3) * self.scale
-        if isinstance(self.rotate, Turn):
-            linear = rotation(self.rotate.axis, self.rotate.degrees) @ linear
-        elif any(self.rotate):
-            for axis, degrees in zip(np.eye(3), self.rotate, strict=True):
-                linear = rotation(axis, degrees) @ linear
-        transform = np.eye(4)
-        transform[:3, :3], transform[:3, 3] = linear, self.translate
+        transform = placement(self.scale, self.rotate, self.translate)
         return sealed(transform if self.matrix is None else transform @ self.matrix)
 
     @cached_property

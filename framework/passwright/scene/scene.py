@@ -11,11 +11,10 @@ from .. import limits
 from ..types import Floats
 from ..value import Value
 from .camera import Camera, View
-from .framing import framing
+from .framing import UNIT_BOX, Framing
 from .mesh import Mesh
-from .transform import box_corners
 
-MOMENTS = 25  # at which a moving scene is measured for framing
+Names = frozenset[str] | None  # that select meshes; None selects them all
 
 
 class Meshes(tuple[Mesh, ...]):
@@ -25,7 +24,7 @@ class Meshes(tuple[Mesh, ...]):
     def corners(self) -> Floats:
         """The corners, (n, 3), of the box round each mesh that has triangles."""
         boxes = [mesh.corners for mesh in self if len(mesh.geometry.triangles)]
-        return np.concatenate(boxes or [box_corners(np.array([[-0.5] * 3, [0.5] * 3]))])
+        return np.concatenate(boxes or [UNIT_BOX])
 
     @cached_property
     def duration(self) -> float:
@@ -36,10 +35,15 @@ class Meshes(tuple[Mesh, ...]):
         return any(mesh.animate for mesh in self)
 
     @cached_property
-    def extent(self) -> Floats:
-        """`corners` over the whole animation."""
-        times = np.linspace(0, self.duration, MOMENTS if self.moves else 1).tolist()
-        return np.concatenate([self.at(time).corners for time in times])
+    def _framings(self) -> dict[Names, Framing]:
+        return {}
+
+    def framing(self, names: Names = None) -> Framing:
+        """Of the meshes with these names, over the whole animation."""
+        if names not in self._framings:
+            named = (mesh for mesh in self if names is None or any(map(mesh.is_named, names)))
+            self._framings[names] = Framing([mesh for mesh in named if len(mesh.geometry.triangles)])
+        return self._framings[names]
 
     def at(self, time: float) -> "Meshes":
         return Meshes(mesh.at(time) for mesh in self) if self.moves else self
@@ -71,9 +75,8 @@ class Scene(Value):
         """The time of the last key frame."""
         return max(self.meshes.duration, self.camera.duration)
 
-    def view(self, aspect: float, time: float = 0.0) -> View:
-        camera, corners = self.camera.at(time), self.meshes.at(time).corners
-        if camera.eye is not None:
-            return camera.view(aspect, corners)
-        moving = bool(self.meshes.moves or self.camera.animate)
-        return camera.view(aspect, corners, framing(camera, aspect, self.meshes.extent, moving))
+    def view(self, aspect: float, time: float = 0.0, drawn: Names = None) -> View:
+        """A camera with no eye frames the meshes that are `drawn`."""
+        camera = self.camera.at(time)
+        pose = self.meshes.framing(drawn).pose(self.camera, aspect, time) if camera.eye is None else None
+        return camera.view(aspect, self.meshes.at(time).corners, pose)

@@ -14,6 +14,7 @@ import numpy as np
 from ..checker.verdict import Verdict
 from ..errors import PasswrightError
 from ..pipeline import Pipeline
+from ..plan.selection import drawn_names
 from ..scene.camera import Camera
 from ..scene.geometry import Geometry
 from ..scene.mesh import Mesh
@@ -90,7 +91,7 @@ def _fixed_camera(example: Example) -> Candidates:
     pipeline, scene, moment = example
     camera = scene.camera.at(moment)
     if scene.meshes and None in (camera.eye, camera.near, camera.far):
-        view = scene.view(pipeline.frame_size[0] / pipeline.frame_size[1], moment)
+        view = scene.view(pipeline.frame_size[0] / pipeline.frame_size[1], moment, drawn_names(pipeline.passes))
         _, up, back = axes = view.view[:3, :3]
         eye = -view.view[:3, 3] @ axes
         pose = {"eye": eye.tolist(), "target": (eye - back * (view.far - view.near)).tolist(), "up": up.tolist()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..scene.camera import Camera
-from ..scene.scene import Scene
+from ..scene.scene import Names, Scene
 from ..scene.transform import rotation
 from ..types import Floats, Vec3
 
@@ -39,15 +39,14 @@ class Navigation:
         x, y, z = (self.shift + turn @ (-dx, dy, 0) / self.zoom).tolist()
         return replace(self, shift=(x, y, z))
 
-    def camera(self, scene: Scene, aspect: float, time: float) -> Camera:
+    def camera(self, scene: Scene, aspect: float, time: float, drawn: Names = None) -> Camera:
         if self == Navigation():
             return scene.camera
-        camera, view = scene.camera.at(time), scene.view(aspect, time)
+        camera, view = scene.camera.at(time), scene.view(aspect, time, drawn)
         axes = view.view[:3, :3]
         eye = -view.view[:3, 3] @ axes
         if camera.target is None and camera.eye is None:
-            extent = scene.meshes.extent
-            distance = (eye - (extent.min(axis=0) + extent.max(axis=0)) / 2) @ axes[2]
+            distance = (eye - scene.meshes.framing(drawn).centre) @ axes[2]
         else:
             distance = math.dist(eye, camera.target or (0.0, 0.0, 0.0))
         height = 2 / view.projection[1, 1] * (distance if view.perspective else 1)
@@ -57,7 +56,7 @@ class Navigation:
         moved = {"target": target, "up": up, "orbit": (0, 0), "near": None, "far": None}
         if view.perspective:
             return camera.replace(eye=target + back * distance / self.zoom, **moved)
-        clear = distance + np.linalg.norm(np.ptp(scene.meshes.extent, axis=0))
+        clear = distance + np.linalg.norm(scene.meshes.framing(drawn).size)
         return camera.replace(eye=target + back * clear, height=height / self.zoom, **moved)
 
     def _turn(self, upright: Floats) -> Floats:

@@ -11,6 +11,7 @@ from ..config.load import Loaded
 from ..errors import PasswrightError
 from ..frame import ArrayStorage, Frame
 from ..pipeline import Pipeline
+from ..plan.selection import drawn_names
 from ..plan.steps import Draw, Fill, Reduce
 from ..plan.wiring import make_plan
 from ..renderer import Renderer
@@ -61,7 +62,8 @@ class Document:
         if self.pipeline.input is None and self.pipeline.size != controls.size:
             self.pipeline = self.pipeline.replace(size=controls.size)
         width, height = self.pipeline.frame_size
-        scene = self.scene.replace(camera=controls.navigation.camera(self.scene, width / height, time))
+        camera = controls.navigation.camera(self.scene, width / height, time, drawn_names(self.pipeline.passes))
+        scene = self.scene.replace(camera=camera)
         keep = ["timings", "steps", *["layers"] * self.layered] if controls.inspecting else ["timings"]
         frame = renderer.render(self.pipeline, scene, time=time, keep=keep)
         timed = (frame.extras.timings or {}).items()
