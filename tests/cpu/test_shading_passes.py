@@ -41,7 +41,8 @@ def test_light_leaves_an_unlit_mesh_alone(any_renderer):
 
 def test_the_headlight_shows_shape_from_any_side_without_black_or_burnt_out_parts(any_renderer):
     def shades(shape, orbit):
-        pixels = any_renderer.render(*job([pw.Mesh(shape)], "light", size=(32, 32), view=pw.Camera(orbit=orbit))).pixels
+        view = pw.Camera(orbit=orbit, fov=10)  # from afar, to see right round to a ball's rim
+        pixels = any_renderer.render(*job([pw.Mesh(shape)], "light", size=(32, 32), view=view)).pixels
         return pixels[pixels[..., 3] == 1, 0]
 
     ball = shades(pw.shapes.sphere(), (160, -40))

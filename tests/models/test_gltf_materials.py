@@ -51,6 +51,27 @@ def test_alpha_modes(gltf, load, any_renderer, material, alphas):
     assert_allclose(drawn(any_renderer, load("a.glb", gltf))[..., 3].ravel(), alphas, atol=1)
 
 
+def test_a_cutoff_of_zero_shows_the_colour_of_clear_texels(gltf, load, any_renderer):
+    gltf.square(**textured(gltf.texture([[(200, 100, 50, 0)] * 8] * 8)), alphaMode="MASK", alphaCutoff=0)
+    assert (drawn(any_renderer, load("a.glb", gltf)) == (200, 100, 50, 255)).all()
+
+
+def test_nearest_with_mip_levels_is_blocky_near_and_averaged_far(gltf, load, any_renderer):
+    squares = np.where(np.indices((2, 2, 1)).sum(axis=0) % 2, WHITE, (0, 0, 0, 255))
+    uvs = {"TEXCOORD_0": gltf.accessor([[0, 0], [20, 0], [20, 400], [0, 400]])}
+    gltf.square(uvs, **textured(gltf.texture(squares, magFilter=9728, minFilter=9986)))
+    floor = load("a.glb", gltf)[0].replace(scale=(10, 200, 1))
+    pipeline = pw.Pipeline(["opaque"], size=(48, 48))
+    scene = pw.Scene([floor], pw.Camera((0.1, -190, 1), (0, -187, 0), up=(0, 0, 1)))
+    pixels = any_renderer.render(pipeline, scene).pixels
+    assert_allclose(np.unique(pixels[-8:, :, 0].round(4)), [0, 1])
+    assert_allclose(pixels[9, 20:28, 0], 0.5, atol=1e-3)
+    assert pw.check(pipeline, scene, pixels).status == "passed"
+    for other in ("nearest", "mipmap"):
+        wrong = any_renderer.render(pipeline, scene.replace(meshes=[floor.replace(filter=other)])).pixels
+        assert pw.check(pipeline, scene, wrong).status == "failed"
+
+
 def test_a_texture_transform_scales_then_turns_then_moves(gltf, load):
     transform = {"offset": [0.25, 0.5], "rotation": math.pi / 2, "scale": [2, 3], "texCoord": 1}
     use = textured(gltf.texture(), extensions={"KHR_texture_transform": transform})
@@ -64,7 +85,12 @@ def test_a_texture_transform_scales_then_turns_then_moves(gltf, load):
     ("sampler", "filter", "wrap"),
     [
         ({}, "mipmap", "repeat"),
-        ({"magFilter": 9728, "wrapS": 33071}, "nearest", ("clamp", "repeat")),
+        ({"magFilter": 9728, "wrapS": 33071}, "pixelated", ("clamp", "repeat")),
+        ({"magFilter": 9728, "minFilter": 9984}, "pixelated", "repeat"),
+        ({"magFilter": 9728, "minFilter": 9987}, "pixelated", "repeat"),
+        ({"magFilter": 9729, "minFilter": 9986}, "mipmap", "repeat"),
+        ({"magFilter": 9728, "minFilter": 9728}, "nearest", "repeat"),
+        ({"minFilter": 9728}, "nearest", "repeat"),
         ({"magFilter": 9729, "minFilter": 9729, "wrapS": 33648, "wrapT": 33648}, "linear", "mirror"),
     ],
 )

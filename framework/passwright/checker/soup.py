@@ -123,7 +123,7 @@ class Soup:
             sizes[1:, 0] = np.cumsum(sizes[:-1, 1] * sizes[:-1, 2])
             texels = np.concatenate([level.reshape(-1, 4) for level in sampler.levels])
             wrap = WRAPS[sampler.wrap[0]], WRAPS[sampler.wrap[1]]
-            nearest = sampler.filter == "nearest"
+            nearest = sampler.magnifies_nearest
             self._textures[key] = texture.Texture(texels, sizes, wrap, nearest, self.precision.filtering)
         return self._textures[key]
 

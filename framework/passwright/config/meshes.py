@@ -88,7 +88,7 @@ def _tinted(whole: Mesh, part: Mesh, given: set[str]) -> dict[str, Any]:
     if "alpha_mode" not in given and part.alpha_mode != "blend" and min(tint[3] for tint in tints) < 1:
         # The part would ignore the alpha that was asked for. Blend it, without waking the alpha that it ignored.
         changes["alpha_mode"] = "blend"
-        if part.alpha_mode == "opaque":
+        if part.ignores_alpha:
             own[3] = 1
             changes |= {key: value for key, value in _without_alpha(part).items() if key not in given}
     changes["color"] = (own * whole.color).tolist()

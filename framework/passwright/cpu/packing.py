@@ -62,7 +62,7 @@ class Textures:
         height, width, _ = sampler.levels[0].shape
         wrap_u, wrap_v = (WRAPS[wrap] for wrap in sampler.wrap)
         first = self._first[_identity(sampler)]
-        return first, len(sampler.levels), width, height, sampler.filter == "nearest", wrap_u, wrap_v
+        return first, len(sampler.levels), width, height, sampler.magnifies_nearest, wrap_u, wrap_v
 
     def least_alpha(self, sampler: Sampler | None) -> float:
         return 1.0 if sampler is None else self._least[id(sampler.levels)]

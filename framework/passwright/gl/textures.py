@@ -24,6 +24,7 @@ _FILTERS = {
     "mipmap": (moderngl.LINEAR_MIPMAP_LINEAR, moderngl.LINEAR),
     "linear": (moderngl.LINEAR, moderngl.LINEAR),
     "nearest": (moderngl.NEAREST, moderngl.NEAREST),
+    "pixelated": (moderngl.LINEAR_MIPMAP_LINEAR, moderngl.NEAREST),
 }
 
 

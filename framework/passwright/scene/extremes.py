@@ -20,7 +20,9 @@ def extreme_points(points: Floats, cells: int = CELLS) -> Floats:
 
 def merged(sets: Iterable[Floats], cells: int = CELLS) -> Floats:
     """The extreme points of several sets together, which are never all held at once."""
-    done, waiting, count = [], [np.empty((0, 3))], 0
+    done: list[Floats] = []
+    waiting: list[Floats] = [np.empty((0, 3))]
+    count = 0
     for points in sets:
         waiting.append(points)
         count += len(points)

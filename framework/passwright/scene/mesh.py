@@ -19,7 +19,8 @@ from .picture import PictureField
 from .transform import box_corners, cross, rotation
 
 Wrap = Literal["repeat", "clamp", "mirror"]
-Filter = Literal["mipmap", "linear", "nearest"]
+Filter = Literal["mipmap", "linear", "nearest", "pixelated"]
+MIPMAPPED = ("mipmap", "pixelated")  # where a texture is magnified, the first is bilinear and the second nearest
 PLACEMENT = ("scale", "rotate", "translate")
 
 # Sixteen float32 roundings: the vertex, its matrix, their product and the interpolation, twice over.
@@ -59,6 +60,11 @@ class Sampler(NamedTuple):
     levels: tuple[NDArray[np.float32], ...]
     filter: Filter
     wrap: tuple[Wrap, Wrap]
+
+    @property
+    def magnifies_nearest(self) -> bool:
+        """Whether one texel is read at a level of detail of 0 or less, which with a single level is everywhere."""
+        return self.filter in ("nearest", "pixelated")
 
 
 class Mesh(Animated):
@@ -126,6 +132,11 @@ class Mesh(Animated):
         """Whether `name` is this mesh's name, or any run of its parts between slashes."""
         return f"/{name}/" in f"/{self.name}/"
 
+    @property
+    def ignores_alpha(self) -> bool:
+        """Whether every fragment is solid, so that even the colour of a clear texel shows."""
+        return self.alpha_mode == "opaque" or (self.alpha_mode == "mask" and self.alpha_cutoff == 0)
+
     @cached_property
     def transform(self) -> Floats:
         """From `geometry.positions` to the world, 4×4."""
@@ -174,7 +185,7 @@ class Mesh(Animated):
         """The colour texture, given the alpha cutoff that surface passes declare for this mesh."""
         if self.texture is None:
             return None
-        opaque, mipmap = self.alpha_mode == "opaque", self.filter == "mipmap"
+        opaque, mipmap = self.ignores_alpha, self.filter in MIPMAPPED
         cutoff = self.alpha_cutoff if self.alpha_mode == "mask" else cutoff
         # The cutoff meets the texture's alpha times the mesh's.
         cuts = cutoff is not None and 0 < cutoff <= self.color[3] and mipmap and not opaque
@@ -184,7 +195,7 @@ class Mesh(Animated):
     def emission_sampler(self) -> Sampler | None:
         if self.emission_texture is None:
             return None
-        levels = self.emission_texture.levels(mipmap=self.filter == "mipmap", opaque=True, cutoff=None)
+        levels = self.emission_texture.levels(mipmap=self.filter in MIPMAPPED, opaque=True, cutoff=None)
         return Sampler(levels, self.filter, _uv(self.emission_wrap))
 
 

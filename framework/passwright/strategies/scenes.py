@@ -170,7 +170,7 @@ def _attributes(draw: st.DrawFn, rng: Generator, count: int, landmarks: Landmark
 
 def _texture(draw: st.DrawFn, landmarks: Landmarks) -> dict[str, Any]:
     if one_in(draw, 12):
-        size, sampling, wrap = None, pick(draw, ("nearest", "linear", "mipmap")), pick(draw, WRAPS)
+        size, sampling, wrap = None, pick(draw, ("nearest", "linear", "mipmap", "pixelated")), pick(draw, WRAPS)
     else:
         sides, sampling, wrap = pick(draw, _SAMPLERS)
         size = pick(draw, sides), pick(draw, sides)

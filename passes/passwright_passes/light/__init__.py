@@ -12,7 +12,10 @@ import passwright as pw
 MAX_LIGHTS = 8
 BRIGHTNESS = 0.9  # of a light that is given none: with the default ambient light, it adds up to 1
 
-# A lamp on the camera's axis leaves nothing dark, but shows little shape. A second, off the axis, shows it.
+# A headlight by itself is a soft light from the upper left that wraps round to the far side (half-Lambert), so that a
+# box's top, left and right each have their own shade. A narrow beam along the view brightens what faces the eye.
+KEY, BEAM_SHARE = np.array([-0.5, 0.866, 0.0]), 0.33
+# Beside other lights, which give the shape, it fills in: with a lamp on the camera's axis and one over its shoulder.
 AXIS_SHARE, SHOULDER_SHARE = 0.42, 0.68
 SHOULDER = np.array([-0.48, 0.64, 0.6])
 
@@ -46,11 +49,14 @@ class Light(pw.SurfacePass):
     def reference(self, f: pw.Fragments) -> None:
         headlight, directions, colors = self._lamps
         side = np.where(f.front, 1, -1)[:, None]
-        shoulder = np.maximum(side * f.view_normal @ SHOULDER, 0)
-        lamps = AXIS_SHARE * np.abs(f.view_normal[:, 2]) + SHOULDER_SHARE * shoulder
-        received = (self.ambient + headlight * lamps)[:, None]
+        facing = np.abs(f.view_normal[:, 2])
         if self.directions:
+            fill = AXIS_SHARE * facing + SHOULDER_SHARE * np.maximum(side * f.view_normal @ SHOULDER, 0)
+            received = (self.ambient + headlight * fill)[:, None]
             received = received + np.maximum(side * f.normal @ directions.T, 0) @ colors
+        else:
+            key = (1 + side * f.view_normal @ KEY) / 2
+            received = (self.ambient + headlight * (key + BEAM_SHARE * facing**8))[:, None]
         f.color[:, :3] = np.where(f.lit[:, None], f.color[:, :3] * received + f.emission, f.color[:, :3])
 
     def render_cpu(self, f: pw.Fragments) -> None:
@@ -59,10 +65,13 @@ class Light(pw.SurfacePass):
         headlight, directions, colors = self._lamps
         vectors = f.color, f.emission, f.view_normal, f.normal if self.directions else f.view_normal
         color, emission, view_normal, normal = ((v[:, 0], v[:, 1], v[:, 2]) for v in vectors)
-        shoulder = headlight * SHOULDER_SHARE * SHOULDER
+        if self.directions:
+            lamps = 0.0, headlight * SHOULDER_SHARE * SHOULDER, headlight * AXIS_SHARE, 0.0
+        else:
+            lamps = headlight / 2, headlight / 2 * KEY, 0.0, headlight * BEAM_SHARE
         illuminate(
             Surface(color, emission, view_normal, normal, f.front.view(np.int8), f.lit.view(np.int8)),
-            Lighting(self.ambient, headlight * AXIS_SHARE, shoulder, directions, colors),
+            Lighting(self.ambient, *lamps, directions, colors),
         )
 
     @cached_property

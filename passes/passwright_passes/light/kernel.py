@@ -25,16 +25,18 @@ class Surface(NamedTuple):
 
 class Lighting(NamedTuple):
     ambient: float
-    axis: float  # the strength of the lamp on the camera's axis
-    shoulder: Row  # (3,), toward the other lamp, and as long as that is strong
+    wrap: float  # what the headlight's off-axis lamp gives to a face that is edge-on to it
+    off_axis: Row  # (3,), toward that lamp, and as long as it is strong
+    axis: float  # the strength of the broad lamp on the camera's axis
+    beam: float  # and of the narrow one
     directions: Row  # (lights, 3), unit
     colors: Row  # (lights, 3)
 
 
 @inline
-def _facing(normal: Rows, i: int, side: Lanes, toward: Any) -> Lanes:
+def _facing(normal: Rows, i: int, side: Lanes, toward: Any, wrap: float) -> Lanes:
     x, y, z = load_within(normal[0], i), load_within(normal[1], i), load_within(normal[2], i)
-    return maximum(fma(x, toward[0], fma(y, toward[1], z * toward[2])) * side, 0.0)
+    return maximum(fma(x, toward[0], fma(y, toward[1], z * toward[2])) * side + wrap, 0.0)
 
 
 @bare_kernel
@@ -42,10 +44,11 @@ def illuminate(surface: Surface, lighting: Lighting) -> None:
     for i in range(0, len(surface.lit), WIDTH):
         side = where(load_within(surface.front, i) != 0, 1.0, splat(np.float32(-1)))
         z = load_within(surface.view_normal[2], i)
-        red = fma(maximum(z, 0.0 - z), lighting.axis, _facing(surface.view_normal, i, side, lighting.shoulder))
-        red = green = blue = red + lighting.ambient
+        fourth = (z * z) * (z * z)
+        red = _facing(surface.view_normal, i, side, lighting.off_axis, lighting.wrap) + lighting.ambient
+        red = green = blue = fma(maximum(z, 0.0 - z), lighting.axis, fma(fourth * fourth, lighting.beam, red))
         for light in range(len(lighting.directions)):
-            amount, tint = _facing(surface.normal, i, side, lighting.directions[light]), lighting.colors[light]
+            amount, tint = _facing(surface.normal, i, side, lighting.directions[light], 0.0), lighting.colors[light]
             red, green, blue = fma(amount, tint[0], red), fma(amount, tint[1], green), fma(amount, tint[2], blue)
         lit = load_within(surface.lit, i) != 0
         _receive(surface.color[0], surface.emission[0], i, red, lit)

@@ -19,7 +19,7 @@ class Texture(NamedTuple):
     texels: Array  # (all levels' texels, 4) float32, premultiplied, top row first
     levels: Array  # (levels, 3): the first texel, the width and the height
     wrap: tuple[int, int]
-    nearest: bool
+    nearest: bool  # where it is magnified, which with a single level is everywhere
     error: float  # of a filtered value, as a share of the spread of its four texels
 
 
@@ -34,17 +34,17 @@ def _wrapped(index: int, size: int, mode: int) -> int:
 
 
 @inline
-def _filter(texture: Texture, level: int, u: float, v: float, result: Array, straight: Array) -> None:
+def _filter(texture: Texture, level: int, nearest: bool, u: float, v: float, result: Array, straight: Array) -> None:
     """Fill `result`, (LOW, HIGH or EXACT, 4), for one level, and widen `straight` to its texels' straight colours."""
     start, width, height = texture.levels[level, 0], texture.levels[level, 1], texture.levels[level, 2]
     x, y = u * width, v * height
     x, y = (x, y) if abs(x) + abs(y) < 1e15 else (0.0, 0.0)
     # Hardware rounds the coordinate even to pick one texel, so near a border it may pick either.
-    reach = texture.error / 2 if texture.nearest else 0.5
+    reach = texture.error / 2 if nearest else 0.5
     left, bottom = math.floor(x - reach), math.floor(y - reach)
-    right, top = (math.floor(x + reach), math.floor(y + reach)) if texture.nearest else (left + 1, bottom + 1)
-    across = float(math.floor(x) - left) if texture.nearest else x - 0.5 - left
-    up = float(math.floor(y) - bottom) if texture.nearest else y - 0.5 - bottom
+    right, top = (math.floor(x + reach), math.floor(y + reach)) if nearest else (left + 1, bottom + 1)
+    across = float(math.floor(x) - left) if nearest else x - 0.5 - left
+    up = float(math.floor(y) - bottom) if nearest else y - 0.5 - bottom
     for k in range(4):
         result[LOW, k], result[HIGH, k], result[EXACT, k] = np.inf, -np.inf, 0.0
     for corner in range(4):
@@ -59,7 +59,7 @@ def _filter(texture: Texture, level: int, u: float, v: float, result: Array, str
             if texel[ALPHA] > 0 or texel[k] != 0:
                 color = texel[k] * inverse
                 straight[LOW, k], straight[HIGH, k] = min(straight[LOW, k], color), max(straight[HIGH, k], color)
-    for k in range(0 if texture.nearest else 4):
+    for k in range(0 if nearest else 4):
         slack = texture.error * (result[HIGH, k] - result[LOW, k])
         result[LOW, k] = max(result[LOW, k], result[EXACT, k] - slack)
         result[HIGH, k] = min(result[HIGH, k], result[EXACT, k] + slack)
@@ -82,14 +82,19 @@ def _sample(texture: Texture, uvs: Array, details: Array, picks: Array, scratch:
     for index in range(uvs.shape[1]):
         finest, coarsest = min(max(details[index, 0], 0.0), last), min(max(details[index, 1], 0.0), last)
         first, final = math.floor(finest), math.ceil(coarsest)
+        # A range that spans the change from magnified to minified allows the result of either filter.
+        may_pick, may_blend = texture.nearest and finest == 0, not texture.nearest or coarsest > 0
         for probe in range(len(uvs)):
+            u, v = uvs[probe, index, 0], uvs[probe, index, 1]
             for k in range(4):
                 hull[LOW, k] = straight[LOW, k] = np.inf
                 hull[HIGH, k] = straight[HIGH, k] = -np.inf
-            for level in range(first, final + 1):
-                _filter(texture, level, uvs[probe, index, 0], uvs[probe, index, 1], filtered[level], straight)
+            if may_pick:
+                _filter(texture, 0, True, u, v, hull, straight)
+            for level in range(first, final + 1 if may_blend else 0):
+                _filter(texture, level, False, u, v, filtered[level], straight)
             # Between two levels the result is linear, so its extremes are at the ends and at whole levels.
-            for stop in range(first, final + 2):
+            for stop in range(first, final + 2 if may_blend else 0):
                 detail = min(max(stop, finest), coarsest) if stop <= final else (finest + coarsest) / 2
                 finer, coarser = filtered[math.floor(detail)], filtered[math.ceil(detail)]
                 part = detail - math.floor(detail)

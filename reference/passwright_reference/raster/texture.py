@@ -20,6 +20,7 @@ from ..lanes import (
     reinterpret,
     spread,
     unzip,
+    where,
 )
 from .arrays import Ints, Singles
 
@@ -27,6 +28,7 @@ REPEAT, CLAMP, MIRROR = range(3)
 WRAPS = {"repeat": REPEAT, "clamp": CLAMP, "mirror": MIRROR}
 
 #: Where a texture is in the atlas, and how to sample it. With no `levels`, there is no texture.
+#: `nearest` holds where the level of detail is 0, which with a single level is everywhere.
 TEXTURE = np.dtype(
     [(name, np.int32) for name in ("first_level", "levels", "width", "height", "nearest", "wrap_u", "wrap_v")]
 )
@@ -105,16 +107,23 @@ def _bilinear(atlas: Atlas, texture: Any, u: Lanes, v: Lanes, level: Lanes) -> L
 
 
 @inline
+def _nearest(atlas: Atlas, texture: Any, u: Lanes, v: Lanes) -> Lanes:
+    x = minimum(convert(u * texture.width, np.int32), texture.width - 1)
+    y = minimum(convert(v * texture.height, np.int32), texture.height - 1)
+    return gather_pixels(atlas.texels, y * (texture.width + 2) + x + atlas.origins[texture.first_level])
+
+
+@inline
 def sample(atlas: Atlas, texture: Any, u: Lanes, v: Lanes, detail: Lanes) -> Lanes:
     """Premultiplied pixels, from folded coordinates and a level of detail."""
-    if texture.nearest:
-        x = minimum(convert(u * texture.width, np.int32), texture.width - 1)
-        y = minimum(convert(v * texture.height, np.int32), texture.height - 1)
-        return gather_pixels(atlas.texels, y * (texture.width + 2) + x + atlas.origins[texture.first_level])
+    if texture.nearest and not bits(detail > 0):
+        return _nearest(atlas, texture, u, v)
     detail = minimum(detail, texture.levels - 1)
     level, between = convert(detail, np.int32), detail - floor(detail)
     texels = _bilinear(atlas, texture, u, v, level)
     if bits(between > 0):
         coarser = _bilinear(atlas, texture, u, v, minimum(level + 1, texture.levels - 1))
         texels = fma(coarser - texels, spread(between), texels)
+    if texture.nearest:
+        texels = where(spread(detail) > 0, texels, _nearest(atlas, texture, u, v))
     return texels

@@ -58,12 +58,12 @@ class Texture(NamedTuple):
 
     @property
     def filter(self) -> str:
-        if self.sampler.mag_filter == _NEAREST or (self.sampler.mag_filter, self.sampler.min_filter) == (
-            None,
-            _NEAREST,
-        ):
-            return "nearest"
-        return "linear" if self.sampler.min_filter in (_NEAREST, _LINEAR) else "mipmap"
+        """Magnification is as the file asks, and so is whether there are mip levels, which are always trilinear."""
+        minified = self.sampler.min_filter
+        blocky = (self.sampler.mag_filter or minified) == _NEAREST
+        if minified in (_NEAREST, _LINEAR):
+            return "nearest" if blocky else "linear"
+        return "pixelated" if blocky else "mipmap"
 
 
 def read_looks(storage: Storage, indices: Iterable[int]) -> dict[int, Look]:
