@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .errors import PasswrightError
 from .scene.arrays import sealed
 from .scene.encoding import encode
+from .scene.metadata import PLAIN, Metadata
 from .types import Bytes, Floats, Size
 
 if TYPE_CHECKING:
@@ -83,9 +85,19 @@ class Extras:
 class Frame:
     """A rendered picture. It never changes, and stays valid after later renders and after `close()`."""
 
-    def __init__(self, storage: Storage, extras: Extras | None = None) -> None:
+    def __init__(
+        self,
+        storage: Storage,
+        extras: Extras | None = None,
+        metadata: Metadata = PLAIN,
+        original: NDArray[np.uint16] | None = None,
+    ) -> None:
         self.storage = storage
         self.extras = extras or Extras()
+        #: The depth, resolution, authors and copyright of the picture that it was made from, which `save` keeps.
+        self.metadata = metadata
+        #: A 16-bit picture that no pass touched. Unlike premultiplied pixels, it has the colour under alpha 0.
+        self.original = original
 
     @property
     def size(self) -> Size:
@@ -99,6 +111,10 @@ class Frame:
     def rgba8(self) -> Bytes:
         """(height, width, 4) uint8, sRGB with straight alpha."""
         return self.storage.rgba8()
+
+    def rgba16(self) -> NDArray[np.uint16]:
+        """(height, width, 4) uint16, sRGB with straight alpha."""
+        return encode(self.pixels, np.uint16) if self.original is None else self.original.copy()
 
     @property
     def depth(self) -> Floats:
@@ -129,11 +145,14 @@ class Frame:
             raise PasswrightError("this frame has no texture, since it is not on a GPU: render it with device='gl'")
         return texture
 
-    def save(self, path: str | os.PathLike[str], *, quality: int | None = None) -> None:
-        """Write a .png, .jpg, .webp, .tif or .npy file, atomically. `quality` is JPEG's, and makes WebP lossy."""
+    def save(self, path: str | os.PathLike[str], *, quality: int | None = None, bits: int | None = None) -> None:
+        """Write a .png, .jpg, .webp, .tif or .npy file, atomically. `quality` is JPEG's, and makes WebP lossy.
+
+        `bits` is 8, 16, or 32 for floats. Left out, it is the input picture's, as far as the format goes.
+        """
         from .files.pictures import write_picture
 
-        write_picture(path, self, quality)
+        write_picture(path, self, quality, bits)
 
     def save_depth(self, path: str | os.PathLike[str]) -> None:
         """Write `depth`: as float32 in a .npy or .tif file, or times 65535 in a 16-bit .png."""
@@ -147,23 +166,24 @@ class Frame:
         callback: "Callable[[Future[Path]], object] | None" = None,
         *,
         quality: int | None = None,
+        bits: int | None = None,
     ) -> "Future[Path]":
         """`save` on another thread, which Python waits for at exit.
 
         The future gives the absolute path or raises the error. `callback` is called with it when it is done.
         """
         from .files.background import write_in_background
-        from .files.pictures import write_picture
+        from .files.pictures import samples_for, write_picture
 
         # Read back now: only this thread may use its GL context.
-        array = self.pixels if Path(path).suffix.lower() == ".npy" else self.rgba8()
-        return write_in_background(Path(path).absolute(), lambda to: write_picture(to, array, quality), callback)
+        samples = samples_for(Path(path).suffix.lower(), self, bits)
+        return write_in_background(Path(path).absolute(), lambda to: write_picture(to, samples, quality), callback)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(self.pixels, dtype, copy=copy)
 
-    def __reduce__(self) -> tuple[type["Frame"], tuple[Storage, Extras]]:
-        return Frame, (ArrayStorage(self.pixels, self.rgba8()), self.extras)
+    def __reduce__(self) -> tuple[type["Frame"], tuple[Any, ...]]:
+        return Frame, (ArrayStorage(self.pixels, self.rgba8()), self.extras, self.metadata, self.original)
 
     def __repr__(self) -> str:
         return f"<Frame {self.size[0]}×{self.size[1]}>"
@@ -172,4 +192,4 @@ class Frame:
         """What Jupyter shows."""
         from .files.pictures import encode_picture
 
-        return encode_picture(self)
+        return encode_picture(self, bits=8)

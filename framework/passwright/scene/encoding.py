@@ -56,6 +56,11 @@ def as_rgba(array: NDArray[Any]) -> NDArray[Any]:
     return rgba
 
 
+def bits_of(dtype: np.dtype[Any]) -> int:
+    """The depth of a file that holds such samples: 8, 16, or 32 for floats."""
+    return 32 if dtype.kind == "f" else 8 * dtype.itemsize
+
+
 def _held_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
     if dtype.kind in "fb":
         return np.dtype(np.float32)
@@ -108,9 +113,10 @@ def straight(pixels: Floats) -> Floats:
     return result
 
 
-def encode(pixels: Floats) -> Bytes:
-    """Linear premultiplied floats as 8-bit sRGB with straight alpha, all zero where alpha rounds to 0."""
-    encoded = np.empty(pixels.shape, np.uint8)
+def encode(pixels: Floats, dtype: type[np.uint8 | np.uint16] = np.uint8) -> NDArray[Any]:
+    """Linear premultiplied floats as sRGB with straight alpha, all zero where alpha rounds to 0."""
+    encoded = np.empty(pixels.shape, dtype)
+    top = int(np.iinfo(dtype).max)
 
     def band(rows: slice) -> None:
         visible = pixels[rows].copy()
@@ -118,8 +124,17 @@ def encode(pixels: Floats) -> Bytes:
         color = linear_to_srgb(np.fmin(np.fmax(straight(visible), 0), 1))  # fmax also turns NaN into 0
         color[..., 3] = visible[..., 3]
         out = encoded[rows]
-        out[...] = color * 255 + 0.5
-        out.view(np.uint32)[..., 0] *= out[..., 3] > 0
+        out[...] = color * top + 0.5
+        out.view(f"u{4 * out.itemsize}")[..., 0] *= out[..., 3] > 0
 
     in_bands(band, *pixels.shape[:2])
     return encoded
+
+
+def on_white(rgba: Bytes) -> Bytes:
+    """The picture over a white page, for formats that have no partial alpha."""
+    if rgba[..., 3].min() == 255:
+        return rgba
+    pixels = decode(rgba)
+    pixels += 1 - pixels[..., 3:]
+    return encode(pixels)

@@ -14,7 +14,8 @@ from pydantic import PlainValidator
 from .. import limits
 from ..types import Bytes, Size
 from .arrays import ArrayValue, finite_copy, numbers, sealed
-from .encoding import Pixels, as_rgba, decode, encode, straight
+from .encoding import Pixels, as_rgba, bits_of, decode, encode, straight
+from .metadata import Metadata
 from .mipmaps import Levels, box_levels, keeping_coverage
 from .resampling import resample
 
@@ -27,25 +28,27 @@ class Picture(ArrayValue):
     """A validated, read-only copy of a file, a Pillow image, a frame or an array.
 
     `data` is (height, width, 4), top row first: uint8 is sRGB with straight alpha, float32 is linear and
-    premultiplied. `path` is the file it came from, if any.
+    premultiplied. `path` is the file it came from, if any. `metadata` goes on to frames that start from it.
     """
 
     data: NDArray[Any]
     path: Path | None
-    _deep: NDArray[np.uint16] | None  # 16 bits as they came, which keep the colour under alpha 0
+    metadata: Metadata
+    original: NDArray[np.uint16] | None  # 16 bits as they came, which keep the colour under alpha 0
     _derived: dict[object, Any]
     _lock: threading.RLock
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, *, metadata: Metadata | None = None) -> None:
         path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
-        rgba = _private_rgba(source)
+        rgba, found = _private_rgba(source)
         if rgba.dtype.kind == "f" and not (rgba.min() >= -limits.MAGNITUDE and rgba.max() <= limits.MAGNITUDE):
             finite_copy(rgba, np.float32, "picture" if path is None else repr(os.fspath(source)))  # names the pixel
         deep = rgba if rgba.dtype == np.uint16 else None
-        self.__setstate__({"data": rgba if deep is None else decode(deep), "path": path, "_deep": deep})
+        data = rgba if deep is None else decode(deep)
+        self.__setstate__({"data": data, "path": path, "metadata": metadata or found, "original": deep})
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"data": self.data, "path": self.path, "_deep": self._deep}
+        return {"data": self.data, "path": self.path, "metadata": self.metadata, "original": self.original}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"_derived": {}, "_lock": threading.RLock()})
@@ -61,6 +64,11 @@ class Picture(ArrayValue):
     def size(self) -> Size:
         return self.data.shape[1], self.data.shape[0]
 
+    @property
+    def samples(self) -> NDArray[Any]:
+        """RGBA as it came: `data`, or the uint16 that it was decoded from."""
+        return self.data if self.original is None else self.original
+
     @cached_property
     def pixels(self) -> Pixels:
         """Linear and premultiplied."""
@@ -70,13 +78,17 @@ class Picture(ArrayValue):
         """A new array: sRGB with straight alpha."""
         return self.data.copy() if self.data.dtype == np.uint8 else encode(self.data)
 
+    def rgba16(self) -> NDArray[np.uint16]:
+        """The same in 16 bits."""
+        return encode(self.pixels, np.uint16) if self.original is None else self.original.copy()
+
     def resized(self, size: Size) -> "Picture":
         """Stretched to `size`, in linear light: a box average where it shrinks, and bilinear where it grows."""
         width, height = size
         limits.require_size("size", width, height)
         if (width, height) == self.size:
             return self
-        return self._kept(("resized", width, height), lambda: Picture(resample(self.pixels, size)))
+        return self._kept(("resized", width, height), lambda: Picture(resample(self.pixels, size), metadata=self.metadata))
 
     def levels(self, *, mipmap: bool, opaque: bool, cutoff: float | None) -> Levels:
         """What a device samples: level 0 and, with `mipmap`, each half-size level down to 1×1. Cached.
@@ -96,9 +108,8 @@ class Picture(ArrayValue):
         return bool((self.data[..., 3] == (255 if self.data.dtype == np.uint8 else 1)).all())
 
     def _without_alpha(self) -> Pixels:
-        given = self.data if self._deep is None else self._deep
-        if given.dtype.kind == "u":
-            return sealed(decode(given, opaque=True))
+        if self.samples.dtype.kind == "u":
+            return sealed(decode(self.samples, opaque=True))
         pixels = straight(self.data).clip(-limits.MAGNITUDE, limits.MAGNITUDE).astype(np.float32, copy=False)
         pixels[..., 3] = 1
         return sealed(pixels)
@@ -113,14 +124,16 @@ class Picture(ArrayValue):
             return made
 
 
-def _private_rgba(source: Any) -> NDArray[Any]:
+def _private_rgba(source: Any) -> tuple[NDArray[Any], Metadata]:
     if isinstance(source, str | os.PathLike) or hasattr(source, "getbands"):
-        from ..files.pictures import from_pillow, read_picture  # here, since arrays have no need of Pillow
+        from ..files.pictures import from_file, from_pillow  # here, since arrays have no need of Pillow
 
-        return from_pillow(source) if hasattr(source, "getbands") else read_picture(source)
-    source = source.data if isinstance(source, Picture) else source
+        return from_pillow(source) if hasattr(source, "getbands") else from_file(source)
+    metadata = getattr(source, "metadata", None)  # of a picture or a frame
+    source = source.samples if isinstance(source, Picture) else source
     array = source if getattr(source, "dtype", None) == np.bool_ else numbers(source, "picture")
-    return as_rgba(np.asarray(array))
+    rgba = as_rgba(np.asarray(array))
+    return rgba, metadata if isinstance(metadata, Metadata) else Metadata(bits=bits_of(array.dtype))
 
 
 def as_picture(source: Any) -> Picture:

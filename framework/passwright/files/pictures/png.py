@@ -12,13 +12,20 @@ from numpy.typing import NDArray
 
 from ...errors import PasswrightError
 from ...scene.encoding import require_shape
-from ...types import Bytes
-from .stored import Stored, orientation
+from ...scene.metadata import PLAIN, Metadata
+from .stored import Stored
+from .tags import ORIENTATION, as_exif, as_xmp, decoded, dpi_of, metadata_in, pixels_per_metre, readable
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT")
-_PROFILE_LIMIT = 2**24  # bytes: several times the largest press profile
+_TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
+_XMP = "XML:com.adobe.xmp"
+# ImageMagick and GIMP keep blocks of metadata as text: a name, a length, and then the bytes in hexadecimal.
+_RAW = "raw profile type "
+_KEYWORDS = {"author", "copyright", _XMP.lower(), *(_RAW + block for block in ("exif", "app1", "xmp", "iptc"))}
+_COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
+_INFLATED_LIMIT = 2**24  # bytes: several times the largest press profile
 _BAND = 2**18  # bytes
 _UP = 2  # the filter that stores each row's difference from the one above
 
@@ -36,12 +43,24 @@ def read(file: BinaryIO) -> Stored:
     chunks = list(_chunks(memoryview(file.read())))
     # libpng gets only what makes the pixels, since it complains aloud of harmless flaws in the rest.
     bare = b"".join([SIGNATURE, *(whole for kind, whole in chunks if kind in _PIXEL_CHUNKS), _chunk(b"IEND")])
-    extra = {kind: bytes(whole[8:-4]) for kind, whole in chunks if kind in (b"iCCP", b"eXIf")}
-    return Stored(
-        imagecodecs.png_decode(bare),
-        _profile(extra[b"iCCP"]) if b"iCCP" in extra else None,
-        orientation(lambda: _exif(extra[b"eXIf"])) if b"eXIf" in extra else None,
+    extra = {kind: bytes(whole[8:-4]) for kind, whole in chunks if kind in (b"iCCP", b"cICP", b"eXIf", b"pHYs")}
+    text = _texts(chunks)
+    exif = extra.get(b"eXIf") or _raw_block(text, "exif") or _raw_block(text, "app1")
+    tags = readable(lambda: _exif(exif)) if exif else {}
+    if b"eXIf" not in extra:
+        tags.pop(ORIENTATION, None)  # viewers don't look for it in text
+    size = extra.get(b"pHYs", b"")
+    metadata = metadata_in(
+        tags,
+        xmp=text.get(_XMP.lower()) or _raw_block(text, "xmp"),
+        iptc=_raw_block(text, "iptc"),
+        text=text,
+        dpi=dpi_of(struct.unpack(">IIx", size)) if size[8:] == b"\1" else None,  # else it is only an aspect ratio
     )
+    # A profile that doesn't inflate is passed on as it is, to be reported like any other damaged one.
+    profile = (_inflated(extra[b"iCCP"].partition(b"\0")[2][1:]) or extra[b"iCCP"]) if b"iCCP" in extra else None
+    samples = imagecodecs.png_decode(bare)
+    return Stored(samples, profile, tags.get(ORIENTATION), cicp=extra.get(b"cICP"), metadata=metadata)
 
 
 def _chunks(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:
@@ -57,12 +76,35 @@ def _chunks(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:
         data = data[length:]
 
 
-def _profile(chunk: bytes) -> bytes:
-    packed = chunk.partition(b"\0")[2][1:]
+def _inflated(packed: bytes) -> bytes:
     try:
-        return isal_zlib.decompressobj().decompress(packed, _PROFILE_LIMIT)
+        return isal_zlib.decompressobj().decompress(packed, _INFLATED_LIMIT)
     except igzip_lib.IsalError:  # type: ignore[misc]  # its stub declares an instance
-        return chunk  # no profile either, so it is reported like any other damaged one
+        return b""
+
+
+def _texts(chunks: Iterable[tuple[bytes, memoryview]]) -> dict[str, str]:
+    """The first text under each keyword that we use, in lower case."""
+    texts: dict[str, str] = {}
+    for kind, whole in chunks:
+        if kind not in _TEXT_CHUNKS:
+            continue
+        name, _, body = bytes(whole[8:-4]).partition(b"\0")
+        if (keyword := name.decode("latin-1").lower()) not in _KEYWORDS or keyword in texts:
+            continue
+        if kind == b"iTXt":
+            value = body[2:].split(b"\0", 2)[-1]  # after the language and the translated keyword
+            texts[keyword] = (_inflated(value) if body[:1] == b"\1" else value).decode(errors="replace")
+        else:
+            texts[keyword] = decoded(_inflated(body[1:]) if kind == b"zTXt" else body) or ""
+    return texts
+
+
+def _raw_block(texts: dict[str, str], name: str) -> bytes:
+    try:
+        return bytes.fromhex(texts.get(_RAW + name, "").split(maxsplit=2)[2])
+    except (IndexError, ValueError):
+        return b""
 
 
 def _exif(chunk: bytes) -> Any:
@@ -73,20 +115,20 @@ def _exif(chunk: bytes) -> Any:
     return exif
 
 
-def write(file: BinaryIO, samples: NDArray[Any]) -> None:
-    """8-bit RGBA as sRGB, or (height, width) 16-bit grey as plain numbers."""
-    file.write(_header(samples))
+def write(file: BinaryIO, samples: NDArray[Any], metadata: Metadata = PLAIN) -> None:
+    """(height, width, 1 to 4 channels) of uint8 or uint16 as sRGB, or (height, width) as plain numbers."""
+    file.write(_header(samples, metadata))
     file.writelines(_chunk(b"IDAT", part) for part in _compressed(samples))
     file.write(_chunk(b"IEND"))
 
 
-def write_animated(file: BinaryIO, frames: Iterable[Bytes], fps: float) -> None:
+def write_animated(file: BinaryIO, frames: Iterable[NDArray[Any]], fps: float, metadata: Metadata) -> None:
     """An APNG that loops for ever, written a frame at a time."""
     delay = Fraction(1 / fps).limit_denominator(int(65535 * min(fps, 1)))
     sequence = count = count_at = 0
     for count, rgba in enumerate(frames, 1):
         if count == 1:
-            count_at = file.write(_header(rgba))
+            count_at = file.write(_header(rgba, metadata))
             file.write(_chunk(b"acTL", bytes(8)))
         control = struct.pack(">III8xHH2x", sequence, rgba.shape[1], rgba.shape[0], *delay.as_integer_ratio())
         file.write(_chunk(b"fcTL", control))
@@ -99,11 +141,21 @@ def write_animated(file: BinaryIO, frames: Iterable[Bytes], fps: float) -> None:
     file.write(_chunk(b"acTL", struct.pack(">I4x", count)))
 
 
-def _header(samples: NDArray[Any]) -> bytes:
-    height, width = samples.shape[:2]
-    if samples.ndim == 2:
-        return SIGNATURE + _chunk(b"IHDR", struct.pack(">IIBB3x", width, height, 16, 0))
-    return SIGNATURE + _chunk(b"IHDR", struct.pack(">IIBB3x", width, height, 8, 6)) + _chunk(b"sRGB", b"\0")
+def _header(samples: NDArray[Any], metadata: Metadata) -> bytes:
+    height, width, channels = np.atleast_3d(samples).shape
+    chunks = [_chunk(b"IHDR", struct.pack(">IIBB3x", width, height, 8 * samples.itemsize, _COLOR_TYPES[channels]))]
+    if samples.ndim == 3:
+        chunks.append(_chunk(b"sRGB", b"\0"))
+    if metadata.dpi:
+        chunks.append(_chunk(b"pHYs", struct.pack(">IIB", *pixels_per_metre(metadata.dpi), 1)))
+    if exif := as_exif(metadata):
+        chunks.append(_chunk(b"eXIf", exif))
+    texts = {"Author": "; ".join(metadata.authors), "Copyright": metadata.copyright, _XMP: as_xmp(metadata).decode()}
+    for keyword, text in texts.items():
+        if text:
+            kind, gap = (b"tEXt", 1) if text.isascii() else (b"iTXt", 5)
+            chunks.append(_chunk(kind, keyword.encode() + bytes(gap) + text.encode()))
+    return SIGNATURE + b"".join(chunks)
 
 
 def _compressed(samples: NDArray[Any]) -> Iterator[bytes]:

@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 
 from ...errors import PasswrightError
 from ...scene.encoding import require_shape
-from . import png, tiff
-from .stored import Stored, stored_in
+from . import bmp, png, tga, tiff
+from .stored import Shown, Stored, stored_in
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -29,19 +29,23 @@ SUFFIXES = frozenset(
     {".png", ".apng", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".npy", ".avif", ".bmp", ".gif", ".tga"}
 )
 
-# The only Pillow readers that ever see a file, each with the offset and bytes that mark its format.
-# Some of the others start programs such as Ghostscript.
+# The formats that are left wholly to Pillow, each with the offset and bytes that mark its format.
+# It never chooses a reader itself, since some of them start programs such as Ghostscript.
 _PILLOW_READERS = {
     "Jpeg": (0, b"\xff\xd8"),
     "WebP": (8, b"WEBP"),
     "Avif": (4, (b"ftypavif", b"ftypavis")),
     "Gif": (0, b"GIF8"),
-    "Bmp": (0, b"BM"),
 }
 
 
 def read_picture(path: str | os.PathLike[str]) -> NDArray[Any]:
     """The picture in a file, as a new array."""
+    return from_file(path).rgba
+
+
+def from_file(path: str | os.PathLike[str]) -> Shown:
+    """The picture in a file, as a new array and its metadata."""
     name = os.fspath(path)
     with _reading(name):
         if not stat.S_ISREG(Path(path).stat().st_mode):  # a pipe would block, and a device may never end
@@ -53,15 +57,15 @@ def read_picture(path: str | os.PathLike[str]) -> NDArray[Any]:
 def decode_picture(data: bytes, name: str, *, as_stored: bool = False) -> NDArray[Any]:
     """The picture in a file's bytes, as a new array. Messages call it `name`.
 
-    `as_stored` ignores its colour profile and its orientation, as glTF demands.
+    `as_stored` ignores its colour space and its orientation, as glTF demands.
     """
     with _reading(name):
         stored = _decode(io.BytesIO(data), name)
-        return (stored._replace(profile=None, orientation=None) if as_stored else stored).shown(name)
+        return (stored._replace(profile=None, cicp=None, orientation=None) if as_stored else stored).shown(name).rgba
 
 
-def from_pillow(image: "Image.Image") -> NDArray[Any]:
-    """The picture in a Pillow image, as a new array."""
+def from_pillow(image: "Image.Image") -> Shown:
+    """The picture in a Pillow image, as a new array and its metadata."""
     name = os.fsdecode(getattr(image, "filename", "")) or "the Pillow image"
     with _reading(name):
         return stored_in(image).shown(name)
@@ -92,11 +96,13 @@ def _decode(file: BinaryIO, name: str) -> Stored:
         return png.read(file)
     if start.startswith(tiff.SIGNATURES):
         return tiff.read(file)
+    if start.startswith(bmp.SIGNATURE):
+        return bmp.read(file)
     for reader, (offset, mark) in _PILLOW_READERS.items():
         if start.startswith(mark, offset):  # type: ignore[arg-type]
             return _through_pillow(reader, file)
     if name.lower().endswith(".tga"):  # the one format with no mark of its own
-        return _through_pillow("Tga", file)
+        return tga.read(file)
     raise PasswrightError("it is not a PNG, JPEG, WebP, TIFF, AVIF, BMP, GIF, TGA or .npy picture")
 
 

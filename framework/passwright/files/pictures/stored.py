@@ -1,20 +1,23 @@
 """A picture as its file holds it, and the steps from there to what a viewer shows."""
 
-import struct
-from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import PasswrightError
-from ...scene.encoding import as_rgba, require_shape
+from ...scene.encoding import as_rgba, bits_of, require_shape
+from ...scene.metadata import PLAIN, Metadata
+from . import cicp
 from .profiles import in_srgb
+from .tags import ORIENTATION, dpi_of, metadata_in, pixels_per_metre, readable
 
 if TYPE_CHECKING:
-    from PIL import Image
+    from PIL import Image, TiffImagePlugin
 
-ORIENTATION = 0x0112  # the tag, in EXIF and in TIFF
+XMP, _IPTC = 700, 33723  # TIFF's tags for them
+_PHOTOSHOP_IPTC = 0x0404  # among the resources of a JPEG
 
 # For each orientation: whether to swap the axes, and then the direction of the rows and of the columns.
 _UPRIGHT = {
@@ -28,42 +31,80 @@ _UPRIGHT = {
 }
 
 
+class Shown(NamedTuple):
+    """An upright picture."""
+
+    rgba: NDArray[Any]  # integers in sRGB, or floats, which are linear
+    metadata: Metadata
+
+
 class Stored(NamedTuple):
     """What a decoder found."""
 
-    samples: NDArray[Any]  # grey, grey and alpha, RGB, RGBA or inks; nobody else may hold it
+    samples: NDArray[Any]  # grey, RGB or inks, with or without alpha; nobody else may hold it
     profile: bytes | None = None
     orientation: object = None
-    inks: bool = False  # whether the four channels are CMYK
+    inks: bool = False  # whether the first four channels are CMYK
+    cicp: bytes | None = None  # the code points of a colour space, which outrank the profile
+    metadata: Metadata = PLAIN
 
-    def shown(self, name: str) -> NDArray[Any]:
-        """Upright RGBA: integers in sRGB, or floats, which are linear already."""
-        samples = self.samples
+    def shown(self, name: str) -> Shown:
+        samples = self.samples[..., :4] if self.inks else self.samples
         ready = samples.shape[2:] == (4,) and samples.dtype in (np.uint8, np.uint16, np.float32)
         rgba = np.require(samples, requirements=["C", "W"]) if ready else as_rgba(samples)
-        if rgba.dtype.kind == "u":
+        if self.cicp is not None and cicp.is_known(self.cicp, name):
+            rgba = cicp.converted(rgba, self.cicp)
+        elif rgba.dtype.kind == "u":
             rgba = in_srgb(rgba, self.profile, inks=self.inks, name=name)
-        if self.orientation not in _UPRIGHT:
-            return rgba
-        swap, rows, columns = _UPRIGHT[self.orientation]
-        whole = rgba.view(f"V{4 * rgba.itemsize}")  # moving whole pixels is several times as fast
-        return np.ascontiguousarray((whole.swapaxes(0, 1) if swap else whole)[::rows, ::columns]).view(rgba.dtype)
+        channels = np.atleast_3d(self.samples).shape[2] - self.inks
+        if self.inks and channels == 4:
+            rgba[..., 3] = self.samples[..., 4]
+        bits = bits_of(samples.dtype if samples.dtype == np.bool_ else rgba.dtype)
+        return Shown(_upright(rgba, self.orientation), replace(self.metadata, bits=bits, channels=channels))
+
+
+def _upright(rgba: NDArray[Any], orientation: object) -> NDArray[Any]:
+    if orientation not in _UPRIGHT:
+        return rgba
+    swap, rows, columns = _UPRIGHT[orientation]
+    whole = rgba.view(f"V{4 * rgba.itemsize}")  # moving whole pixels is several times as fast
+    return np.ascontiguousarray((whole.swapaxes(0, 1) if swap else whole)[::rows, ::columns]).view(rgba.dtype)
 
 
 def stored_in(image: "Image.Image") -> Stored:
     """What a Pillow image holds. One that was only opened is loaded here, once its size is known to be allowed."""
     require_shape((image.height, image.width))
+    # Pillow turns a TIFF upright as it loads it, and then forgets that it was turned.
+    of_tiff = tiff_metadata(image.tag_v2) if hasattr(image, "tag_v2") else None
     image.load()
+    tags = readable(image.getexif)
     profile = None if image.mode == "LAB" else image.info.get("icc_profile")
-    return Stored(_samples(image), profile, orientation(image.getexif), image.mode == "CMYK")
+    metadata = of_tiff or _metadata(image, tags)
+    return Stored(_samples(image), profile, tags.get(ORIENTATION), image.mode == "CMYK", metadata=metadata)
 
 
-def orientation(read_exif: Callable[[], Mapping[int, object]]) -> object:
-    """The orientation in the tags that `read_exif` returns. Viewers show a picture whose tags are broken, as we do."""
-    try:
-        return read_exif().get(ORIENTATION)
-    except (SyntaxError, ValueError, OSError, struct.error):
-        return None
+def tiff_metadata(tags: "TiffImagePlugin.ImageFileDirectory_v2") -> Metadata:
+    # The bytes as they are, since writers give these two blocks any of several types, which Pillow would decode.
+    blocks = tags._tagdata
+    return metadata_in(readable(lambda: tags), xmp=blocks.get(XMP), iptc=blocks.get(_IPTC, b""))
+
+
+def _metadata(image: "Image.Image", tags: dict[int, Any]) -> Metadata:
+    info = image.info
+    dpi = info.get("dpi")
+    if image.format in ("JPEG", "MPO") and info.get("jfif_unit") not in (1, 2):
+        dpi = None  # Pillow's is then from the tags, or made up
+    elif dpi and image.format in ("PNG", "BMP"):
+        dpi = dpi_of(pixels_per_metre(dpi))
+    iptc = info.get("photoshop", {}).get(_PHOTOSHOP_IPTC, b"")
+    return metadata_in(tags, xmp=info.get("xmp"), iptc=iptc, text=info, dpi=dpi)
+
+
+def unpremultiply(samples: NDArray[Any]) -> None:
+    """Divide integer colours by their alpha, which is the last channel."""
+    top, alpha = np.iinfo(samples.dtype).max, np.maximum(samples[..., -1], 1)
+    for channel in range(samples.shape[2] - 1):
+        samples[..., channel] = np.minimum(samples[..., channel] / alpha * top + 0.5, top)
 
 
 def _samples(image: "Image.Image") -> NDArray[Any]:
@@ -79,5 +120,7 @@ def _samples(image: "Image.Image") -> NDArray[Any]:
     grey = np.asarray(image)
     if grey.min() < 0 or grey.max() > 65535:
         raise PasswrightError("its 32-bit integers have no known white; convert them to 16 bits or to floats")
-    alpha = np.where(grey == image.info.get("transparency", -1), 0, 65535)
+    if "transparency" not in image.info:
+        return grey.astype(np.uint16)
+    alpha = np.where(grey == image.info["transparency"], 0, 65535)
     return np.stack([grey, alpha], axis=-1).astype(np.uint16)
