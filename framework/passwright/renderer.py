@@ -9,6 +9,7 @@ from .errors import PasswrightError
 from .frame import Frame
 from .pipeline import Pipeline
 from .plan.job import Job, Planner
+from .plan.origin import with_origin
 from .plan.steps import Draw, Filter
 from .scene.scene import Scene
 
@@ -77,10 +78,10 @@ class Renderer:
             if self._automatic:
                 self.device = self._able_device(job)
             if self._gl and self.device is self._gl:
-                return self._gl.run(job, into)
+                return with_origin(self._gl.run(job, into), job)
             if into is not None or any(hasattr(image, "glo") for image in job.inputs.values()):
                 raise PasswrightError("ModernGL textures and framebuffers need Renderer(context=...)")
-            return self.device.run(job)
+            return with_origin(self.device.run(job), job)
 
     def close(self) -> None:
         """Free the device. Frames stay valid, and closing twice does no harm."""

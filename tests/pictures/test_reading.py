@@ -13,27 +13,12 @@ import pytest
 from PIL import Image, ImageCms, ImageOps
 
 import passwright as pw
+from crafted_pictures import chunk, png
 from passwright.files.pictures import decode_picture, read_picture
 
 RNG = np.random.default_rng(0)
 RGBA = RNG.integers(1, 256, (3, 5, 4), dtype=np.uint8)
 DEEP = RNG.integers(1, 65536, (3, 5, 4), dtype=np.uint16)
-ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
-
-
-def chunk(kind, data=b""):
-    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-
-def png(samples, depth, color_type, *extra, interlaced=False, size=None):
-    """A PNG put together from the specification, with no picture library."""
-    parts = [samples[y::dy, x::dx] for x, y, dx, dy in ADAM7] if interlaced else [samples]
-    rows = [row.ravel() for part in parts if part.size for row in part]
-    bits = [(row[:, None] >> np.arange(depth)[::-1] & 1).astype(np.uint8) for row in rows]
-    body = b"".join(b"\0" + np.packbits(row).tobytes() for row in bits)
-    header = struct.pack(">IIBB2xB", *(size or samples.shape[1::-1]), depth, color_type, interlaced)
-    chunks = [chunk(b"IHDR", header), *extra, chunk(b"IDAT", zlib.compress(body)), chunk(b"IEND")]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
 
 
 def saved(image, kind, **options):

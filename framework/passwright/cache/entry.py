@@ -2,13 +2,16 @@
 
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..files.atomic import replacing
 from ..frame import ArrayStorage, Extras, Frame
+from ..scene.metadata import Metadata
 from .fingerprint import hash_file
 
 SUFFIX = ".frame"
@@ -16,7 +19,7 @@ SUFFIX = ".frame"
 
 @dataclass(frozen=True)
 class Entry:
-    """On disk: a line of JSON, the float pixels, the 8-bit pixels, and a CRC of all three."""
+    """On disk: a line of JSON, the float pixels, the 8-bit pixels, any 16-bit original, and a CRC of them all."""
 
     frame: Frame
     device: str  # that rendered it, for people
@@ -33,10 +36,16 @@ class Entry:
             "warnings": self.warnings,
             "notes": self.frame.notes,
             "cut_short": int(self.frame.cut_short),
+            "metadata": asdict(self.frame.metadata),
         }
         line = json.dumps(header).encode()
         line += b" " * (-(len(line) + 1) % 16) + b"\n"  # so that the floats are aligned
-        arrays = np.ascontiguousarray(self.frame.pixels, "<f4"), np.ascontiguousarray(self.frame.rgba8())
+        arrays: list[NDArray[Any]] = [
+            np.ascontiguousarray(self.frame.pixels, "<f4"),
+            np.ascontiguousarray(self.frame.rgba8()),
+        ]
+        if self.frame.original is not None:
+            arrays.append(np.ascontiguousarray(self.frame.original, "<u2"))
         checksum = 0
         with replacing(path) as file:
             for part in (memoryview(line), *(array.data for array in arrays)):
@@ -60,7 +69,11 @@ class Entry:
         width, height = header["size"]
         pixels = np.ndarray((height, width, 4), "<f4", data, start)
         encoded = np.ndarray(pixels.shape, np.uint8, data, start + pixels.nbytes)
-        frame = Frame(
-            ArrayStorage(pixels, encoded), Extras(cut_short=header["cut_short"], notes=tuple(header["notes"]))
-        )
+        end = start + pixels.nbytes + encoded.nbytes
+        original: Any = np.ndarray(pixels.shape, "<u2", data, end) if end < len(data) - 4 else None
+        fields: Any = {
+            key: tuple(value) if isinstance(value, list) else value for key, value in header["metadata"].items()
+        }
+        extras = Extras(cut_short=header["cut_short"], notes=tuple(header["notes"]))
+        frame = Frame(ArrayStorage(pixels, encoded), extras, Metadata(**fields), original)
         return cls(frame, header["device"], frozenset(map(Path, header["inputs"])), tuple(header["warnings"]), hit=True)

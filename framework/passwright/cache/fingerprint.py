@@ -127,7 +127,8 @@ def _plain(value: Any) -> Any:
             home = getattr(sys.modules.get(value.__module__), "__file__", None)
             return ["class", value.__module__, home, value.__qualname__, _plain(getattr(value, "glsl", None))]
     if isinstance(digest := getattr(value, "digest", None), str):
-        return [type(value).__name__, digest]
+        # A picture's digest is of its pixels, and a saved frame gets more from it than those.
+        return [type(value).__name__, digest, *(_plain(getattr(value, key, None)) for key in ("metadata", "original"))]
     if hasattr(value, "dtype") and hasattr(value, "tobytes"):
         return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
     if hasattr(type(value), "model_fields"):

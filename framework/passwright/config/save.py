@@ -122,9 +122,12 @@ class _Writer:
         return {"arrays": path}
 
     def _picture(self, picture: Picture) -> Path:
-        path = self.data / (picture.digest[:16] + (".png" if picture.data.dtype == np.uint8 else ".npy"))
+        bits = 8 * picture.samples.itemsize
+        has_credits = picture.metadata.dpi or picture.metadata.authors or picture.metadata.copyright
+        suffix = ".png" if bits < 32 else ".tif" if has_credits else ".npy"
+        path = self.data / (picture.digest[:16] + suffix)
         if self._is_new(path):
-            write_picture(path, picture.data)
+            write_picture(path, picture, bits=bits)
         return path
 
     def _is_new(self, path: Path) -> bool:

@@ -88,7 +88,9 @@ class Picture(ArrayValue):
         limits.require_size("size", width, height)
         if (width, height) == self.size:
             return self
-        return self._kept(("resized", width, height), lambda: Picture(resample(self.pixels, size), metadata=self.metadata))
+        return self._kept(
+            ("resized", width, height), lambda: Picture(resample(self.pixels, size), metadata=self.metadata)
+        )
 
     def levels(self, *, mipmap: bool, opaque: bool, cutoff: float | None) -> Levels:
         """What a device samples: level 0 and, with `mipmap`, each half-size level down to 1×1. Cached.

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
@@ -73,11 +73,16 @@ _TRANSFERS: dict[int, Callable[[Floats], Floats]] = {
 
 def is_known(codes: bytes, name: str) -> bool:
     """Whether the primaries, transfer function, matrix and range are all known. If not, a warning says which."""
-    known = {"colour primaries": _PRIMARIES, "transfer function": _TRANSFERS, "matrix": (0,), "range": (0, 1)}
+    known: dict[str, Container[int]] = {
+        "colour primaries": _PRIMARIES,
+        "transfer function": _TRANSFERS,
+        "matrix": (0,),
+        "range": (0, 1),
+    }
     unknown = [f"{field} {code}" for field, code in zip(known, codes, strict=False) if code not in known[field]]
     if unknown or len(codes) != 4:
         cause = f"has the unknown {' and '.join(unknown)}" if len(codes) == 4 else "is damaged"
-        logging.getLogger("passwright").warning("%r: its cICP chunk %s, and is ignored", name, cause)
+        logging.getLogger("passwright").warning("%r: its cICP colour space %s, and is ignored", name, cause)
         return False
     return True
 

@@ -14,7 +14,7 @@ from ...errors import PasswrightError
 from ...scene.encoding import require_shape
 from ...scene.metadata import PLAIN, Metadata
 from .stored import Stored
-from .tags import ORIENTATION, as_exif, as_xmp, decoded, dpi_of, metadata_in, pixels_per_metre, readable
+from .tags import ORIENTATION, as_exif, as_xmp, decoded, dpi_of, exif_tags, metadata_in, pixels_per_metre
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
@@ -45,8 +45,7 @@ def read(file: BinaryIO) -> Stored:
     bare = b"".join([SIGNATURE, *(whole for kind, whole in chunks if kind in _PIXEL_CHUNKS), _chunk(b"IEND")])
     extra = {kind: bytes(whole[8:-4]) for kind, whole in chunks if kind in (b"iCCP", b"cICP", b"eXIf", b"pHYs")}
     text = _texts(chunks)
-    exif = extra.get(b"eXIf") or _raw_block(text, "exif") or _raw_block(text, "app1")
-    tags = readable(lambda: _exif(exif)) if exif else {}
+    tags = exif_tags(extra.get(b"eXIf") or _raw_block(text, "exif") or _raw_block(text, "app1"))
     if b"eXIf" not in extra:
         tags.pop(ORIENTATION, None)  # viewers don't look for it in text
     size = extra.get(b"pHYs", b"")
@@ -105,14 +104,6 @@ def _raw_block(texts: dict[str, str], name: str) -> bytes:
         return bytes.fromhex(texts.get(_RAW + name, "").split(maxsplit=2)[2])
     except (IndexError, ValueError):
         return b""
-
-
-def _exif(chunk: bytes) -> Any:
-    from PIL import Image
-
-    exif = Image.Exif()
-    exif.load(chunk)
-    return exif
 
 
 def write(file: BinaryIO, samples: NDArray[Any], metadata: Metadata = PLAIN) -> None:

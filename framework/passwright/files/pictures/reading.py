@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from ...errors import PasswrightError
 from ...scene.encoding import require_shape
-from . import bmp, png, tga, tiff
+from . import avif, bmp, png, tga, tiff
 from .stored import Shown, Stored, stored_in
 
 if TYPE_CHECKING:
@@ -34,7 +34,6 @@ SUFFIXES = frozenset(
 _PILLOW_READERS = {
     "Jpeg": (0, b"\xff\xd8"),
     "WebP": (8, b"WEBP"),
-    "Avif": (4, (b"ftypavif", b"ftypavis")),
     "Gif": (0, b"GIF8"),
 }
 
@@ -98,8 +97,10 @@ def _decode(file: BinaryIO, name: str) -> Stored:
         return tiff.read(file)
     if start.startswith(bmp.SIGNATURE):
         return bmp.read(file)
+    if start.startswith(avif.BRANDS, 4):
+        return avif.read(file)
     for reader, (offset, mark) in _PILLOW_READERS.items():
-        if start.startswith(mark, offset):  # type: ignore[arg-type]
+        if start.startswith(mark, offset):
             return _through_pillow(reader, file)
     if name.lower().endswith(".tga"):  # the one format with no mark of its own
         return tga.read(file)

@@ -100,6 +100,12 @@ def _metadata(image: "Image.Image", tags: dict[int, Any]) -> Metadata:
     return metadata_in(tags, xmp=info.get("xmp"), iptc=iptc, text=info, dpi=dpi)
 
 
+def stretched(samples: NDArray[Any], bits: int) -> NDArray[Any]:
+    """Samples of a depth such as 12 bits, over the whole range of their type."""
+    top = np.iinfo(samples.dtype).max
+    return samples if top == 2**bits - 1 else (samples * (top / (2**bits - 1)) + 0.5).astype(samples.dtype)
+
+
 def unpremultiply(samples: NDArray[Any]) -> None:
     """Divide integer colours by their alpha, which is the last channel."""
     top, alpha = np.iinfo(samples.dtype).max, np.maximum(samples[..., -1], 1)

@@ -32,6 +32,19 @@ def readable(read_tags: Callable[[], Mapping[int, Any]]) -> dict[int, Any]:
         return {}
 
 
+def exif_tags(block: bytes | None) -> dict[int, Any]:
+    """The tags that we use, from an EXIF block if there is one."""
+
+    def parse(block: bytes) -> Mapping[int, Any]:
+        from PIL import Image
+
+        exif = Image.Exif()
+        exif.load(block)
+        return exif
+
+    return readable(lambda: parse(block)) if block else {}
+
+
 def metadata_in(
     tags: Mapping[int, Any],
     *,

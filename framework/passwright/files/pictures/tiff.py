@@ -1,5 +1,6 @@
 """TIFF. Pillow knows the most compressions and small depths, but reduces deep colour and knows few kinds of alpha."""
 
+import struct
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
@@ -11,7 +12,7 @@ from ...errors import PasswrightError
 from ...scene.encoding import require_shape
 from ...scene.metadata import PLAIN, Metadata
 from .cicp import xyz_to_srgb
-from .stored import XMP, Stored, stored_in, tiff_metadata, unpremultiply
+from .stored import XMP, Stored, stored_in, stretched, tiff_metadata, unpremultiply
 from .tags import ORIENTATION, as_tags, as_xmp
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -22,7 +23,8 @@ _TILE_WIDTH, _TILE_HEIGHT, _INK_SET, _EXTRA, _FORMAT, _PROFILE = 322, 323, 332, 
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _PALETTE, _INKS, _LAB = 0, 1, 2, 3, 5, 8
 _COLOR_CHANNELS = {_WHITE_IS_ZERO: 1, _BLACK_IS_ZERO: 1, _RGB: 3, _PALETTE: 1, _INKS: 4, _LAB: 3}
 _PREMULTIPLIED, _STRAIGHT, _CORELS_STRAIGHT = 1, 2, 999  # what an extra channel may be; any other is not alpha
-_JPEG = (6, 7)
+_JPEG = (6, 7)  # compressions
+_SHORT = 3  # the type of a 16-bit tag
 _MOST_CHANNELS = 16
 _STRIP_BYTES = 2**20
 _D50 = np.array([0.9642, 1, 0.8249])
@@ -36,7 +38,7 @@ def read(file: BinaryIO) -> Stored:
     # Pillow looks for BigTIFF's mark only where a little-endian file has it.
     header = b"II+\0" + start[4:] if b"+" in start[2:4] else start[:8]
     tags = TiffImagePlugin.ImageFileDirectory_v2(header, prefix=start[:2])
-    file.seek(tags.next)
+    file.seek(directory := tags.next)
     tags.load(file)
     file.seek(0)
     if _WIDTH not in tags or _HEIGHT not in tags:
@@ -49,13 +51,25 @@ def read(file: BinaryIO) -> Stored:
     if photometric in _COLOR_CHANNELS and tags.get(_COMPRESSION) not in _JPEG:
         has_extras = tags.get(_CHANNELS, 1) > _COLOR_CHANNELS[photometric]
         if has_extras or tags.get(_BITS, (1,))[0] > 8 or photometric == _LAB:
-            samples = _interpreted(_channels(file.read(), tags), tags)
+            data = _called_grey(file.read(), directory) if photometric == _INKS else file.read()
+            samples = _interpreted(_channels(data, tags), tags)
             profile = None if photometric == _LAB else tags.get(_PROFILE)
             return Stored(samples, profile, tags.get(ORIENTATION), photometric == _INKS, metadata=tiff_metadata(tags))
     return stored_in(TiffImagePlugin.TiffImageFile(file))
 
 
-def _channels(data: bytes, tags: Mapping[int, Any]) -> NDArray[Any]:
+def _called_grey(data: bytes, directory: int) -> bytearray:
+    """The file with its photometric tag changed. The decoder would turn inks into 8-bit RGB, but leaves grey alone."""
+    order, changed = "<" if data[:2] == b"II" else ">", bytearray(data)
+    first, size, entry = (directory + 8, 20, "HHQH6x") if b"+" in data[2:4] else (directory + 2, 12, "HHIH2x")
+    at = next(
+        at for at in range(first, len(data), size) if struct.unpack_from(order + "H", data, at)[0] == _PHOTOMETRIC
+    )
+    struct.pack_into(order + entry, changed, at, _PHOTOMETRIC, _SHORT, 1, _BLACK_IS_ZERO)
+    return changed
+
+
+def _channels(data: bytes | bytearray, tags: Mapping[int, Any]) -> NDArray[Any]:
     """(height, width, channels), as they are stored."""
     import imagecodecs
 
@@ -91,19 +105,13 @@ def _interpreted(samples: NDArray[Any], tags: Mapping[int, Any]) -> NDArray[Any]
         palette = np.array(tags[_COLOR_MAP], np.uint16).reshape(3, -1).T
         color = (palette if bits > 8 else (palette >> 8).astype(np.uint8))[color[..., 0]]
     else:
-        color = _from_lab(color) if photometric == _LAB else _full_range(color, bits)
-    samples = np.dstack([color, _full_range(alpha, bits)])
+        color = _from_lab(color) if photometric == _LAB else stretched(color, bits)
+    samples = np.dstack([color, stretched(alpha, bits)])
     if kind == _PREMULTIPLIED:
         unpremultiply(samples)
     if photometric == _WHITE_IS_ZERO:
         samples[..., 0] = ~samples[..., 0]
     return samples
-
-
-def _full_range(samples: NDArray[Any], bits: int) -> NDArray[Any]:
-    """Samples of a depth such as 12 bits, stretched over the range of their type."""
-    top = np.iinfo(samples.dtype).max
-    return samples if top == 2**bits - 1 else (samples * (top / (2**bits - 1)) + 0.5).astype(samples.dtype)
 
 
 def _from_lab(lab: NDArray[Any]) -> NDArray[Any]:
@@ -118,7 +126,7 @@ def _from_lab(lab: NDArray[Any]) -> NDArray[Any]:
 
 
 def write(file: BinaryIO, samples: NDArray[Any], metadata: Metadata = PLAIN) -> None:
-    """(height, width, 1 to 4 channels), uncompressed. The alpha of integers is straight, and of floats premultiplied."""
+    """(height, width, 1 to 4 channels), uncompressed. Integers have straight alpha, and floats premultiplied."""
     from PIL import TiffImagePlugin, TiffTags
 
     samples = np.ascontiguousarray(samples, samples.dtype.newbyteorder("<"))
