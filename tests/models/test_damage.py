@@ -41,7 +41,7 @@ DAMAGED = [
     ("a.obj", POINTS + "vt 0 0\nf 1/1 2/1 3/2", "line 5: there is no texture coordinate 2"),
     ("a.obj", POINTS + "f 1 2 3\nf 1 2", "line 5: a face needs 3 corners"),
     ("a.obj", POINTS + "f 1 2 3.5", "line 4: '3.5' is not an index"),
-    ("a.obj", POINTS + "v 1 0,5 0\n" + POINTS, "line 4: '0,5' is not a number"),
+    ("a.obj", POINTS + "v 1.5 0,5 0\n" + POINTS, "line 4: '0,5' is not a number"),
     ("a.obj", POINTS + "v 1 0", "line 4: 3 numbers are needed, but there are 2"),
     ("a.obj", "v 0 nan 0\n" + POINTS + "f 1 2 3", "line 1: the position [0.0, nan, 0.0] must be finite"),
     ("a.stl", binary_stl([TRIANGLE] * 3, b"solid")[:-1], "promises 3 triangles and holds 2"),

@@ -138,8 +138,17 @@ def test_a_skin_is_posed_by_its_joints_and_not_by_its_node(gltf, load, caplog):
     joints = [gltf.add("nodes"), gltf.add("nodes", translation=[0, 0, 5])]
     skin = gltf.add("skins", joints=joints, inverseBindMatrices=gltf.accessor([np.eye(4), unbind]))
     gltf.add("nodes", mesh=gltf.mesh(attributes=attributes), skin=skin, translation=[100, 0, 0])
+    gltf.add("animations")
     assert_allclose(corners(load("a.glb", gltf)[0]), [[[0, 0, 0], [1, 0, 4], [0, 1, 2]]])
     assert "skinning" in caplog.text
+
+
+def test_a_hidden_node_hides_its_meshes_but_keeps_its_cameras(gltf, write):
+    camera = gltf.add("cameras", type="perspective", perspective={"yfov": 1, "znear": 0.1})
+    child = gltf.add("nodes", name="eye", camera=camera, mesh=gltf.mesh())
+    gltf.add("nodes", children=[child], translation=[0, 0, 5], extensions={"KHR_node_visibility": {"visible": False}})
+    model = pw.read_model(write("a.glb", gltf))
+    assert (model.meshes, model.cameras["eye"].eye) == ((), (0, 0, 5))
 
 
 def test_draco(load):

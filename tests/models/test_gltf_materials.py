@@ -142,8 +142,39 @@ def test_an_unlit_material_ignores_light_and_emission(gltf, load, any_renderer):
 def test_transmission_is_drawn_as_translucency(gltf, load, cpu, mode, map, alphas):
     glass = {"transmissionFactor": 1} | ({"transmissionTexture": {"index": gltf.texture(map)}} if map else {})
     color = textured(gltf.texture([[(255, 255, 255, 100), WHITE]], magFilter=9728))
+    color["pbrMetallicRoughness"]["metallicFactor"] = 0
     gltf.square(alphaMode=mode, extensions={"KHR_materials_transmission": glass}, **color)
     assert_allclose(drawn(cpu, load("a.glb", gltf))[..., 3].ravel(), alphas, atol=1)
+
+
+@pytest.mark.parametrize(
+    ("metal", "alphas"),
+    [
+        ({}, [255] * 4),
+        ({"metallicFactor": 1}, [255] * 4),
+        ({"metallicFactor": 0.5}, [159] * 4),
+        ({"metallicRoughnessTexture": {"index": 0}}, [64, 64, 255, 255]),
+    ],
+)
+def test_metal_transmits_nothing(gltf, load, cpu, metal, alphas):
+    gltf.texture(QUARTERS)
+    gltf.square(pbrMetallicRoughness=metal, extensions={"KHR_materials_transmission": {"transmissionFactor": 1}})
+    assert_allclose(drawn(cpu, load("a.glb", gltf))[..., 3].ravel(), alphas, atol=1)
+
+
+def test_a_metal_in_specular_glossiness_has_its_specular_colour(gltf, load, cpu):
+    gold = {"diffuseFactor": [0, 0, 0, 1], "specularFactor": [1, 0.766, 0.336]}
+    gltf.square(extensions={"KHR_materials_pbrSpecularGlossiness": gold})
+    assert (drawn(cpu, load("a.glb", gltf)) == (255, 227, 157, 255)).all()
+
+
+def test_specular_glossiness_maps_may_mix_metal_and_paint(gltf, load):
+    maps = {
+        "diffuseTexture": {"index": gltf.texture([[(0, 0, 0, 255), (200, 100, 50, 128)]])},
+        "specularGlossinessTexture": {"index": gltf.texture([[(255, 227, 157, 0), (56, 56, 56, 0)]] * 2)},
+    }
+    gltf.square(extensions={"KHR_materials_pbrSpecularGlossiness": maps})
+    assert_allclose(load("a.glb", gltf)[0].texture.data, [[(255, 227, 157, 255), (200, 100, 50, 128)]] * 2, atol=1)
 
 
 def test_a_webp_texture_is_read_as_stored_whatever_its_orientation(gltf, load):
@@ -163,5 +194,6 @@ def test_the_default_material_is_neutral_opaque_and_single_sided(gltf, load):
 
 def test_a_volume_tints_white_glass(gltf, load):
     volume = {"attenuationColor": [1, 0.25, 0], "attenuationDistance": 2, "thicknessFactor": 1}
-    gltf.square(extensions={"KHR_materials_transmission": {"transmissionFactor": 1}, "KHR_materials_volume": volume})
+    extensions = {"KHR_materials_transmission": {"transmissionFactor": 1}, "KHR_materials_volume": volume}
+    gltf.square(pbrMetallicRoughness={"metallicFactor": 0}, extensions=extensions)
     assert load("a.glb", gltf)[0].color == (1, 0.5, 0, 0.25)

@@ -15,6 +15,7 @@ from ..scene.camera import Camera
 from ..scene.mesh import Mesh
 from ..scene.scene import Scene
 from ..technique.base import Pass
+from ..technique.surface import SurfacePass
 from ..track import Track
 from ..types import Size
 from .assets import Assets
@@ -77,6 +78,7 @@ def load_recipe(recipe: Recipe, files: set[Path]) -> Loaded:
         outline.camera.set("up", assets.model(outline.meshes[0]).up, Place(""))
     pipeline = _pipeline(outline, registry, assets)
     scene = Scene(_meshes(outline, assets), _camera(outline.camera, assets))
+    _require_triangles(assets, pipeline, scene)
     _check_wiring(outline, pipeline, scene)
     return Loaded(pipeline, scene, frozenset(files), registry)
 
@@ -166,6 +168,13 @@ def _meshes(outline: Outline, assets: Assets) -> list[Mesh]:
             limits.require("triangles", triangles, limits.TRIANGLES)
             limits.require("meshes", len(meshes), limits.MESHES)
     return meshes
+
+
+def _require_triangles(assets: Assets, pipeline: Pipeline, scene: Scene) -> None:
+    """Where models leave surface passes with nothing to work on, the fault is not the pipeline's."""
+    if assets.models and not scene.meshes and any(isinstance(each, SurfacePass) for each in pipeline.passes):
+        name = next(iter(assets.models.values())).files[0].name
+        raise PasswrightError(f"{name!r} has no triangles to draw; points and lines are not drawn")
 
 
 def _check_wiring(outline: Outline, pipeline: Pipeline, scene: Scene) -> None:

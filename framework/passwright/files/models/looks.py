@@ -52,17 +52,20 @@ def channel(picture: Picture, index: int) -> NDArray[np.float32]:
     return stored.astype(np.float32).clip(0, 1)
 
 
-def with_alpha(picture: Picture | None, *factors: Floats) -> Picture:
-    """`picture` (white, if None) with the product of `factors` for its alpha, at the largest of their sizes."""
+def with_alpha(picture: Picture | None, *amounts: Floats) -> Picture:
+    """`picture` (white, if None) with the product of `amounts` for its alpha, at the largest of their sizes."""
     colors: NDArray[Any] = np.full((1, 1, 4), 255, np.uint8) if picture is None else picture.data
-    shape = max((array.shape[:2] for array in (colors, *factors)), key=lambda size: size[0] * size[1])
-    alpha = np.ones(shape, np.float32)
-    for factor in factors:
-        alpha *= _stretched(factor, shape)
-    colors = _stretched(colors, shape)
+    colors, *factors = same_size(colors, *amounts)
+    alpha = np.prod(factors, axis=0, dtype=np.float32)
     if colors.dtype == np.uint8:
         return Picture(np.dstack([colors[..., :3], np.rint(alpha * 255).astype(np.uint8)]))
     return Picture(np.dstack([straight(colors)[..., :3] * alpha[..., None], alpha]))
+
+
+def same_size(*images: NDArray[Any]) -> list[NDArray[Any]]:
+    """Each stretched to the size of the largest, by repeating its texels."""
+    shape = max((image.shape[:2] for image in images), key=lambda size: size[0] * size[1])
+    return [_stretched(image, shape) for image in images]
 
 
 def _stretched(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:

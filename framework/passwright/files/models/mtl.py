@@ -1,10 +1,9 @@
 """MTL, the materials of an OBJ file."""
 
-import math
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,36 +12,38 @@ import numpy as np
 from ...color import srgb_to_linear
 from ...errors import PasswrightError
 from ...scene.geometry import Geometry
-from ...scene.picture import Picture
-from ...types import Vec2, Vec3
+from ...types import Vec3
 from . import text
-from .looks import NEUTRAL, channel, decode_all, with_alpha
+from .looks import NEUTRAL, decode_all
+from .mtl_maps import COMMENT, Map, file_name, options_of, read_map, texture
 from .source import Source, at
 
 _MAPS = (b"map_kd", b"map_d", b"map_ke")
-_RELIEF = (b"bump", b"map_bump", b"norm", b"disp")
-_NUMBER = rb"\s+[-+]?(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?(?=\s)"
-_OPTION = re.compile(
-    rb"-(?:(o|s|t|mm|bm|boost|texres)((?:%b){1,3})|(blendu|blendv|cc|clamp|imfchan|type|colorspace)\s+(\S+))\s+"
-    % _NUMBER,
-    re.IGNORECASE,
-)
-_COMMENT = re.compile(rb"\s#.*")
-
-
-class Map(NamedTuple):
-    """A picture and how it lies on the UVs."""
-
-    path: Path
-    scale: Vec2
-    offset: Vec2
-    wrap: str
+_XYZ_TO_RGB = np.array([[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]])
+# What isn't drawn, and the statements that ask for it. One whose numbers are all 0 asks for nothing.
+_UNDRAWN = {
+    "bump maps": b"bump map_bump norm map_norm map_normal map_kn",
+    "displacement maps": b"disp map_disp",
+    "decals": b"decal",
+    "reflection maps": b"refl map_refl",
+    "ambient maps": b"map_ka map_ao",
+    "specular maps": b"map_ks map_ns",
+    "transparency maps other than map_d": b"map_tr map_tf map_opacity",
+    "metallic reflections": b"pm",
+    "metalness and roughness maps": b"map_pm map_pr map_rma map_orm",
+    "sheen": b"ps map_ps",
+    "clearcoat": b"pc map_pc",
+    "anisotropy": b"aniso",
+}
+_EFFECTS = {keyword: effect for effect, keywords in _UNDRAWN.items() for keyword in keywords.split()}
+_KNOWN = {*_MAPS, *b"ka kd ks ke kt tf d tr ns ni illum sharpness map_aat pr pcr anisor".split()}
 
 
 class Material(NamedTuple):
     fields: dict[str, Any]  # of a `Mesh`
     color_map: Map | None = None
     emission_map: Map | None = None
+    has_color_map: bool = False  # and not only a map_d
 
     def placed(self, geometry: Geometry) -> Geometry:
         """`geometry` with the maps' scales and offsets worked into its UVs."""
@@ -61,9 +62,22 @@ class Entry:
     from_blender: bool  # Blender writes linear colours, and its textures replace them
     statements: dict[bytes, tuple[str, bytes]] = field(default_factory=dict)
 
+    def form(self, keyword: bytes) -> bytes:
+        """The word that comes before a statement's numbers, if any does."""
+        found = re.match(rb"xyz|spectral|-halo", self.statements.get(keyword, ("", b""))[1].lower())
+        return found[0] if found else b""
 
-def read(source: Source, libraries: dict[bytes, int], wanted: Iterable[str], has_uvs: bool) -> dict[str, Material]:
-    """The `wanted` materials, from the `libraries` that an OBJ file names on the given lines."""
+    def numbers(self, keyword: bytes) -> list[float]:
+        place, rest = self.statements.get(keyword, ("", b""))
+        form = self.form(keyword)
+        with at(place):
+            return [] if form == b"spectral" else text.amounts(rest[len(form) :])
+
+
+def read(
+    source: Source, libraries: dict[bytes, int], wanted: Sequence[str], *, has_uvs: bool, has_colors: bool
+) -> dict[str, Material]:
+    """The `wanted` materials, from the `libraries` that an OBJ file names on the given lines. "" is none."""
     entries: dict[str, Entry] = {}
     complete = True
     for written, line in libraries.items():
@@ -83,42 +97,43 @@ def read(source: Source, libraries: dict[bytes, int], wanted: Iterable[str], has
             chosen[name] = entry
         elif complete and name not in ("", "(null)", "None", "default"):
             source.leave_out(f"the material {name!r} (it is not defined)")
+    if not chosen and set(wanted) == {""} and entries:
+        if len({id(entry) for entry in entries.values()}) == 1:  # scanners leave out `usemtl` where there is no choice
+            chosen[""] = next(iter(entries.values()))
+        else:
+            source.leave_out("the materials (there are several, and no usemtl line chooses one)")
     maps = {name: _maps(source, entry, has_uvs) for name, entry in chosen.items()}
     encoded = {}
-    for path in dict.fromkeys(map.path for found in maps.values() for map in found.values()):
+    for path in dict.fromkeys(map.image.path for found in maps.values() for map in found.values()):
         with at(repr(path.name)):
             encoded[path] = source.read(path), path.name
     pictures = decode_all(encoded)
-    cut_out = cache(lambda color, alpha: _cut_out(pictures.get(color), pictures[alpha]))
+    combined = cache(partial(texture, pictures))
 
     materials = {}
     for name, entry in chosen.items():
         color, alpha, emission = map(maps[name].get, _MAPS)
-        fields = _colors(entry, maps[name])
+        fields = _colors(entry, maps[name], (1, 1, 1) if has_colors else NEUTRAL[:3])
+        _note_undrawn(source, entry, fields["color"][3])
         if placing := color or alpha:
-            texture = cut_out(color and color.path, alpha.path) if alpha else pictures[placing.path]
-            fields |= {"texture": texture, "wrap": placing.wrap}
+            fields |= {"texture": combined(color and color.image, alpha and alpha.image), "wrap": placing.wrap}
         if emission:
-            fields |= {"emission_texture": pictures[emission.path], "emission_wrap": emission.wrap}
+            fields |= {"emission_texture": combined(emission.image, None), "emission_wrap": emission.wrap}
         if color and alpha and color[1:3] != alpha[1:3]:
             source.leave_out(f"the separate placing of map_d in {name!r}")
         if fields["color"][3] == 0:
             source.leave_out(f"the faces of {name!r} (its d is 0)")
-        materials[name] = Material(fields, placing, emission)
+        materials[name] = Material(fields, placing, emission, color is not None)
     return materials
 
 
 def _libraries(source: Source, written: bytes) -> dict[str, Path | None]:
     """The line holds one name, which may have spaces, or several."""
-    whole = _file_name(written)
+    whole = file_name(written)
     if path := source.find(whole):
         return {whole: path}
-    names = map(_file_name, re.split(rb"(?i)(?:(?<=\.mtl)|(?<=\.mtl\"))\s+", _COMMENT.sub(b"", written)))
+    names = map(file_name, re.split(rb"(?i)(?:(?<=\.mtl)|(?<=\.mtl\"))\s+", COMMENT.sub(b"", written)))
     return {name: source.find(name) for name in names if name}
-
-
-def _file_name(written: bytes) -> str:
-    return written.strip().strip(b'"').decode(errors="replace")
 
 
 def _entries(source: Source, path: Path) -> dict[str, Entry]:
@@ -131,77 +146,73 @@ def _entries(source: Source, path: Path) -> dict[str, Entry]:
         keyword, rest, *_ = *line.split(None, 1), b"", b""
         if keyword.lower() == b"newmtl":
             entry = entries[text.name(rest)] = Entry(path.parent, from_blender)
-        elif rest:
+        elif rest and not keyword.startswith(b"#"):
             entry.statements[keyword.lower()] = f"{path.name!r}, line {number}", rest.strip()
+    if not entries and entry.statements.keys() & _KNOWN:  # one material, which nobody thought to name
+        entries[""] = entry
     return {name.partition(" #")[0].strip(): entry for name, entry in entries.items()} | entries
 
 
 def _maps(source: Source, entry: Entry, has_uvs: bool) -> dict[bytes, Map]:
-    if entry.statements.keys() & _RELIEF:
-        source.leave_out("bump maps")
     maps = {}
-    for keyword in _MAPS:
-        if keyword not in entry.statements:
-            continue
+    for keyword in filter(entry.statements.get, _MAPS):
         place, rest = entry.statements[keyword]
-        options, end = {}, 0
-        while option := _OPTION.match(rest, end):
-            options[(option[1] or option[3]).lower()], end = option[2] or option[4], option.end()
-        name = _file_name(rest[end:])
         with at(place):
-            path = source.find(name, entry.folder) or source.find(
-                _file_name(_COMMENT.sub(b"", rest[end:])), entry.folder
-            )
-            scale, offset = (_numbers(options.get(key, b"")) + [usual] * 2 for key, usual in ((b"s", 1), (b"o", 0)))
-        if path is None or path.is_dir():
-            source.leave_out(f"the texture {name!r} (the file is missing)")
-        elif not has_uvs:
-            source.leave_out(f"the texture {name!r} (the faces have no UVs)")
-        else:
-            wrap = "clamp" if options.get(b"clamp", b"").lower() == b"on" else "repeat"
-            maps[keyword] = Map(path, (scale[0], scale[1]), (offset[0], offset[1]), wrap)
+            if found := read_map(source, entry.folder, keyword, rest, has_uvs):
+                maps[keyword] = found
     return maps
 
 
-def _colors(entry: Entry, maps: dict[bytes, Map]) -> dict[str, Any]:
-    given = {}
-    for keyword in (b"kd", b"ke", b"d", b"tr"):
-        place, rest = entry.statements.get(keyword, ("", b""))
-        with at(place):
-            given[keyword] = [] if rest.startswith(b"spectral") else _numbers(re.sub(rb"^(-halo|xyz)", b"", rest))
+def _colors(entry: Entry, maps: dict[bytes, Map], plain: Vec3) -> dict[str, Any]:
+    """`plain` is the colour of a material that gives none."""
 
     def color(keyword: bytes, default: Vec3) -> Vec3:
-        values = np.maximum((given[keyword] * 3)[:3], 0)
+        values = np.maximum((entry.numbers(keyword) * 3)[:3], 0)
         # Maya writes black beside a texture, and means the texture.
         if b"map_" + keyword in maps and (not values.any() or (entry.from_blender and keyword == b"kd")):
             return 1.0, 1.0, 1.0
         if not len(values):
             return default
-        if keyword == b"kd" and values.max() > 2:
-            values = values / 255
-        red, green, blue = (values if entry.from_blender else srgb_to_linear(values)).tolist()
+        if entry.form(keyword) == b"xyz":
+            values = np.maximum(_XYZ_TO_RGB @ values, 0)
+        else:
+            values = values / 255 if keyword == b"kd" and values.max() > 2 else values
+            values = values if entry.from_blender else srgb_to_linear(values)
+        red, green, blue = values.tolist()
         return red, green, blue
 
     # Tr is 1 − d, but some exporters write d under that name; nobody means a material that can't be seen.
-    alpha = given[b"d"][0] if given[b"d"] else 1 - given[b"tr"][0] % 1 if given[b"tr"] else 1
-    return {"color": (*color(b"kd", NEUTRAL[:3]), min(max(alpha, 0), 1)), "emission": color(b"ke", (0, 0, 0))}
+    dissolve, clear = entry.numbers(b"d"), entry.numbers(b"tr")
+    alpha = dissolve[0] if dissolve else 1 - clear[0] % 1 if clear else 1
+    return {"color": (*color(b"kd", plain), min(max(alpha, 0), 1)), "emission": color(b"ke", (0, 0, 0))}
 
 
-def _numbers(written: bytes) -> list[float]:
-    numbers = []
-    for word in written.partition(b"#")[0].split():
+def _note_undrawn(source: Source, entry: Entry, alpha: float) -> None:
+    def numbers(keyword: bytes) -> list[float] | None:
         try:
-            numbers.append(float(word))
-        except ValueError:
-            numbers.append(math.nan)
-        if not abs(numbers[-1]) < 1e6:
-            raise PasswrightError(f"{text.quoted(word)} is not a number that a material can use")
-    return numbers
+            return entry.numbers(keyword)
+        except PasswrightError:  # a file's name, or damage to something that isn't drawn anyway
+            return None
 
-
-def _cut_out(color: Picture | None, mask: Picture) -> Picture:
-    """map_d is a picture's alpha where it has any, and otherwise its grey."""
-    if mask is color:
-        return mask
-    alpha = channel(mask, 3)
-    return with_alpha(color, alpha if alpha.min() < 1 else channel(mask, 1))
+    statements = {keyword: rest for keyword, (_, rest) in entry.statements.items()}
+    for keyword, rest in statements.items():
+        if keyword in _EFFECTS:
+            idle = set(numbers(keyword) or ()) == {0} or re.fullmatch(rb"\s*0[.,]?0*", options_of(rest).get(b"bm", b""))
+            # Many exporters repeat the diffuse map as the ambient one.
+            if not idle and not (keyword == b"map_ka" and rest == statements.get(b"map_kd")):
+                source.leave_out(_EFFECTS[keyword])
+        elif keyword not in _KNOWN:
+            source.leave_out(f"the unknown statement {text.quoted(keyword)}")
+    model = (numbers(b"illum") or [2])[0]
+    tint = set(numbers(b"tf") or numbers(b"kt") or ())
+    shown = {
+        "spectral colours": b"spectral" in map(entry.form, (b"kd", b"ke")),
+        "the halo of d -halo": entry.form(b"d") == b"-halo" and alpha < 1,
+        "the flat colour of illum 0": model == 0,
+        # Maya gives every material `illum 4`, and most exporters a grey Tf that only repeats the transparency.
+        "mirror reflections": 3 <= model <= 9 and any(numbers(b"ks") or ()),
+        "refraction": model in (6, 7) and numbers(b"ni") not in ([], [1]),
+        "the transmission filter Tf": len(tint) > 1 or (alpha == 1 and tint - {0, 1}),
+    }
+    for effect in filter(shown.get, shown):
+        source.leave_out(effect)

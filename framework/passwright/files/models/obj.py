@@ -9,7 +9,7 @@ from ... import limits
 from ...errors import PasswrightError
 from ...scene.mesh import Mesh
 from ...types import Floats, Ints
-from . import mtl, text
+from . import mtl, polypaint, text
 from .looks import NEUTRAL, Key, display_colors, path_name
 from .polygons import triangulate
 from .source import Contents, Source
@@ -53,7 +53,9 @@ def read(source: Source) -> Contents:
     if not len(v):
         raise PasswrightError("not OBJ, or cut short: no line gives a vertex")
     statements = _statements(source, lines, lines.other_than(v, vt, vn, f))
-    positions, colors = _vertices(lines, v)
+    positions, colors = _vertices(source, lines, v)
+    paint = polypaint.read(source, lines, v, f) if colors is None else None
+    colors = colors if paint is None else paint
     faces = _faces(lines, f, v, vt, vn)
     positions = checked_positions(positions, lambda row: lines.place(v[row]), faces.vertices)
     split = triangulate(positions, faces.vertices, faces.sizes)
@@ -75,7 +77,7 @@ def read(source: Source) -> Contents:
     else:
         normals = np.concatenate([lines.table(vn, lines.numbers(vn, 2), 3, 3), [[0, 0, 0]]])
         surface.shade(normals, split.pick(faces.normals), groups)
-    return Contents(_meshes(source, surface, statements, triangle_lines))
+    return Contents(_meshes(source, surface, statements, triangle_lines, paint is not None))
 
 
 def _joined(data: bytes) -> bytes:
@@ -101,6 +103,8 @@ def _statements(source: Source, lines: text.Lines, chosen: Ints) -> Statements:
                 found.smoothing[line] = rest.partition(b"#")[0].strip().lower()
             case b"mtllib":
                 found.libraries.setdefault(rest.strip(), line + 1)
+            case b"usemap" if rest.strip().lower() not in (b"", b"off", b"(null)"):
+                source.leave_out("the textures of usemap")
             case word if word in _UNDRAWN:
                 source.leave_out(_UNDRAWN[word], 1)
             case word if word and word not in _UNSEEN:
@@ -108,13 +112,15 @@ def _statements(source: Source, lines: text.Lines, chosen: Ints) -> Statements:
     return found
 
 
-def _vertices(lines: text.Lines, v: Ints) -> tuple[Floats, Floats | None]:
+def _vertices(source: Source, lines: text.Lines, v: Ints) -> tuple[Floats, Floats | None]:
     """Positions, and the colours that scanners write after them."""
     numbers = lines.numbers(v, 1)
     if numbers.counts.max() < 6:
         return lines.table(v, numbers, 3, 3), None
-    table = lines.table(v, numbers, 3, 6)
-    colors = table[:, 3:] / (255 if table[:, 3:].max() > 2 else 1)
+    table = lines.table(v, numbers, 3, 7 if numbers.counts.max() > 6 else 6)
+    colors = table[:, 3:6] / (255 if table[:, 3:6].max() > 2 else 1)
+    if np.isin(table[numbers.counts > 6, 6:], (1, 255), invert=True).any():
+        source.leave_out("the seventh number of each vertex, which may be its alpha")
     return table[:, :3], display_colors(np.where(numbers.counts[:, None] < 6, 1, colors))
 
 
@@ -171,17 +177,20 @@ def _smoothing_groups(changes: dict[int, bytes | None], lines: Ints) -> Ints | N
     return np.where(alone, len(names) + lines, groups)
 
 
-def _meshes(source: Source, surface: Surface, statements: Statements, lines: Ints) -> list[Mesh]:
+def _meshes(source: Source, surface: Surface, statements: Statements, lines: Ints, painted: bool) -> list[Mesh]:
     parts, part_of = _in_force(statements.parts, lines)
     counts = np.bincount(part_of, minlength=len(parts))
     limits.require("meshes", int(np.count_nonzero(counts)), limits.MESHES)
     chosen = np.split(np.argsort(part_of, kind="stable"), np.cumsum(counts[counts > 0])[:-1])
     parts = [part for part, count in zip(parts, counts, strict=True) if count]
-    materials = mtl.read(source, statements.libraries, [part.material for part in parts], "uvs" in surface.arrays)
-    plain = mtl.Material({} if "colors" in surface.arrays else {"color": NEUTRAL})
+    wanted, has_colors = [part.material for part in parts], "colors" in surface.arrays
+    materials = mtl.read(source, statements.libraries, wanted, has_uvs="uvs" in surface.arrays, has_colors=has_colors)
+    plain = mtl.Material({} if has_colors else {"color": NEUTRAL})
     meshes = []
     for part, triangles in zip(parts, chosen, strict=True):
         material = materials.get(part.material, plain)
         geometry = surface.geometry(triangles if len(parts) > 1 else slice(None))
+        if painted and material.has_color_map:  # ZBrush shows a texture in place of the paint that it was made from
+            geometry = geometry.replace(colors=None)
         meshes.append(Mesh(material.placed(geometry), name=path_name(*part), **material.fields))
     return meshes

@@ -17,6 +17,7 @@ from .surface import Surface, checked_positions, usable_uvs
 
 _COLORS = ("red green blue", "r g b", "diffuse_red diffuse_green diffuse_blue")
 _UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
+_ABOUT_COLOR = re.compile(r"(^|_)(red|green|blue|gr[ae]y|alpha|opacity|rgba?|colou?rs?|f_dc)($|_)")
 _TEXTURE = re.compile(r"comment\s+TextureFile\s+(.+)", re.IGNORECASE)
 
 
@@ -27,6 +28,7 @@ def read(source: Source) -> Contents:
     if positions is None:
         raise PasswrightError("it has no 'vertex' rows with x, y and z")
     source.leave_out("line", sum(element.rows for element in header.elements if element.name == "edge"))
+    _note_undrawn(source, tables)
     if not face and not tables.get("tristrips"):
         source.leave_out("point", len(positions))
         return Contents([])
@@ -39,18 +41,35 @@ def read(source: Source) -> Contents:
         return Contents([])
     surface = Surface(positions, split.pick(vertices))
     _attach_uvs(surface, vertex, face, sizes, split)
-    _attach_colors(surface, vertex, face, split)
+    _attach_colors(source, surface, vertex, face, split)
     surface.shade(_columns(vertex, "nx ny nz", "normal_x normal_y normal_z"))
 
     names = [found[1] for comment in header.comments if (found := _TEXTURE.match(comment))]
+    for name in [] if "uvs" in surface.arrays else names:
+        source.leave_out(f"the texture {name!r} (the faces have no UVs)")
     looks = _textures(source, names if "uvs" in surface.arrays else [])
     plain = {} if "colors" in surface.arrays else {"color": NEUTRAL}
     numbers = _columns(face, "texnumber") if len(looks) > 1 else None
     if numbers is None:
+        for name in names[1 : len(looks)]:
+            source.leave_out(f"the texture {name!r} (no texnumber says which faces have it)")
         return Contents([Mesh(surface.geometry(), **looks.get(0) or plain)])
     chosen = np.where(np.isin(numbers[:, 0], list(looks)), numbers[:, 0], -1).astype(int).take(split.faces)
     parts = {number: surface.geometry(np.flatnonzero(chosen == number)) for number in np.unique(chosen).tolist()}
     return Contents([Mesh(geometry, **looks.get(number) or plain) for number, geometry in parts.items()])
+
+
+def _note_undrawn(source: Source, tables: dict[str, Table]) -> None:
+    """Properties that aren't about colour, such as a scan's confidence, are data that no viewer shows unasked."""
+    drawn = ("vertex", "face" if tables.get("face") else "tristrips")
+    for element, table in tables.items():
+        if element in drawn:
+            read = _color_names(table)
+            for name, column in table.items():
+                if name not in read and _ABOUT_COLOR.search(name) and column.values.any():
+                    source.leave_out(f"the {element} property {name!r}")
+        elif table and element not in ("edge", "camera"):
+            source.leave_out(f"the element {element!r}")
 
 
 def _columns(table: Table, *spellings: str) -> Floats | None:
@@ -102,25 +121,33 @@ def _attach_uvs(surface: Surface, vertex: Table, face: Table, sizes: Ints, split
         surface.attach("uvs", usable_uvs(uvs))
 
 
-def _attach_colors(surface: Surface, vertex: Table, face: Table, split: Triangulation) -> None:
+def _attach_colors(source: Source, surface: Surface, vertex: Table, face: Table, split: Triangulation) -> None:
     """Where a file has both kinds, the vertices' colours win, unless they are all the same."""
     of_vertices, of_faces = _colors(vertex), _colors(face)
     if of_faces is not None and (of_vertices is None or (of_vertices == of_vertices[0]).all()):
         surface.attach_to_faces("colors", of_faces.take(split.faces, axis=0))
     elif of_vertices is not None:
         surface.attach("colors", of_vertices)
+        if of_faces is not None and (of_faces != of_faces[0]).any():
+            source.leave_out("the colours of faces (those of the vertices are drawn)")
+
+
+def _color_names(table: Table) -> list[str]:
+    """The properties that give red, green, blue and perhaps alpha."""
+    with_alpha = [f"{names} {alpha}" for names in _COLORS for alpha in ("alpha", "a", "diffuse_alpha")]
+    single = {name for name, column in table.items() if column.lengths is None}
+    return next(filter(single.issuperset, map(str.split, (*with_alpha, *_COLORS))), [])
 
 
 def _colors(table: Table) -> Floats | None:
-    with_alpha = [f"{names} {alpha}" for names in _COLORS for alpha in ("alpha", "a", "diffuse_alpha")]
-    for names in (*with_alpha, *_COLORS):
-        if (values := _columns(table, names)) is not None:
-            # Alpha may have another type than the colours.
-            for name, channels in zip(names.split()[::3], (values[:, :3], values[:, 3:]), strict=False):
-                channels /= _full_scale(table[name].type, float(channels.max()))
-            # Some scanners leave alpha 0 throughout.
-            return display_colors(values if values[:, 3:].any() else values[:, :3])
-    return None
+    names = _color_names(table)
+    if not names or (values := _columns(table, " ".join(names))) is None:
+        return None
+    # Alpha may have another type than the colours.
+    for name, channels in zip(names[::3], (values[:, :3], values[:, 3:]), strict=False):
+        channels /= _full_scale(table[name].type, float(channels.max()))
+    # Some scanners leave alpha 0 throughout.
+    return display_colors(values if values[:, 3:].any() else values[:, :3])
 
 
 def _full_scale(declared: str, highest: float) -> int:

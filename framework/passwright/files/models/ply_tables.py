@@ -29,6 +29,7 @@ _SPELLINGS = {
 _TYPES = {name: code for code, names in _SPELLINGS.items() for name in names.split()}
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _END = re.compile(rb"[\r\n][ \t]*end_header[ \t]*")
+_LINE_END = re.compile(rb"\r*\n")
 
 
 class Property(NamedTuple):
@@ -68,9 +69,9 @@ def parse(data: bytes) -> tuple[Header, dict[str, Table]]:
     written = data[: end.start() + 1].splitlines()
     header = _header(written)
     if header.order:
-        # The first byte of the rows may be a line feed itself, so go by how the line before was ended.
-        crlf = data.startswith(b"\r\n", end.start() - 1) and data.startswith(b"\r\n", end.end())
-        rows = _Rows(memoryview(data)[end.end() + 1 + crlf :], header.order)
+        # The first byte of the rows may be a line feed itself, so a header of bare carriage returns ends with one.
+        ending = _LINE_END.match(data, end.end()) if b"\n" in data[: end.end()] else None
+        rows = _Rows(memoryview(data)[ending.end() if ending else end.end() + 1 :], header.order)
     else:
         lines = text.Lines(text.clean(data[end.end() :]), len(written) + 1)
         rows = _Rows(lines.numbers(np.arange(len(lines))).values.view(np.uint8).data, "")

@@ -17,7 +17,7 @@ from ...scene.camera import Camera
 from ...scene.mesh import Mesh
 from ...types import Vec3
 
-NOTES_SHOWN = 12
+NAMES_SHOWN = 12
 REFERENCE_LENGTH = 4096
 
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
@@ -106,8 +106,9 @@ class Source:
 
     def report(self) -> None:
         notes = [f"{n:,} {what}{'s' * (n > 1)}" if n else what for what, n in self._left_out.items()]
-        if len(notes) > NOTES_SHOWN:
-            notes[NOTES_SHOWN:] = [f"and {len(notes) - NOTES_SHOWN:,} more"]
+        # There are only so many kinds of thing, but no end of names.
+        if surplus := set([note for note in notes if "'" in note or '"' in note][NAMES_SHOWN:]):
+            notes = [*(note for note in notes if note not in surplus), f"and {len(surplus):,} more"]
         if notes:
             logging.getLogger("passwright").warning("%r: not drawn: %s", self.path.name, ", ".join(notes))
 

@@ -1,6 +1,7 @@
 """Text files as arrays: lines are found, sorted by keyword and turned into numbers with no Python loop over them."""
 
 import codecs
+import math
 import re
 from bisect import bisect_left
 from typing import Any, NamedTuple
@@ -13,7 +14,10 @@ from ...types import Bools, Ints
 
 SPACE = ord(" ")  # this and every byte below it parts two words
 _COMMENT = re.compile(rb"#[^\n]*")
-_WINDOWS_NAN = re.compile(rb"1\.#(?:IND|QNAN|SNAN|INF)\w*")  # as older C runtimes print it
+_WINDOWS_NAN = re.compile(rb"1[.,]#(?:IND|QNAN|SNAN|INF)\w*")  # as older C runtimes print it
+_STRAY_COMMA = re.compile(rb",(?:(?!\d)|\d*+,)")  # one that can't be a decimal comma
+_NOT_THOUSANDS = re.compile(rb",(?!\d{3}\s)|[\s+-](?:0|\d{4,})?,")  # and one that can only be
+_WITHOUT_COMMA = re.compile(rb"\s[^\s,]++\s")
 
 
 class Numbers(NamedTuple):
@@ -41,6 +45,19 @@ def name(written: bytes) -> str:
 
 def quoted(written: bytes) -> str:
     return repr(name(written[:40]) + "..." * (len(written) > 40))
+
+
+def amounts(written: bytes) -> list[float]:
+    """The few small numbers of a material's statement, with decimal points or commas."""
+    numbers = []
+    for word in written.partition(b"#")[0].split():
+        try:
+            numbers.append(float(word if _STRAY_COMMA.search(word) else word.replace(b",", b".")))
+        except ValueError:
+            numbers.append(math.nan)
+        if not abs(numbers[-1]) < 1e6:
+            raise PasswrightError(f"{quoted(word)} is not a number that a material can use")
+    return numbers
 
 
 class Lines:
@@ -83,14 +100,19 @@ class Lines:
 
     def numbers(self, lines: Ints, skip: int = 0, dtype: type = np.float64, separator: bytes = b"") -> Numbers:
         """The numbers on `lines`, after a keyword of `skip` letters. `separator` parts them, as spaces do."""
+        gathered = self._gather(lines, skip)
+        if dtype is np.float64 and not separator and b"," in gathered:
+            gathered = self._with_points(lines, _without_comments(gathered))
         try:
-            return _parse(self._gather(lines, skip), dtype, separator)
+            return _parse(gathered, dtype, separator)
         except ValueError:
             pass
-        while len(lines) > 1:
-            half = lines[: len(lines) // 2]
-            lines = lines[len(half) :] if _parses(self._gather(half, skip), dtype, separator) else half
-        words = self[lines[0]][skip:].split()
+        rows = gathered.split(b"\n")[:-1]
+        while len(rows) > 1:
+            half = len(rows) // 2
+            part = slice(half, None) if _parses(b" %b\n" % b"\n".join(rows[:half]), dtype, separator) else slice(half)
+            rows, lines = rows[part], lines[part]
+        words = rows[0].split()
         bad = bisect_left(
             range(len(words) - 1),
             True,
@@ -110,6 +132,23 @@ class Lines:
         columns = np.arange(width)
         starts = np.cumsum(counts) - counts
         return np.where(columns < counts[:, None], values.take(starts[:, None] + columns, mode="clip"), 0)
+
+    def _with_points(self, lines: Ints, gathered: bytes) -> bytes:
+        """The `gathered` lines with points for their decimal commas, which exporters write in many locales."""
+        place = gathered.find(b",")
+        if place < 0:
+            return gathered
+        if stray := _STRAY_COMMA.search(gathered):
+            place, problem = stray.start(), "put spaces between numbers, and no commas"
+        elif b"." in gathered:
+            problem = "others have a decimal point, so the comma is unclear; write them all with points"
+        elif not _NOT_THOUSANDS.search(gathered) and _WITHOUT_COMMA.search(gathered):
+            problem = "its comma may mark decimals or thousands; write it with a point, or with neither"
+        else:
+            return gathered.replace(b",", b".")
+        line = lines[gathered.count(b"\n", 0, place)]
+        word = gathered[max(place - 40, 0) : place + 1].split()[-1] + gathered[place : place + 40].split()[0][1:]
+        raise self.error(line, f"{quoted(word)} is not a number: {problem}")
 
     def _past_indents(self) -> Ints:
         heads = self._starts.copy()
@@ -140,9 +179,12 @@ class Lines:
         return text.tobytes()
 
 
+def _without_comments(text: bytes) -> bytes:
+    return _COMMENT.sub(b"", _WINDOWS_NAN.sub(b"nan", text)) if b"#" in text else text
+
+
 def _parse(text: bytes, dtype: type, separator: bytes) -> Numbers:
-    if b"#" in text:
-        text = _COMMENT.sub(b"", _WINDOWS_NAN.sub(b"nan", text))
+    text = _without_comments(text)
     parted = bool(separator) and separator in text
     if parted and separator == b"/":
         text = text.replace(b"//", b"/0/")

@@ -13,9 +13,10 @@ from ....scene.geometry import Geometry
 from ....scene.mesh import Mesh
 from ..looks import NEUTRAL, path_name
 from ..source import Contents, Source, at
-from .document import LIGHTING, SUPPORTED, Primitive, item
+from .document import Primitive, item
 from .materials import Look, read_looks
 from .nodes import NAME_LENGTH, Placed, Tree, instance_count, instance_matrices, joint_matrices, read_camera
+from .omissions import note_scene
 from .primitives import POINTS, TRIANGLES, element_count, read_geometry
 from .storage import Storage
 
@@ -26,21 +27,22 @@ def read(source: Source) -> Contents:
     storage = Storage(source)
     tree = Tree(storage.document)
     scene = tree.scene()
-    drawn = _survey(storage, scene)
+    visible = [placed for placed in scene if placed.visible]
+    drawn = _survey(storage, visible)
     materials = {primitive.material for primitives in drawn.values() for primitive in primitives.values()}
     builder = _Builder(storage, tree, read_looks(storage, sorted(m for m in materials if m is not None)))
     meshes: list[Mesh] = []
-    for placed in scene:
+    for placed in visible:
         if placed.node.mesh is not None and drawn[placed.node.mesh]:
             meshes += builder.meshes(placed, placed.node.mesh, drawn[placed.node.mesh])
-    _note_the_rest(storage, scene)
+    note_scene(storage, scene)
     return Contents(meshes, _cameras(storage, tree, scene, meshes))
 
 
 def _survey(storage: Storage, scene: list[Placed]) -> Drawn:
     """Count what the scene would make, and refuse too much before any buffer is read."""
     copies: Counter[int] = Counter()
-    for number, node, _ in scene:
+    for number, node, *_ in scene:
         if node.mesh is not None:
             with at(f"nodes[{number}]"):
                 item(storage.document.meshes, node.mesh, "meshes")
@@ -98,7 +100,7 @@ class _Builder:
 
 
 def _cameras(storage: Storage, tree: Tree, scene: list[Placed], meshes: list[Mesh]) -> dict[str, Camera]:
-    mounts = [(number, node, node.camera) for number, node, _ in scene if node.camera is not None]
+    mounts = [(number, node, node.camera) for number, node, *_ in scene if node.camera is not None]
     if not mounts:
         return {}
     corners = np.concatenate([mesh.corners for mesh in meshes] or [np.zeros((1, 3))])
@@ -113,16 +115,3 @@ def _cameras(storage: Storage, tree: Tree, scene: list[Placed], meshes: list[Mes
         name = node.name or storage.document.cameras[index].name or f"camera{index}"
         cameras[f"{name}.{number}" if name in cameras else name] = camera
     return cameras
-
-
-def _note_the_rest(storage: Storage, scene: list[Placed]) -> None:
-    document, leave_out = storage.document, storage.source.leave_out
-    if any(placed.node.skin is not None for placed in scene):
-        leave_out("skinning in motion (skins keep the pose they were saved in)")
-    leave_out("animation", len(document.animations))
-    leave_out("light", sum(placed.node.light is not None for placed in scene))
-    for name in document.extensions_used:
-        if name not in SUPPORTED | LIGHTING:
-            leave_out(f"whatever the extension {name!r} adds")
-    if document.meshes and all(placed.node.mesh is None for placed in scene):
-        leave_out("meshes that are not in the default scene")

@@ -30,21 +30,32 @@ SUPPORTED = {
     "KHR_node_visibility",
     "KHR_texture_transform",
 }
-# These refine lighting, which is a pass's job. Blender marks some as required, yet shapes and colours are whole.
-LIGHTING = {
+# These refine what isn't drawn anyway, and `omissions` names. Blender marks some as required, yet shapes and
+# colours are whole without them.
+REFINEMENTS = {
+    "KHR_animation_pointer",
     "KHR_lights_punctual",
-    *(
-        f"KHR_materials_{name}"
-        for name in ["anisotropy", "clearcoat", "dispersion", "ior", "iridescence", "sheen", "specular", "volume"]
-    ),
+    *(f"KHR_materials_{name}" for name in ["anisotropy", "clearcoat", "diffuse_transmission", "dispersion", "ior"]),
+    *(f"KHR_materials_{name}" for name in ["iridescence", "sheen", "specular", "volume"]),
 }
+# These change nothing in a picture.
+UNSEEN = {
+    *(f"EXT_{name}" for name in ["instance_features", "mesh_features", "mesh_manifold", "structural_metadata"]),
+    *(f"KHR_{name}" for name in ["audio_emitter", "node_hoverability", "node_selectability", "xmp", "xmp_json_ld"]),
+    "MSFT_lod",  # a node's own mesh is its finest
+}
+KNOWN = SUPPORTED | REFINEMENTS | UNSEEN
 
 
 class Part(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, allow_inf_nan=False, defer_build=True)
 
 
-class Named(Part):
+class Extensible(Part):
+    extensions: Any = None  # as written, to name those that aren't read
+
+
+class Named(Extensible):
     name: str | None = None
 
 
@@ -102,7 +113,7 @@ class Sampler(Part):
     wrap_t: Literal[10497, 33071, 33648] = 10497
 
 
-class Texture(Part):
+class Texture(Extensible):
     sampler: Index | None = None
     source: Index | None = None
     webp: Index | None = extension("EXT_texture_webp", "source")
@@ -124,11 +135,16 @@ class TextureUse(Part):
 class MetallicRoughness(Part):
     color: Vec4 = Field(default=(1, 1, 1, 1), alias="baseColorFactor")
     texture: TextureUse | None = Field(default=None, alias="baseColorTexture")
+    metallic: float = Field(default=1, alias="metallicFactor")
+    roughness: float = Field(default=1, alias="roughnessFactor")
+    finish: TextureUse | None = Field(default=None, alias="metallicRoughnessTexture")
 
 
 class SpecularGlossiness(Part):
     color: Vec4 = Field(default=(1, 1, 1, 1), alias="diffuseFactor")
     texture: TextureUse | None = Field(default=None, alias="diffuseTexture")
+    specular: Vec3 | None = Field(default=None, alias="specularFactor")
+    finish: TextureUse | None = Field(default=None, alias="specularGlossinessTexture")
 
 
 class Material(Named):
@@ -155,7 +171,7 @@ class Draco(Part):
     attributes: dict[str, Index]
 
 
-class Primitive(Part):
+class Primitive(Extensible):
     attributes: dict[str, Index]
     indices: Index | None = None
     material: Index | None = None
@@ -201,11 +217,11 @@ class Camera(Named):
     orthographic: Lens | None = None
 
 
-class Scene(Part):
+class Scene(Extensible):
     nodes: tuple[Index, ...] = ()
 
 
-class Document(Part):
+class Document(Extensible):
     accessors: tuple[Accessor, ...] = ()
     animations: tuple[Any, ...] = ()
     buffers: tuple[Buffer, ...] = ()
@@ -246,7 +262,7 @@ def parse(text: bytes) -> Document:
             raise PasswrightError(f"this is glTF {demands.version!r}; only version 2 can be read")
         if demands.min_version != "2.0":
             raise PasswrightError(f"it needs a reader of glTF {demands.min_version!r}; this one reads 2.0")
-        if lacking := [name for name in demands.extensions_required if name not in SUPPORTED | LIGHTING]:
+        if lacking := [name for name in demands.extensions_required if name not in KNOWN]:
             raise PasswrightError(f"it requires the extension {lacking[0]!r}, which isn't supported; export it without")
         return Document.model_validate(tree)
     except ValidationError as error:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....scene.picture import Picture
-from ....types import Floats
-from ..looks import channel, decode_all, with_alpha
+from ....types import Floats, Vec3
+from ..looks import channel, decode_all, same_size, with_alpha
 from ..source import at
 from .document import Material, MetallicRoughness, Sampler, SpecularGlossiness, TextureTransform, TextureUse, item
+from .omissions import note_material
+from .specular import base_color, is_metallic
 from .storage import Storage
 
 #: The alpha of glass that transmits everything: enough to show its shape, as reflections would.
@@ -92,13 +94,15 @@ def _base(material: Material) -> MetallicRoughness | SpecularGlossiness:
     return material.specular_glossiness or material.pbr_metallic_roughness or MetallicRoughness()
 
 
-def _uses(material: Material) -> tuple[TextureUse | None, TextureUse | None, TextureUse | None]:
-    """The textures that show: of colour, emission and transmission."""
-    lit = material.unlit is None
+def _uses(material: Material) -> tuple[TextureUse | None, ...]:
+    """The textures that show: of colour, emission, transmission, and metalness or specular colour."""
+    lit, base = material.unlit is None, _base(material)
+    glass = lit and material.transmission > 0
     return (
-        _base(material).texture,
+        base.texture,
         material.emissive_texture if lit and any(material.emissive_factor) else None,
-        material.transmission_texture if lit and material.transmission > 0 else None,
+        material.transmission_texture if glass else None,
+        base.finish if (lit if isinstance(base, SpecularGlossiness) else glass and base.metallic > 0) else None,
     )
 
 
@@ -128,23 +132,23 @@ def _pictures(storage: Storage, indices: set[int]) -> dict[int | None, Picture]:
     return {index: pictures[key] for index, key in stored_at.items() if key in pictures}
 
 
-def _look(
-    storage: Storage, material: Material, color: Texture | None, emission: Texture | None, transmission: Texture | None
-) -> Look:
-    lit = material.unlit is None
-    for kind, texture in (("normal", material.normal_texture), ("occlusion", material.occlusion_texture)):
-        if lit and texture is not None:
-            storage.source.leave_out(f"{kind} maps")
-    red, green, blue, alpha = (max(value, 0) for value in _base(material).color)
+def _look(storage: Storage, material: Material, *textures: Texture | None) -> Look:
+    color, emission, transmission, finish = textures
+    lit, base = material.unlit is None, _base(material)
+    red, green, blue, alpha = (max(value, 0) for value in base.color)
     alpha, mode = min(alpha, 1), material.alpha_mode.lower()
+    metal = False
+    if lit and isinstance(base, SpecularGlossiness) and (converted := _from_specular(base, color, finish)):
+        metal, (color, (red, green, blue)) = True, converted
     glass = lit and material.transmission > 0
     if glass:
-        if color and transmission and color.mapping != transmission.mapping:
-            storage.source.leave_out("transmission maps with UVs of their own")
-            transmission = None
-        color, alpha = _as_glass(material, color, alpha, transmission)
-        red, green, blue = (_absorbed(material) * (red, green, blue)).tolist()
-        mode = "blend"
+        carrier = color or transmission or finish  # whose UVs and sampler the one texture of a mesh will have
+        clear = _transmitted(storage, material, carrier, transmission, finish)
+        if glass := bool(clear.any()):
+            color, alpha = _as_glass(material, color, alpha, clear, carrier)
+            red, green, blue = (_absorbed(material) * (red, green, blue)).tolist()
+            mode = "blend"
+    note_material(storage, material, glass=glass, metal=metal)
     fields: dict[str, Any] = {
         "color": (red, green, blue, alpha),
         "alpha_mode": mode,
@@ -169,11 +173,58 @@ def _absorbed(material: Material) -> Floats:
     return np.asarray(np.clip(material.attenuation_color, 0, 1) ** min(max(depth, 0), 1))
 
 
+def _from_specular(
+    base: SpecularGlossiness, color: Texture | None, finish: Texture | None
+) -> tuple[Texture | None, Vec3] | None:
+    """The texture and factor of a base colour; or None where that is the diffuse one, since nothing is metal."""
+    # The default would make a white mirror, but a material that says nothing of its finish is meant as a plain colour.
+    if base.specular is None and finish is None:
+        return None
+    carrier = color or finish
+    specular = _linear(base.specular or (1, 1, 1), finish)
+    if not is_metallic(specular):
+        return None
+    if carrier and finish and finish.mapping != carrier.mapping:
+        specular = specular.mean(axis=(0, 1), keepdims=True)
+    colors = base_color(*same_size(_linear(base.color[:3], color), specular))
+    if carrier is None:
+        red, green, blue = colors[0, 0].tolist()
+        return None, (red, green, blue)
+    opaque = Picture(Picture(colors).rgba8())
+    picture = with_alpha(opaque, channel(color.picture, 3)) if color else opaque
+    return carrier._replace(picture=picture), (1, 1, 1)
+
+
+def _linear(factor: Vec3, texture: Texture | None) -> Floats:
+    """A colour for each texel, (height, width, 3)."""
+    tint = np.clip(factor, 0, 1).astype(np.float32).reshape(1, 1, 3)
+    return tint * texture.picture.levels(mipmap=False, opaque=True, cutoff=None)[0][..., :3] if texture else tint
+
+
+def _transmitted(
+    storage: Storage, material: Material, carrier: Texture | None, transmission: Texture | None, finish: Texture | None
+) -> Floats:
+    """The share of light that passes through, for each texel. None passes through metal."""
+
+    def amounts(texture: Texture | None, index: int) -> Floats:
+        if texture is None or carrier is None:
+            return np.ones((1, 1), np.float32)
+        if texture.mapping == carrier.mapping:
+            return channel(texture.picture, index)
+        storage.source.leave_out("the detail of transmission and metalness maps with UVs of their own")
+        return np.asarray(channel(texture.picture, index).mean(keepdims=True))
+
+    base = _base(material)
+    metallic = min(max(base.metallic, 0), 1) if isinstance(base, MetallicRoughness) else 0
+    passing, metal = same_size(amounts(transmission, 0), amounts(finish if metallic else None, 2))
+    return np.asarray(min(material.transmission, 1) * passing * (1 - metallic * metal))
+
+
 def _as_glass(
-    material: Material, color: Texture | None, alpha: float, transmission: Texture | None
+    material: Material, color: Texture | None, alpha: float, clear: Floats, carrier: Texture | None
 ) -> tuple[Texture | None, float]:
     """The texture and alpha under which blending gives the material's own coverage, less what it transmits."""
-    clear = min(material.transmission, 1) * (1 - GLASS)
+    left = 1 - (1 - GLASS) * clear
     coverage: Floats = channel(color.picture, 3) if color else np.ones((1, 1), np.float32)
     unchanged = material.alpha_mode == "BLEND" or coverage.min() == 1
     if material.alpha_mode != "BLEND":
@@ -181,9 +232,8 @@ def _as_glass(
         coverage = (coverage * alpha >= cutoff).astype(np.float32)
         alpha = float(coverage.max())
     picture = color.picture if color else None
-    if transmission:
-        picture = with_alpha(picture, coverage, 1 - clear * channel(transmission.picture, 0))
-        return (color or transmission)._replace(picture=picture), alpha
+    if carrier and left.size > 1:
+        return carrier._replace(picture=with_alpha(picture, coverage, left)), alpha
     if color and not unchanged:
         color = color._replace(picture=with_alpha(picture, coverage))
-    return color, alpha * (1 - clear)
+    return color, alpha * left.item()

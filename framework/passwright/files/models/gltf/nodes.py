@@ -23,6 +23,7 @@ class Placed(NamedTuple):
     number: int
     node: Node
     path: str
+    visible: bool  # hiding a node hides the meshes and lights below it, but not the cameras
 
 
 class Tree:
@@ -53,20 +54,20 @@ class Tree:
             )
 
     def scene(self) -> list[Placed]:
-        """The visible nodes of the default scene, parents first. With no scene, those of the whole file."""
+        """The nodes of the default scene, parents first. With no scene, those of the whole file."""
         document = self._document
         roots = self._roots
         if document.scenes or document.scene is not None:
             roots = list(item(document.scenes, document.scene or 0, "scenes").nodes)
         placed: dict[int, Placed] = {}
-        pending = [(root, "") for root in reversed(roots)]
+        pending = [(root, "", True) for root in reversed(roots)]
         while pending:
-            index, above = pending.pop()
+            index, above, shown = pending.pop()
             node = item(document.nodes, index, "nodes")
-            if node.visible and index not in placed:
+            if index not in placed:
                 path = f"{above}/{node.name}" if above and node.name else node.name or above
-                placed[index] = Placed(index, node, path[-NAME_LENGTH:])
-                pending += [(child, placed[index].path) for child in reversed(node.children)]
+                placed[index] = Placed(index, node, path[-NAME_LENGTH:], shown and node.visible)
+                pending += [(child, placed[index].path, placed[index].visible) for child in reversed(node.children)]
         return list(placed.values())
 
     def _on_cycle(self, reached: set[int]) -> int:
