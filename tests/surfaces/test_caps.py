@@ -82,12 +82,16 @@ def test_a_cavity_stays_open_and_an_island_in_it_is_capped():
     assert area(caps([soup(*map(faces_of, shells))])) == pytest.approx(1 - 0.25 + 0.0625)
 
 
-def test_a_hole_through_a_part_stays_open():
+def ring():
     turn, round_tube = np.meshgrid(np.arange(4) * np.pi / 2, np.arange(4) * np.pi / 2)
     radius = 2 + np.cos(round_tube)
-    ring = np.dstack([radius * np.cos(turn), radius * np.sin(turn), np.sin(round_tube)])
-    a, b, c, d = ring, np.roll(ring, 1, 0), np.roll(ring, 1, (0, 1)), np.roll(ring, 1, 1)
-    assert area(caps([soup(np.stack([a, b, c, a, c, d], axis=2))])) == pytest.approx(2 * 3**2 - 2 * 1**2)
+    grid = np.dstack([radius * np.cos(turn), radius * np.sin(turn), np.sin(round_tube)])
+    a, b, c, d = grid, np.roll(grid, 1, 0), np.roll(grid, 1, (0, 1)), np.roll(grid, 1, 1)
+    return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)
+
+
+def test_a_hole_through_a_part_stays_open():
+    assert area(caps([soup(ring())])) == pytest.approx(2 * 3**2 - 2 * 1**2)
 
 
 @pytest.mark.parametrize(("other", "expected"), [({"scale": 0.5}, 1), ({"translate": (0.5, 0.5, 0.1)}, 1.75), ({}, 1)])
@@ -135,11 +139,80 @@ def test_seams_that_were_rounded_differently_are_closed(normal, errors):
 
 
 def test_an_open_mesh_gets_no_cap_and_is_named_once(caplog):
-    tray = soup(faces_of(box())[2:], name="tray")
+    tray = soup(faces_of(box())[:-2], name="tray")  # the plane passes through its opening
     aside = pw.Mesh(pw.shapes.quad(), name="floor", translate=(0, 0, -3))
     for z in (0, 0.1, 0.2):
         assert not caps([tray.replace(translate=(z, 0, 0)), aside], point=(0, 0, z))
     assert [record.message for record in caplog.records] == ["not closed, so cut with no cap: 'tray'"]
+
+
+def bowl():
+    faces = faces_of(pw.Mesh(pw.shapes.sphere(8)))
+    return faces[faces[..., 1].max(axis=1) < 1e-9]
+
+
+def tube(length):
+    faces = faces_of(pw.Mesh(pw.shapes.cylinder(12)))
+    return faces[np.ptp(faces[..., 1], axis=1) > 0] * (1, length, 1)
+
+
+@pytest.mark.parametrize("normal", [(0, 1, 0), (1, 0, 0), (1, 9, 2)])
+@pytest.mark.parametrize("sides", ["one", "both", "a mesh each", "split"])
+@pytest.mark.parametrize("faces", [faces_of(pw.Mesh(pw.shapes.quad())), bowl(), tube(0.5), tube(1), tube(40)])
+def test_a_sheet_gets_no_cap_even_where_its_section_is_a_closed_curve(faces, sides, normal):
+    meshes = {
+        "one": [soup(faces)],
+        "both": [soup(faces, faces[:, ::-1])],
+        "a mesh each": [soup(faces), soup(faces, inside_out=True)],
+        "split": [soup(faces[::2]), soup(faces[1::2])],
+    }
+    assert not caps(meshes[sides], normal=normal, point=(0.01, -0.1, 0))
+
+
+def test_a_sheet_and_a_solid_in_one_mesh_are_told_apart():
+    assert area(caps([soup(tube(3) * 4, faces_of(box()))], normal=(0, 1, 0))) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("missing", [[0], [0, 1], [0, 4], [2]])  # from the front and back, and where it is cut
+@pytest.mark.parametrize(
+    ("use", "parameters", "expected"),
+    [
+        ("clip_plane", {}, 1),
+        ("corner_cut", {"normals": [(0, 0, -1)]}, 1),
+        ("section_box", {"low": (0, -1, -1), "high": (1, 1, 0)}, 0.5),
+    ],
+)
+def test_a_box_with_a_gap_is_capped(missing, use, parameters, expected):
+    found = caps([soup(np.delete(faces_of(box()), missing, axis=0))], use, **parameters)
+    assert area([cap for cap in found if not cap.geometry.positions[:, 2].any()]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("inside_out", [False, True])
+def test_a_cavity_lined_by_another_mesh_stays_open_and_parts_in_it_and_in_the_wall_have_their_own_caps(inside_out):
+    parts = [
+        box(name="lining", scale=2, inside_out=not inside_out),
+        box(name="tank", scale=4, inside_out=inside_out),
+        box(name="island", inside_out=inside_out),
+        box(name="insert", scale=0.5, translate=(1.5, 0, 0), inside_out=inside_out),
+    ]
+    areas = {cap.name: area([cap]) for cap in caps(parts)}
+    assert areas == pytest.approx({"tank": 16 - 4 - 0.25, "island": 1, "insert": 0.25})
+
+
+def test_an_inside_out_part_that_only_overlaps_another_is_no_cavity():
+    assert area(caps([box(scale=2), box(translate=(1, 0, 0), inside_out=True)])) == pytest.approx(4.5)
+
+
+def test_a_ridge_that_touches_the_plane_is_not_capped():
+    assert not caps([soup(ring())], point=(0, 0, 1))
+    for inside_out in (False, True):
+        post = soup(ring(), faces_of(box(scale=(1, 1, 4))), inside_out=inside_out)
+        assert area(caps([post], point=(0, 0, 1))) == pytest.approx(1)
+
+
+def test_parts_of_one_mesh_that_lie_far_apart_keep_their_sections():
+    faces = faces_of(box())
+    assert area(caps([soup(faces, np.add(faces, (1e7, 0, 0)))], point=(0, 0, 0.1))) == pytest.approx(2, rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,15 @@ from manifold3d import CrossSection, JoinType, triangulate
 
 import passwright as pw
 
-from .outline import Chart, Crossing, loops
+from .contours import contours, has_area, width
+from .crossing import Chart, Crossing
+from .nesting import bodies
 from .plane import Plane
-from .solids import Solid, find_solids, report_open
+from .solids import find_solids, report_open
 
 # A wall ends at its last kept pixel and a cap at its snapped vertices, which may be 1/256 pixel apart. An opaque cap
 # reaches over that gap by this share of its width: enough at 64 pixels across, and a sixteenth of one at 1,024.
 OVERHANG = 2.0**-14
-SLIVER = 2.0**-20  # a section whose mean thickness is under this share of its width is only rounding
 
 
 class Cap(pw.Mesh):
@@ -47,37 +48,41 @@ def make_caps(
         return []
     chart = Chart.of(plane, corners[cut].mean(axis=(0, 1)))
     solids = find_solids(meshes, set(cut))
-    uncapped = sorted(set(cut).difference(*(solid.parts for solid in solids)))
-    report_open([meshes[index] for index in uncapped if heights[index].min() < 0 < heights[index].max()])
+    crossings = [Crossing.of_solid(solid, meshes, chart) for solid in solids]
+    grazing = [any(part.has_edge_in_plane() for part in parts) for parts in crossings]
 
-    sections = [Section(_region(solid, meshes, chart, within), meshes[solid.parts[0]]) for solid in solids]
+    def filled(side: int) -> tuple[list[CrossSection], set[int]]:
+        """Each solid's section just off the plane, and the meshes that aren't open there."""
+        outlines = [np.concatenate([part.segments(side) for part in parts]) for parts in crossings]
+        found = list(map(contours, outlines, (solid.widest_gap for solid in solids), grazing))
+        closed = (solid for solid, own, outline in zip(solids, found, outlines, strict=True) if own or not outline.size)
+        return bodies(found), {part for solid in closed for part in solid.parts}
+
+    regions, closed = filled(1)
+    if any(grazing):
+        # A face in the plane is drawn itself, and a ridge only touches it: what was cut is solid on both sides.
+        regions = [kept ^ removed for kept, removed in zip(regions, filled(-1)[0], strict=True)]
+    report_open([meshes[i] for i in cut if i not in closed and heights[i].min() < 0 < heights[i].max()])
+
+    for other in within:
+        regions = [region if region.is_empty() else _kept(region, chart, other) for region in regions]
+    sections = [Section(region, meshes[min(solid.parts)]) for region, solid in zip(regions, solids, strict=True)]
     sections = [section for section in sections if not section.region.is_empty()]
     # Overlap shows only if the caps are translucent or differ.
     if color[3] < 1 or tint or len({section.mesh.lit for section in sections}) > 1:
         sections = _smallest_on_top(sections)
-    solid_enough = (s for s in sections if s.region.area() > SLIVER * _width(s.region) ** 2)
-    return [_cap(section, chart, color, tint) for section in solid_enough]
+    pieces = (Section(piece, mesh) for region, mesh in sections for piece in _pieces(region))
+    return [_cap(piece, chart, color, tint) for piece in pieces if has_area(piece.region)]
 
 
-def _region(solid: Solid, meshes: Sequence[pw.Mesh], chart: Chart, within: Sequence[Plane]) -> CrossSection:
-    crossings = Crossing.of_solid([meshes[part] for part in solid.parts], chart)
-
-    def filled(side: int) -> CrossSection:
-        outline = loops(np.concatenate([crossing.segments(side) for crossing in crossings]), solid.oriented)
-        return (CrossSection.non_zero if solid.oriented else CrossSection.even_odd)(outline)
-
-    region = filled(1)
-    if any(crossing.has_face_in_plane() for crossing in crossings):
-        region ^= filled(-1)  # that face is drawn itself: only what is solid on both sides was cut
-    for plane in within:
-        if not region.is_empty():
-            region = _kept(region, chart, plane)
-    return region
+def _pieces(region: CrossSection) -> list[CrossSection]:
+    """Parts that lie far apart get a cap each, since the overhang of one round them all would swamp them."""
+    return list(region.decompose()) if region.area() < (256 * OVERHANG * width(region)) ** 2 else [region]
 
 
 def _kept(region: CrossSection, chart: Chart, plane: Plane) -> CrossSection:
     """The part of a region on the kept side of another plane."""
-    centre, reach = np.reshape(region.bounds(), (2, 2)).mean(axis=0), _width(region)
+    centre, reach = np.reshape(region.bounds(), (2, 2)).mean(axis=0), width(region)
     slope = chart.axes[:2] @ plane.normal
     height, steepness = (chart.origin - plane.point) @ plane.normal + centre @ slope, math.hypot(*slope)
     if abs(height) >= steepness * reach:
@@ -102,7 +107,7 @@ def _smallest_on_top(sections: list[Section]) -> list[Section]:
 
 def _cap(section: Section, chart: Chart, color: pw.Vec4, tint: float) -> pw.Mesh:
     region, mesh = section
-    overhang = OVERHANG * _width(region) if color[3] == 1 else 0.0  # a translucent one would show it as a dark line
+    overhang = OVERHANG * width(region) if color[3] == 1 else 0.0  # a translucent one would show it as a dark line
     polygons = (region.offset(overhang, JoinType.Miter) if overhang else region).to_polygons()
     positions = chart.origin + np.concatenate(polygons) @ chart.axes[:2]
     own = np.array(mesh.color[:3])
@@ -111,8 +116,3 @@ def _cap(section: Section, chart: Chart, color: pw.Vec4, tint: float) -> pw.Mesh
     rgb = (1 - tint) * np.array(color[:3]) + tint * own
     fields: dict[str, Any] = {"name": mesh.name, "lit": mesh.lit, "color": (*rgb, color[3]), "overhang": overhang}
     return Cap(geometry=pw.Geometry(positions, triangulate(polygons)), **fields)
-
-
-def _width(region: CrossSection) -> float:
-    left, bottom, right, top = region.bounds()
-    return float(max(right - left, top - bottom))

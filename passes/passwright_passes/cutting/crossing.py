@@ -1,4 +1,4 @@
-"""Where a plane meets a surface, as closed loops."""
+"""Where a plane meets a surface, as line segments."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 import passwright as pw
 
 from .plane import Plane
-from .weld import Labels, near_labels
+from .shells import topology
+from .solids import Solid
+from .weld import Mask
 
 
 class Chart(NamedTuple):
@@ -34,17 +36,18 @@ class Chart(NamedTuple):
 class Crossing:
     """One mesh against one plane."""
 
-    def __init__(self, mesh: pw.Mesh, chart: Chart) -> None:
-        self._mesh = mesh
+    def __init__(self, mesh: pw.Mesh, chart: Chart, counted: Mask | None) -> None:
+        """`counted` says which of the mesh's shells to cut, if not all."""
+        self._mesh, self._counted = mesh, counted
         self._linear = chart.axes @ mesh.transform[:3, :3]
         self._shift = chart.axes @ (mesh.transform[:3, 3] - chart.origin)
         self._height = mesh.geometry.positions @ self._linear[2] + self._shift[2]
 
     @classmethod
-    def of_solid(cls, parts: Sequence[pw.Mesh], chart: Chart) -> list["Crossing"]:
+    def of_solid(cls, solid: Solid, meshes: Sequence[pw.Mesh], chart: Chart) -> list["Crossing"]:
         """One for each part, all agreeing on which vertices lie in the plane."""
-        crossings = [cls(part, chart) for part in parts]
-        slack = float(chart.plane.slack(np.array([part.world_error for part in parts]).min(axis=0)))
+        crossings = [cls(meshes[part], chart, counted) for part, counted in solid.parts.items()]
+        slack = float(chart.plane.slack(np.array([meshes[part].world_error for part in solid.parts]).min(axis=0)))
         offsets = np.abs(np.concatenate([crossing._height for crossing in crossings]))
         # The two sides of a seam may differ by a rounding, so draw the line where no vertices are.
         doubtful = np.sort(np.r_[slack / 2, offsets[(offsets > slack / 2) & (offsets < slack)], slack])
@@ -53,15 +56,24 @@ class Crossing:
             crossing._height[np.abs(crossing._height) <= limit] = 0
         return crossings
 
-    def has_face_in_plane(self) -> bool:
+    def has_edge_in_plane(self) -> bool:
         level = self._height == 0
-        return bool(level.any() and (self._corners(level) == 3).any())
+        return bool(level.any() and (self._corners(level) >= 2).any())
 
     def segments(self, side: int) -> pw.Floats:
-        """(n, 2, 2): each face's piece of the outline, just off the plane on the kept (1) or removed (−1) side."""
+        """(n, 2, 2): each face's piece of the outline, just off the plane on the kept (1) or removed (−1) side.
+
+        They run counter-clockwise round a solid whose faces point outward.
+        """
         beyond = self._height > 0 if side > 0 else self._height < 0
         count = self._corners(beyond)
-        faces = self._mesh.geometry.triangles[np.flatnonzero((count == 1) | (count == 2))]
+        crossed = np.flatnonzero((count == 1) | (count == 2))
+        shells, fronts = topology(self._mesh.geometry)
+        if fronts is not None:
+            crossed = crossed[fronts[crossed]]
+        if shells and self._counted is not None:
+            crossed = crossed[self._counted[shells.of_face[crossed]]]
+        faces = self._mesh.geometry.triangles[crossed]
         here, following = beyond[faces], np.roll(faces, -1, axis=1)
         enters, leaves = ~here & beyond[following], here & ~beyond[following]
         # Both faces of an edge work from its near end to its far end, so they find the very same point.
@@ -70,49 +82,9 @@ class Crossing:
         positions = self._mesh.geometry.positions
         points = positions[near] + share[..., None] * (positions[far] - positions[near])
         segments: pw.Floats = (points.reshape(-1, 3) @ self._linear[:2].T + self._shift[:2]).reshape(-1, 2, 2)
-        return segments[:, ::-1] if self._mesh.flipped else segments
+        return segments[:, ::-1] if self._mesh.flipped == (side > 0) else segments
 
-    def _corners(self, marked: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    def _corners(self, marked: Mask) -> NDArray[np.uint8]:
         """How many of each face's corners are marked."""
         a, b, c = marked.view(np.uint8).take(self._mesh.geometry.triangles).T
         return np.asarray(a + b + c)
-
-
-def loops(segments: pw.Floats, oriented: bool) -> list[pw.Floats]:
-    """Chain segments end to start or, if they aren't `oriented`, by either end. Ends are numbered 2i and 2i + 1."""
-    if not len(segments):
-        return []
-    points = segments.reshape(-1, 2)
-    mates = _mates(points, oriented).tolist()
-    found, seen = [], [False] * len(segments)
-    for first in range(len(segments)):
-        loop, end = [], 2 * first
-        while not seen[end // 2]:
-            seen[end // 2] = True
-            loop.append(end)
-            end = mates[end ^ 1]
-        if len(loop) > 2:
-            found.append(points[loop])
-    return found
-
-
-def _mates(points: pw.Floats, oriented: bool) -> Labels:
-    """For each end, the one that it joins."""
-    labels = near_labels(points)
-    order = labels.argsort(kind="stable")
-    # Of the ends that meet at a point, the nth of one kind joins the nth of the other.
-    kind = (order if oriented else np.arange(len(order))) % 2
-    ends = [order[kind == 0], order[kind == 1]]
-    keys = [labels[own] << 32 | np.arange(len(own)) - labels[own].searchsorted(labels[own]) for own in ends]
-    _, first, second = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
-    mates = np.full(len(points), -1)
-    mates[ends[0][first]], mates[ends[1][second]] = ends[1][second], ends[0][first]
-
-    # A seam that was rounded differently on its two sides leaves gaps, and each is bridged the shortest way.
-    loose = np.flatnonzero(mates < 0)
-    while len(loose):
-        end, loose = loose[0], loose[1:]
-        others = loose[loose % 2 != end % 2] if oriented else loose
-        mate = others[np.abs(points[others] - points[end]).sum(axis=1).argmin()]
-        mates[end], mates[mate], loose = mate, end, loose[loose != mate]
-    return mates
