@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import passwright as pw
+from crafted_pictures import bmp, chunk, png, tga, tiff
 from passwright import limits
 from passwright.files.pictures import decode_picture, encode_picture
 
@@ -19,12 +20,17 @@ def whole_files():
     rgba = np.random.default_rng(0).integers(0, 256, (6, 7, 4), dtype=np.uint8)
     exif = Image.Exif()
     exif[0x0112] = 6
+    exif.update({282: 300, 283: 300, 315: "Ann", 33432: "All rights"})
     tags = {"exif": exif, "icc_profile": imagecodecs.cms_profile("adobergb")}
     files = {
         "a.npy": encode_picture(rgba, ".npy"),
         "deep.png": imagecodecs.png_encode(rgba * np.uint16(257)),
         "deep.tif": imagecodecs.tiff_encode(rgba * np.uint16(257), photometric="rgb", compression="lzw"),
         "float.tif": imagecodecs.tiff_encode(rgba / np.float32(255), photometric="rgb", extrasample=2, tile=(16, 16)),
+        "cmyka.tif": tiff([0, 255, 255, 0, 128], 8, 5, [1]),
+        "a.tga": tga([bytes(4)] * 5, 8, attributes=4),
+        "a.bmp": bmp([1, 2, 3], 32, (0xFF0000, 0xFF00, 0xFF, 0xFF000000)),
+        "hdr.png": png(rgba, 8, 6, chunk(b"cICP", bytes([9, 18, 0, 0])), chunk(b"iTXt", b"Author\0\0\0\0\0Ann")),
     }
     for name, mode in {"a.png": "P", "a.jpeg": "RGB", "a.webp": "RGBA", "a.tiff": "RGBA", "a.gif": "P"}.items():
         file = io.BytesIO()
@@ -70,5 +76,5 @@ def test_damage_never_escapes_as_another_error(name, monkeypatch):
             assert picture.pixels.shape[2] == 4
             assert np.isfinite(picture.pixels).all()
 
-    assert decode_picture(FILES[name], name).size == 6 * 7 * 4
+    assert decode_picture(FILES[name], name).shape[2] == 4
     read()

@@ -123,3 +123,26 @@ def test_a_saved_pipeline_and_an_animated_png_keep_16_bits(cpu, tmp_path):
     np.testing.assert_array_equal(loaded(tmp_path / "a.png"), DEEP, strict=True)
     with Image.open(tmp_path / "a.png") as image:
         assert image.n_frames == 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "render in.png -o out/in.png",
+        "render in.png --cache -o out/in.png",
+        "render empty.toml --input in.png -o out/in.png",
+        "render named.toml --frames 2 -o out/in.png",
+        "render named.toml --frames 1 -o out/##.png",
+        "batch in.png --jobs 1 -o out/",
+    ],
+)
+def test_the_command_line_keeps_the_depth_unless_told(bench, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("PASSWRIGHT_CACHE_DIR", str(tmp_path / "cache"))
+    stored(tmp_path / "in.png", DEEP)
+    bench.write("empty.toml", "")
+    bench.write("named.toml", 'input = "in.png"')
+    assert bench.run(*command.split(), "--device", "cpu").status == 0
+    (output,) = (tmp_path / "out").glob("*.png")
+    np.testing.assert_array_equal(loaded(output), DEEP, strict=True)
+    assert bench.run(*command.split(), "--device", "cpu", "--bits", "8").status == 0
+    assert loaded(output).dtype == np.uint8

@@ -59,6 +59,7 @@ def batch(
     fps: float | None = None,
     turntable: bool = False,
     quality: int | None = None,
+    bits: int | None = None,
     device: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -83,7 +84,7 @@ def batch(
     items = name_items(sources, frames, pattern, recipe.path.stem)
     refuse_overwriting((item.output for item in items), sources)
 
-    task = Task(recipe, path is None, time, frames, fps, turntable, quality)
+    task = Task(recipe, path is None, time, frames, fps, turntable, quality, bits)
     count = None if scheduler else min(cores() if jobs is None else jobs, len(items))
     with Workers(count, scheduler, device=device, plugins=recipe.plugins) as workers:
         settings, shared = _settings(task, items, device)

@@ -37,6 +37,7 @@ class Task:
     fps: float | None
     turntable: bool
     quality: int | None
+    bits: int | None
 
     def recipe_for(self, item: Item) -> Recipe:
         """Pictures are given to the renderer, so one load serves them all. A model is part of the scene."""
@@ -79,7 +80,7 @@ class Task:
         refuse_overwriting([item.output], loaded.files)
         frame = worker.renderer.render(loaded.pipeline, scene, time=timeline.time(item.frame or 0), inputs=inputs)
         make_folder(item.output.parent)
-        frame.save(item.output, quality=self.quality)
+        frame.save(item.output, quality=self.quality, bits=self.bits)
         short = ("some pixels had more layers than the limit, and were cut short",) if frame.cut_short else ()
         return Made((files if item.is_model else {}) | read | stamps([item.output]), (*frame.notes, *short))
 

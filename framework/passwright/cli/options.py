@@ -32,6 +32,9 @@ Turntable = Annotated[bool, Option("--turntable", help="Take the camera once rou
 Quality = Annotated[
     int | None, Option("--quality", metavar="Q", min=1, max=100, help="JPEG's quality. It also makes WebP lossy.")
 ]
+Bits = Annotated[
+    int | None, Option("--bits", metavar="N", help="Bits a channel: 8, 16, or 32 for floats. Left out: the input's.")
+]
 
 
 def parse_size(text: str | None) -> tuple[int, int] | None:

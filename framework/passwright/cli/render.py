@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from typer import Option
 
@@ -19,6 +19,13 @@ if TYPE_CHECKING:
     from ..renderer import Renderer
 
 
+class _Encoding(TypedDict):
+    """The options of `Frame.save`."""
+
+    quality: int | None
+    bits: int | None
+
+
 def render(
     file: options.File,
     output: Annotated[
@@ -31,6 +38,7 @@ def render(
     input: options.Input = None,
     allow: options.Allow = None,
     quality: options.Quality = None,
+    bits: options.Bits = None,
     depth: Annotated[Path | None, Option(metavar="OUT", help="Also write the depth: .npy, .png or .tif.")] = None,
     dump: Annotated[Path | None, Option(metavar="DIR", help="Also write every intermediate image.")] = None,
     time: options.Time = 0.0,
@@ -43,6 +51,7 @@ def render(
     from ..files.pictures import require_writable
 
     recipe = Recipe.of(file, plugins, overrides=settings, size=options.parse_size(size), input=input, allow=allow)
+    encoding = _Encoding(quality=quality, bits=bits)
     if frames or fps is not None or turntable:
         from ..animation import Timeline
 
@@ -50,15 +59,15 @@ def render(
         loaded = recipe.load()
         timeline = Timeline.of(loaded.pipeline, loaded.scene, start=time, frames=frames, fps=fps, turntable=turntable)
         default = f"{file.stem}.render.webp" if output is None else f"{file.stem}-####.png"
-        _animation(loaded, timeline, turntable, _destination(output, default), device, quality)
+        _animation(loaded, timeline, turntable, _destination(output, default), device, encoding)
         return
     path = _destination(output, f"{file.stem}.render.png")
     require_writable(path)
     if cache:
         _refuse({"--depth": depth, "--dump": dump}, "needs a render, and --cache stores only the finished picture")
-        _cached(recipe, path, device, time, quality)
+        _cached(recipe, path, device, time, encoding)
     else:
-        _still(recipe.load(), path, device, time, quality, depth, dump)
+        _still(recipe.load(), path, device, time, encoding, depth, dump)
 
 
 def _refuse(given: dict[str, object], reason: str) -> None:
@@ -77,7 +86,7 @@ def _prepare(outputs: list[Path], inputs: Iterable[Path]) -> None:
 
 
 def _still(
-    loaded: "Loaded", path: Path, device: str, time: float, quality: int | None, depth: Path | None, dump: Path | None
+    loaded: "Loaded", path: Path, device: str, time: float, encoding: _Encoding, depth: Path | None, dump: Path | None
 ) -> None:
     from ..files.pictures import require_writable, write_depth, write_picture
     from ..renderer import Renderer
@@ -94,7 +103,7 @@ def _still(
         if device == "auto" and renderer.device.name == "cpu":
             _compile_plugins(loaded, time)
         _prepare(outputs, loaded.files)
-        frame.save(path, quality=quality)
+        frame.save(path, **encoding)
         _report(frame.notes, frame.cut_short, f"{path} ({_size(frame)}) on {_driver(renderer)}")
     if depth:
         write_depth(depth, frame.depth)
@@ -104,7 +113,7 @@ def _still(
         images = {dump / f"{n:02}-{_file_name(step.label)}{path.suffix}": step.pixels for n, step in steps}
         _prepare(list(images), loaded.files)
         for name, pixels in images.items():
-            write_picture(name, pixels, quality)
+            write_picture(name, pixels, **encoding)
         terminal.say(f"wrote {terminal.counted(len(images), 'intermediate image')} in {dump}")
         made = {step.label for step in (frame.extras.steps or {}).values()}
         for technique in loaded.pipeline.passes:
@@ -127,18 +136,18 @@ def _compile_plugins(loaded: "Loaded", time: float) -> None:
         pass  # there is no OpenGL, or the pass is not for it: neither makes the CPU's frame wrong
 
 
-def _cached(recipe: Recipe, path: Path, device: str, time: float, quality: int | None) -> None:
+def _cached(recipe: Recipe, path: Path, device: str, time: float, encoding: _Encoding) -> None:
     from ..cache.store import RenderCache
 
     entry = RenderCache().entry(recipe, device, time)
     _prepare([path], entry.inputs)
-    entry.frame.save(path, quality=quality)
+    entry.frame.save(path, **encoding)
     source = "from the cache, rendered on" if entry.hit else "on"
     _report(entry.frame.notes, entry.frame.cut_short, f"{path} ({_size(entry.frame)}) {source} {entry.device}")
 
 
 def _animation(
-    loaded: "Loaded", timeline: "Timeline", turntable: bool, path: Path, device: str, quality: int | None
+    loaded: "Loaded", timeline: "Timeline", turntable: bool, path: Path, device: str, encoding: _Encoding
 ) -> None:
     from ..files import animations, pictures
     from ..renderer import Renderer
@@ -146,8 +155,8 @@ def _animation(
     one_file = not is_numbered(path) and path.suffix.lower() in animations.SUFFIXES
     if not one_file:
         pictures.require_writable(path)
-    paths = [path] if one_file else [numbered(path, number) for number in range(timeline.frames)]
-    _prepare(paths, loaded.files)
+    refuse_overwriting([path] if one_file else (numbered(path, n) for n in range(timeline.frames)), loaded.files)
+    make_folder(path.parent)
     scene = timeline.turning(loaded.scene) if turntable else loaded.scene
     notes: dict[str, None] = {}
     cut_short = 0
@@ -163,20 +172,20 @@ def _animation(
                 advance()
 
         if one_file:
-            animations.write_animation(path, frames(), min(max(timeline.fps, 0.01), 1000), quality)
+            animations.write_animation(path, frames(), min(max(timeline.fps, 0.01), 1000), **encoding)
         else:
-            _save_each(frames(), paths, quality)
+            _save_each(frames(), path, encoding)
         driver = _driver(renderer)
-    names = str(path) if one_file else f"{paths[0]} to {paths[-1]}"
+    names = str(path) if one_file else f"{numbered(path, 0)} to {numbered(path, timeline.frames - 1)}"
     length = f"{terminal.counted(timeline.frames, 'frame')} at {timeline.fps:.4g} a second"
     _report(notes, cut_short, f"{names} ({length}) on {driver}")
 
 
-def _save_each(frames: Iterable["Frame"], paths: list[Path], quality: int | None) -> None:
+def _save_each(frames: Iterable["Frame"], pattern: Path, encoding: _Encoding) -> None:
     """Save each frame while the next is rendered."""
     saving = []
-    for frame, path in zip(frames, paths, strict=True):
-        saving.append(frame.save_in_background(path, quality=quality))
+    for number, frame in enumerate(frames):
+        saving.append(frame.save_in_background(numbered(pattern, number), **encoding))
         if len(saving) > 2:
             saving.pop(0).result()
     for future in saving:
