@@ -177,6 +177,12 @@ def test_specular_glossiness_maps_may_mix_metal_and_paint(gltf, load):
     assert_allclose(load("a.glb", gltf)[0].texture.data, [[(255, 227, 157, 255), (200, 100, 50, 128)]] * 2, atol=1)
 
 
+def test_a_finish_that_is_not_valid_does_not_cost_the_model(gltf, load):
+    finish = {"metallicFactor": None, "roughnessFactor": math.nan, "metallicRoughnessTexture": {"index": -1}}
+    gltf.square(pbrMetallicRoughness={"baseColorFactor": [1, 0, 0, 1]} | finish)
+    assert load("a.glb", gltf)[0].color == (1, 0, 0, 1)
+
+
 def test_a_webp_texture_is_read_as_stored_whatever_its_orientation(gltf, load):
     exif = Image.Exif()
     exif[0x0112] = 3

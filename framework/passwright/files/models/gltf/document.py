@@ -4,11 +4,12 @@ An index is checked against its list where it is followed, by `item`.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError, WrapValidator
 from pydantic.alias_generators import to_camel
+from pydantic_core import PydanticUseDefault
 
 from ....errors import PasswrightError
 from ....types import Vec2, Vec3, Vec4
@@ -45,6 +46,17 @@ UNSEEN = {
     "MSFT_lod",  # a node's own mesh is its finest
 }
 KNOWN = SUPPORTED | REFINEMENTS | UNSEEN
+
+
+def _or_default(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
+
+
+#: For a value that seldom bears on the picture, so that an exporter's null or NaN in it doesn't cost the whole model.
+Lenient = Annotated[T, WrapValidator(_or_default)]
 
 
 class Part(BaseModel):
@@ -135,16 +147,16 @@ class TextureUse(Part):
 class MetallicRoughness(Part):
     color: Vec4 = Field(default=(1, 1, 1, 1), alias="baseColorFactor")
     texture: TextureUse | None = Field(default=None, alias="baseColorTexture")
-    metallic: float = Field(default=1, alias="metallicFactor")
-    roughness: float = Field(default=1, alias="roughnessFactor")
-    finish: TextureUse | None = Field(default=None, alias="metallicRoughnessTexture")
+    metallic: Lenient[float] = Field(default=1, alias="metallicFactor")
+    roughness: Lenient[float] = Field(default=1, alias="roughnessFactor")
+    finish: Lenient[TextureUse | None] = Field(default=None, alias="metallicRoughnessTexture")
 
 
 class SpecularGlossiness(Part):
     color: Vec4 = Field(default=(1, 1, 1, 1), alias="diffuseFactor")
     texture: TextureUse | None = Field(default=None, alias="diffuseTexture")
-    specular: Vec3 | None = Field(default=None, alias="specularFactor")
-    finish: TextureUse | None = Field(default=None, alias="specularGlossinessTexture")
+    specular: Lenient[Vec3 | None] = Field(default=None, alias="specularFactor")
+    finish: Lenient[TextureUse | None] = Field(default=None, alias="specularGlossinessTexture")
 
 
 class Material(Named):
