@@ -1,7 +1,8 @@
 """Set up what is missing, then render an example or run the checks. Needs only Python 3.11 or later.
 
-python run.py example          render examples/teapot.toml to out/teapot.png
-python run.py test [ARGS...]   lint, type-check and test; with ARGS, only `pytest ARGS`
+python run.py example            render examples/teapot.toml to out/teapot.png
+python run.py test [ARGS...]     lint, type-check and test; with ARGS, only `pytest ARGS`
+python run.py lowest [ARGS...]   `pytest ARGS` with each dependency at the lowest version that pyproject.toml allows
 """
 
 import hashlib
@@ -16,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+LOWEST = VENV / "lowest"
 
 MESA = ["libegl1", "libgl1", "libgl1-mesa-dri", "libglx-mesa0"]
 # Programs that the tests drive, with their Debian packages: the viewer runs in a real window, the report in a browser.
@@ -70,6 +72,19 @@ def example() -> None:
     run(BIN / "passwright", "render", "examples/teapot.toml", "-o", "out/teapot.png")
 
 
+def lowest(arguments: list[str]) -> None:
+    """In an environment of its own, which uv fills, since pip can't resolve to the lowest versions."""
+    python = LOWEST / BIN.name / "python"
+    if not shutil.which("uv", path=python.parent):
+        venv.create(LOWEST, with_pip=True)
+        run(python, "-m", "pip", "install", "--quiet", "uv")
+    # --upgrade resolves afresh, so a bound that was lowered is tested too.
+    options = ["--quiet", "--upgrade", "--resolution", "lowest-direct", "--editable", ".[view,dask,test]"]
+    run(python, "-m", "uv", "pip", "install", "--python", python, *options)
+    # Another numba would replace the compiled kernels of the usual environment.
+    run(python, "-m", "pytest", "-q", *arguments, NUMBA_CACHE_DIR=str(LOWEST / "kernels"))
+
+
 def test(arguments: list[str]) -> None:
     install(".[dev]")
     install_system_packages()
@@ -93,5 +108,7 @@ if __name__ == "__main__":
         example()
     elif sys.argv[1:2] == ["test"]:
         test(sys.argv[2:])
+    elif sys.argv[1:2] == ["lowest"]:
+        lowest(sys.argv[2:])
     else:
         sys.exit(__doc__)
