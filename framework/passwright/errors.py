@@ -18,6 +18,10 @@ class CompileError(PasswrightError):
     """GLSL that a driver refused."""
 
 
+class ContextLostError(PasswrightError):
+    """The GPU was reset. Its renderer is of no more use, but a new one may work."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else a few that exist."""
     names = sorted(set(known))

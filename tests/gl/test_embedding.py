@@ -8,7 +8,7 @@ import pytest
 
 import passwright as pw
 from flat_scenes import FLAT, render, sheet
-from passwright.gl.context import _standalone
+from passwright.gl import binding
 
 pytestmark = pytest.mark.gl
 
@@ -20,7 +20,7 @@ class Halve(pw.ImagePass):
 
 @pytest.fixture
 def context():
-    made = _standalone(int(pw.Renderer("gl").device.name[3:]))
+    made = moderngl.create_context(standalone=True, context=binding._open(int(pw.Renderer("gl").device.name[3:])))
     yield made
     assert made.error == "GL_NO_ERROR"
     made.__exit__(None, None, None)

@@ -4,20 +4,18 @@ import collections
 import copy
 import os
 import re
-import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Self
 
 import moderngl
 
-from ..errors import PasswrightError
-from . import egl, native
+from ..errors import ContextLostError, PasswrightError
+from . import binding, egl, native
 from .host import lent_state
 
-# NVIDIA gives exactly the version asked for, so the highest comes first.
-VERSIONS = (460, 450, 430, 410, 330)
+LOST = "GL_CONTEXT_LOST"
 _SOFTWARE = re.compile(r"llvmpipe|softpipe|swrast|swiftshader|software|basic render", re.IGNORECASE)
 
 _opening = threading.RLock()  # drivers start up unsafely when two threads race to be first
@@ -46,14 +44,18 @@ class Context:
         #: A third, under which nothing is freed by itself.
         self.unmanaged = _handle(given, None)
         self._given = given
-        self._loader = self.gl.mglo._context
+        loader = self.gl.mglo._context
+        # A window's context is its toolkit's to make current.
+        windowed = not getattr(loader, "standalone", owned)
+        self._binder = None if windowed else loader if owned else binding.second_handle(loader)
         self.lock = threading.RLock()
-        self._entered = False
+        self._entered = self._closed_lost = False
         self._egl_context: int | None = None
         with self._bound():
-            self._egl_context = egl.current()
-            self.native = native.Native(self._loader.load_opengl_function)
+            self._egl_context = egl.current() if binding.USES_EGL else None
+            self.native = native.Native(loader.load_opengl_function)
             self.info: dict[str, Any] = self.gl.info
+            self._probe: moderngl.Framebuffer | None = self.gl.framebuffer(self.gl.renderbuffer((1, 1), 1))
         self.version: int = self.gl.version_code
         self.description = f"{self.info['GL_RENDERER']}, OpenGL {self.info['GL_VERSION']}"
         self.software = _SOFTWARE.search(self.info["GL_RENDERER"]) is not None
@@ -63,18 +65,13 @@ class Context:
     def create(cls, index: int) -> Self:
         """A headless context on one device."""
         refuse_after_fork()
-        store: Any = vars(moderngl)["_store"]
         with _opening:
-            restore, default = egl.set_aside(), store.default_context
+            given = binding.create(index)
             try:
-                given = _standalone(index)
-                context = cls(given, f"gl:{index}", owned=True)
-                context._loader.__exit__(None, None, None)
-                return context
-            finally:
-                store.default_context = default  # moderngl.get_context() must go on giving the caller's
-                if restore:
-                    restore()
+                return cls(given, f"gl:{index}", owned=True)
+            except BaseException:
+                binding.release(given)
+                raise
 
     @classmethod
     def borrow(cls, given: moderngl.Context) -> Self:
@@ -97,17 +94,24 @@ class Context:
             if self._entered:
                 yield
                 return
+            if self._closed_lost:
+                raise self._loss()
             if not self.usable:
                 raise PasswrightError("this renderer is closed" if self.closed else "its context has been released")
             with self._bound():
                 if not self.native.get_string(native.VERSION):
+                    if self.owned or self.gl.error == LOST:
+                        raise self._loss()
                     raise PasswrightError("the OpenGL context is not current on this thread, and can't be made so")
                 with self._parked() if self.owned else lent_state(self.gl, self.native):
                     self._entered = True
                     try:
                         yield
                         self.check()
-                    except moderngl.Error as error:
+                    except Exception as error:
+                        self.require_alive()  # a lost context also fails to compile, allocate or map
+                        if not isinstance(error, moderngl.Error):
+                            raise
                         self.check()
                         raise PasswrightError(f"OpenGL failed on {self.description}: {error}") from error
                     finally:
@@ -117,10 +121,20 @@ class Context:
 
     def check(self) -> None:
         """Raise any error since the last check."""
-        if (error := self.gl.error) != "GL_NO_ERROR":
+        if (error := self.gl.error) == LOST:
+            raise self._loss()
+        if error != "GL_NO_ERROR":
             self.gl.clear_errors()
             problem = "ran out of memory" if error == "GL_OUT_OF_MEMORY" else f"reported {error}"
             raise PasswrightError(f"OpenGL {problem} on {self.description}")
+
+    def require_alive(self) -> None:
+        """Wait for the GPU to answer. After a reset, a context may ignore every call and report no error."""
+        if self._probe is not None:
+            pixel = bytearray(4)
+            self._probe.read_into(pixel, components=4)
+            if not pixel[3]:  # a target that has no alpha reads as opaque, whatever it holds
+                raise self._loss() from None
 
     def close(self, last_words: Callable[[], object] = lambda: None) -> None:
         """Run `last_words` while the context still works, free what was dropped, and end it."""
@@ -132,27 +146,22 @@ class Context:
             try:
                 with self.current():
                     last_words()
+                    self._probe = None
+            except ContextLostError:
+                self._closed_lost = True  # frames that it took with it say so when they are read
             finally:
                 self.closed = True
                 if self.owned:
-                    self._given.release()
+                    binding.release(self._given)
 
-    @contextmanager
-    def _bound(self) -> Iterator[None]:
-        """Objects never check which context is current, and leaving an EGL one leaves none."""
-        # A window's context has no handle of ours, and is its toolkit's to make current.
-        windowed = not getattr(self._loader, "standalone", self.owned)
-        if windowed or (self._egl_context is not None and egl.current() == self._egl_context):
-            yield
-            return
-        restore = egl.set_aside()
-        self._loader.__enter__()
-        try:
-            yield
-        finally:
-            self._loader.__exit__(None, None, None)
-            if restore:
-                restore()
+    def _loss(self) -> ContextLostError:
+        return ContextLostError(f"{self.description} doesn't answer: its context was lost, as when a GPU is reset")
+
+    def _bound(self) -> AbstractContextManager[None]:
+        """Objects never check which context is current."""
+        if self._binder is None or (self._egl_context is not None and egl.current() == self._egl_context):
+            return nullcontext()
+        return binding.entered(self._binder)
 
     @contextmanager
     def _parked(self) -> Iterator[None]:
@@ -169,17 +178,3 @@ def _handle(context: Any, gc_mode: str | None) -> Any:
     handle = copy.copy(context)
     handle.gc_mode, handle._objects = gc_mode, collections.deque()
     return handle
-
-
-def _standalone(index: int) -> moderngl.Context:
-    # Otherwise zink 22.3 on a CPU bakes uniforms into compute shaders, and runs them with stale values.
-    os.environ.setdefault("ZINK_INLINE_UNIFORMS", "false")
-    # EGL hands out every GL function, so a server needs no libGL, nor the X libraries under it.
-    linux: dict[str, Any] = {"backend": "egl", "device_index": index, "libgl": egl.LIBRARY, "libegl": egl.LIBRARY}
-    failure = ""
-    for version in VERSIONS:
-        try:
-            return moderngl.create_context(version, standalone=True, **(linux if sys.platform == "linux" else {}))
-        except Exception as error:  # glcontext raises nothing narrower
-            failure = str(error)  # the exception itself would hold this frame, and its callers' renderer, in a cycle
-    raise PasswrightError(f"gl:{index} doesn't open with OpenGL 3.3: {failure}")

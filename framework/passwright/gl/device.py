@@ -38,6 +38,7 @@ class GlDevice:
                 self.resources.age()
             if into is not None:
                 self._present(lease.texture, into)
+                self.context.require_alive()
             self.keep(storage := GpuStorage(self, lease))
         return Frame(storage, extras)
 

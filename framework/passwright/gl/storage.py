@@ -41,6 +41,7 @@ class GpuStorage:
     def texture(self) -> moderngl.Texture:
         """The frame itself. It stays as it is for as long as it or the frame is held, and needs no release."""
         with self._device.context.current():
+            self._device.context.require_alive()
             # A second handle, which keeps this frame alive and can't free the pool's texture.
             handle: Any = copy.copy(self._resident())
             handle.extra, handle.release, handle.ctx = self, lambda: None, self._device.context.unmanaged

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..checker.verdict import Verdict
-from ..errors import PasswrightError
+from ..errors import ContextLostError, PasswrightError
 from ..scene.scene import Scene
 from ..strategies import Example
 from ..technique.base import Pass
@@ -139,6 +139,8 @@ def _makes_a_difference(examiner: Examiner, example: Example, kind: type[Pass]) 
         rest, scene = [technique for technique in rest if isinstance(technique, ImagePass)], Scene()
     try:
         without = examiner.render(Example(pipeline.replace(passes=rest), scene, moment), "gl").pixels
+    except ContextLostError:
+        raise
     except PasswrightError:  # what is left can't stand without it, so there is nothing to compare with
         return False
     made = examiner.render(example, "gl").pixels

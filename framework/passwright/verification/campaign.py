@@ -112,17 +112,18 @@ class Campaign:
         if name == "cpu":
             raise PasswrightError("verify tests GLSL, so it needs an OpenGL device; it tests the cpu device as well")
         name = "gl" if name == "auto" else name
-        if scheduler is None and jobs == 1:
-            with Renderer(name) if isinstance(device, str) else contextlib.nullcontext(device) as renderer:
-                examiner = Examiner(renderer, self.precision)
-                for batch in batches:
-                    yield batch, run_batch(examiner, batch), "", describe_driver(renderer)
+        here = scheduler is None and jobs == 1
+        if here and not isinstance(device, str):
+            examiner = Examiner(device, self.precision)
+            for batch in batches:
+                yield batch, run_batch(examiner, batch), "", describe_driver(device)
             return
         with Workers(jobs, scheduler, device=name, plugins=self.plugins) as workers:
             for outcome in workers.map(functools.partial(_run_on_worker, self.precision), batches):
-                if outcome.result is None:
+                tally = Tally(unverified=f"twice on the same examples, {outcome.error}") if outcome.lost else None
+                if (tally := tally or outcome.result) is None:
                     raise PasswrightError(str(outcome.error))
-                yield outcome.item, outcome.result, outcome.worker, outcome.device
+                yield outcome.item, tally, "" if here else outcome.worker, outcome.device
 
 
 def describe_driver(renderer: Renderer) -> str:

@@ -13,7 +13,7 @@ from ..checker.steps import Judge
 from ..checker.verdict import Verdict
 from ..color import premultiplied
 from ..cpu.device import CpuDevice
-from ..errors import PasswrightError
+from ..errors import ContextLostError, PasswrightError
 from ..frame import Frame
 from ..pipeline import Pipeline
 from ..plan.job import Planner
@@ -67,6 +67,8 @@ class Examiner:
         for route in routes:
             try:
                 verdict, finding = (None, hearing.try_laws(route)) if route.test == "laws" else hearing.try_route(route)
+            except ContextLostError:
+                raise  # every later example would seem to fail too, and shrinking could reset the GPU again and again
             except Exception as error:
                 problem = str(error) if isinstance(error, PasswrightError) else f"{type(error).__name__}: {error}"
                 verdict, finding = None, Finding(example, route, problem)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .. import loose
 from ..config.recipe import several_paths
-from ..errors import PasswrightError
+from ..errors import ContextLostError, PasswrightError
 
 if TYPE_CHECKING:
     from ..registry import Plugins
@@ -49,20 +49,34 @@ class Worker:
 
     def run(self, function: "Callable[[Worker, Item], Result]", item: Item) -> "Outcome[Item, Result]":
         result = error = None
+        lost = False
         try:
-            result = function(self, item)
+            result = self._attempt(function, item)
         except SetupError:
             raise
         except PasswrightError as problem:
-            error = str(problem)
+            error, lost = str(problem), isinstance(problem, ContextLostError)
         except Exception as problem:
             error = "out of memory" if isinstance(problem, MemoryError) else f"{type(problem).__name__}: {problem}"
         device = self.renderer.device if "renderer" in vars(self) else None
-        return Outcome(item, result, error, self.name, f"{device.name} ({device.description})" if device else "")
+        driver = f"{device.name} ({device.description})" if device else ""
+        if lost:
+            self.close()
+        return Outcome(item, result, error, self.name, driver, lost)
+
+    def _attempt(self, function: "Callable[[Worker, Item], Result]", item: Item) -> Result:
+        """A reset takes every context on the GPU, so the item may be innocent, and gets a second try."""
+        try:
+            return function(self, item)
+        except ContextLostError:
+            self.close()
+        return function(self, item)
 
     def close(self) -> None:
-        if "renderer" in vars(self):
-            self.renderer.close()
+        """Drop the renderer and all that was kept. The next item would get new ones."""
+        self.kept.clear()
+        if renderer := vars(self).pop("renderer", None):
+            renderer.close()
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,7 @@ class Outcome(Generic[Item, Result]):
     error: str | None = None
     worker: str = ""
     device: str = ""  # the worker's driver, for people
+    lost: bool = False  # whether the error is that it lost a new renderer's context too
 
 
 def choose_device(device: str, rank: int) -> str:
