@@ -17,7 +17,7 @@ def is_metallic(specular: Floats) -> bool:
 def base_color(diffuse: Floats, specular: Floats) -> Floats:
     """From two linear pictures, (height, width, 3), to a third."""
     colors = np.empty(diffuse.shape, np.float32)
-    height, width, _ = colors.shape
+    height, width = diffuse.shape[:2]
     in_bands(lambda rows: np.copyto(colors[rows], _converted(diffuse[rows], specular[rows])), height, width)
     return colors
 
