@@ -80,6 +80,7 @@ class Extras:
     timings: Mapping[int, float] | None = None  # seconds, likewise
     cut_short: int = 0  # output pixels that had more fragments than a draw's limit on layers
     notes: tuple[str, ...] = field(default=())
+    pass_notes: tuple[str, ...] = ()  # about the scene, and so the same on every device; the renderer adds them
 
 
 class Frame:
@@ -134,8 +135,8 @@ class Frame:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the device did otherwise than asked, such as using another method."""
-        return self.extras.notes
+        """What may surprise: that the device used another method, say, or that a cut removed everything."""
+        return self.extras.notes + self.extras.pass_notes
 
     @property
     def texture(self) -> "moderngl.Texture":

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from .errors import PasswrightError
@@ -78,10 +79,10 @@ class Renderer:
             if self._automatic:
                 self.device = self._able_device(job)
             if self._gl and self.device is self._gl:
-                return with_origin(self._gl.run(job, into), job)
+                return _finished(self._gl.run(job, into), job)
             if into is not None or any(hasattr(image, "glo") for image in job.inputs.values()):
                 raise PasswrightError("ModernGL textures and framebuffers need Renderer(context=...)")
-            return with_origin(self.device.run(job), job)
+            return _finished(self.device.run(job), job)
 
     def close(self) -> None:
         """Free the device. Frames stay valid, and closing twice does no harm."""
@@ -109,6 +110,13 @@ class Renderer:
                     return self._gl
         assert self._cpu is not None
         return self._cpu
+
+
+def _finished(frame: Frame, job: Job) -> Frame:
+    """A device's frame, with what depends on no device."""
+    if job.plan.notes:
+        frame.extras = replace(frame.extras, pass_notes=job.plan.notes)
+    return with_origin(frame, job)
 
 
 def _cpu() -> Device:

@@ -1,6 +1,6 @@
 """Cutting the scene with one plane."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -37,6 +37,11 @@ class ClipPlane(Cut):
 
     def boundary_planes(self) -> list[Plane]:
         return [Plane(self.point, self.normal)]
+
+    def translated(self, offset: pw.Floats) -> Self:
+        # The point may be anywhere in the plane, and the one nearest the new origin rounds least.
+        normal = np.array(self.normal)
+        return self.replace(point=normal * ((self.point + offset) @ normal / (normal @ normal)))
 
     @pw.Law
     def opposite_planes_partition_the_fragments_off_the_plane(self, trial: "pw.Trial") -> None:

@@ -1,6 +1,8 @@
 """Cutting the scene with the six faces of a box."""
 
-from typing import Literal, Self
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -8,6 +10,7 @@ from pydantic import Field, model_validator
 import passwright as pw
 
 from .cutting.base import Cut
+from .cutting.extent import bounds
 from .cutting.plane import Plane, Point
 
 AXES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
@@ -39,6 +42,31 @@ class SectionBox(Cut):
         if not np.less(self.low, self.high).all():
             raise pw.PasswrightError(f"high {self.high} must be above low {self.low} along every axis", ("high",))
         return self
+
+    @classmethod
+    def defaults_for(cls, meshes: Sequence[pw.Mesh], given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A box with a corner at the model's centre, which opens the model toward +x, +y and +z."""
+        if {"low", "high"} <= given.keys():
+            return {}
+        least, most = bounds(meshes)
+        size, centre = most - least, (least + most) / 2
+        margin = float(size.max()) or 1.0
+        low, high = least - margin, most + margin
+        if given.keys() & {"low", "high"}:  # the other corner is out of the way
+            with suppress(TypeError, ValueError):  # validation says what is wrong with it
+                low = np.minimum(low, np.array(given.get("high", high), float) - margin)
+                high = np.maximum(high, np.array(given.get("low", low), float) + margin)
+            return {"low": low.tolist(), "high": high.tolist()}
+        # An eighth of the model's box may be empty, as for an L; a half never is.
+        keep = "outside" if given.get("keep") == "outside" else "inside"
+        for halved in size > size.max() / 1024, np.arange(3) == size.argmax():
+            corners = (
+                (np.where(halved, centre, low), high) if keep == "outside" else (low, np.where(halved, centre, high))
+            )
+            box = {"low": corners[0].tolist(), "high": corners[1].tolist()}
+            if not SectionBox(keep=keep, **box).notes_on(meshes):
+                break
+        return box
 
     def reference(self, f: pw.Fragments) -> None:
         behind = np.array([wall.behind(f) for wall in self.boundary_planes()])

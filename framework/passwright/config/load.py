@@ -74,10 +74,12 @@ def load_with_files(
 def load_recipe(recipe: Recipe, files: set[Path]) -> Loaded:
     outline, registry = _outline(recipe, files)
     assets = Assets(files, recipe.allow)
-    if kind_of(recipe.path) == "model" and not outline.camera.values.keys() & {"up", "use"}:
+    bare = kind_of(recipe.path) == "model"
+    if bare and not outline.camera.values.keys() & {"up", "use"}:
         outline.camera.set("up", assets.model(outline.meshes[0]).up, Place(""))
-    pipeline = _pipeline(outline, registry, assets)
-    scene = Scene(_meshes(outline, assets), _camera(outline.camera, assets))
+    model = _meshes(outline, assets) if bare else None
+    pipeline = _pipeline(outline, registry, assets, model)
+    scene = Scene(_meshes(outline, assets) if model is None else model, _camera(outline.camera, assets))
     _require_triangles(assets, pipeline, scene)
     _check_wiring(outline, pipeline, scene)
     return Loaded(pipeline, scene, frozenset(files), registry)
@@ -85,7 +87,8 @@ def load_recipe(recipe: Recipe, files: set[Path]) -> Loaded:
 
 def load_passes(recipe: Recipe, files: set[Path]) -> tuple[Pass, ...]:
     """Check what can be checked without reading a model."""
-    return _pipeline(*_outline(recipe, files), Assets(files, recipe.allow)).passes
+    unread = () if kind_of(recipe.path) == "model" else None
+    return _pipeline(*_outline(recipe, files), Assets(files, recipe.allow), unread).passes
 
 
 def _outline(recipe: Recipe, files: set[Path]) -> tuple[Outline, Registry]:
@@ -147,8 +150,8 @@ def _set_input(outline: Outline, source: Any) -> None:
     table.set("file", source, place)
 
 
-def _pipeline(outline: Outline, registry: Registry, assets: Assets) -> Pipeline:
-    passes = [build_pass(table, registry, assets) for table in outline.passes]
+def _pipeline(outline: Outline, registry: Registry, assets: Assets, model: Sequence[Mesh] | None) -> Pipeline:
+    passes = [build_pass(table, registry, assets, model) for table in outline.passes]
     settings = dict(outline.settings.values)
     if "input" in settings:
         settings["input"] = assets.picture(outline.settings, "input")

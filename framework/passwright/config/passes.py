@@ -1,19 +1,23 @@
 """From a `[[pass]]` table to a pass."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, get_args
 
 from ..errors import PasswrightError
 from ..registry import Registry
+from ..scene.mesh import Mesh
 from ..technique.base import Pass
 from ..technique.calling import blaming
 from ..technique.parameters import IMAGE_NAME
 from .assets import Assets
+from .recipe import several
 from .table import Table
 
 
-def build_pass(table: Table, registry: Registry, assets: Assets) -> Pass:
+def build_pass(table: Table, registry: Registry, assets: Assets, model: Sequence[Mesh] | None = None) -> Pass:
+    """`model` holds the meshes of a model that is rendered by itself, to which the pass may fit its defaults."""
     fields = dict(table.values)
     use = fields.pop("use", None)
     if not isinstance(use, str):
@@ -31,7 +35,7 @@ def build_pass(table: Table, registry: Registry, assets: Assets) -> Pass:
             assets.files.update(paths := table.paths(key))
             fields[key] = paths if isinstance(fields[key], list) else paths[0]
     with table.blamed():
-        technique = _construct(kind, fields)
+        technique = _construct(kind, fields, model)
         with blaming(technique):
             assets.files.update(technique.source().files)
     return technique
@@ -43,10 +47,18 @@ def _holds_paths(annotation: Any) -> bool:
     return any(map(_holds_paths, get_args(annotation)))
 
 
-def _construct(kind: type[Pass], fields: dict[str, Any]) -> Pass:
+def _construct(kind: type[Pass], fields: dict[str, Any], model: Sequence[Mesh] | None) -> Pass:
     try:
-        return kind(**fields)
+        return kind(**(fields if model is None else _fitted(kind, fields, model)))
     except (PasswrightError, MemoryError):
         raise
     except Exception as error:  # from a validator of the pass's author
         raise PasswrightError(f"pass {kind.name!r}: {type(error).__name__}: {error}") from error
+
+
+def _fitted(kind: type[Pass], fields: dict[str, Any], model: Sequence[Mesh]) -> dict[str, Any]:
+    """The fields, with the pass's defaults for this model in place of those that are neither given nor animated."""
+    names, tracks = several(fields.get("meshes")), fields.get("animate")
+    chosen = [mesh for mesh in model if not names or any(map(mesh.is_named, names))]
+    defaults = kind.defaults_for(chosen, fields).items()
+    return {key: value for key, value in defaults if not (isinstance(tracks, dict) and key in tracks)} | fields

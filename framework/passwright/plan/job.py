@@ -10,9 +10,9 @@ from ..errors import PasswrightError, suggest
 from ..pipeline import Pipeline
 from ..scene.camera import View
 from ..scene.picture import as_picture
-from ..scene.scene import Meshes, Names, Scene
-from ..types import Floats, Size
-from .centring import centred
+from ..scene.scene import Names, Scene
+from ..types import Floats, Size, Vec3
+from .centring import World
 from .selection import drawn_names
 from .steps import Plan
 from .wiring import START, make_plan
@@ -43,12 +43,11 @@ class Job:
 
 
 class _Planned(NamedTuple):
-    pipeline: Pipeline
-    meshes: Meshes
+    world: World
+    origin: Vec3
     rest: object
     plan: Plan
     offset: Floats | None
-    drawn: Names
 
 
 class Planner:
@@ -81,9 +80,14 @@ class Planner:
         pipeline, meshes = pipeline.at(time), scene.meshes.at(time)
         sizes = {name: tuple(image.size) for name, image in images.items()}
         last = self._last
-        if last is None or last.pipeline is not pipeline or last.meshes is not meshes or last.rest != (sizes, kept):
-            world = centred(pipeline, meshes)
-            plan = make_plan(world.pipeline, world.meshes, sizes, kept)
-            drawn = drawn_names(pipeline.passes)
-            last = self._last = _Planned(pipeline, meshes, (sizes, kept), plan, world.offset, drawn)
-        return Job(last.plan, scene, float(time), images, kept, last.offset, last.drawn)
+        if last and last.world.pipeline is pipeline and last.world.meshes is meshes:
+            world = last.world
+        else:
+            world = World(pipeline, meshes, drawn_names(pipeline.passes))
+        width, height = pipeline.size or sizes.get(START) or pipeline.frame_size
+        origin = world.origin(scene, width / height, time)
+        if last is None or last.world is not world or (last.origin, last.rest) != (origin, (sizes, kept)):
+            pipeline, meshes, offset = world.about(origin)
+            plan = make_plan(pipeline, meshes, sizes, kept)
+            last = self._last = _Planned(world, origin, (sizes, kept), plan, offset)
+        return Job(last.plan, scene, float(time), images, kept, last.offset, world.drawn)

@@ -73,6 +73,14 @@ class Pass(Animated):
         members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
         return tuple(member for member in members.values() if isinstance(member, Law))
 
+    @classmethod
+    def defaults_for(cls, meshes: Sequence[Mesh], given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Defaults that suit a model which is rendered by itself, where nobody has written down its place or size.
+
+        `meshes` are those that the pass applies to. The parameters that were `given`, not yet validated, win.
+        """
+        return {}
+
     def boundary_planes(self) -> Sequence[tuple[Vec3, Vec3]]:
         """A point and a normal for each plane where the result jumps. Generated faces cross them and lie in them."""
         return ()

@@ -1,7 +1,9 @@
 """Passes that decide what a fragment is."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from ..scene.mesh import Mesh
 from .base import MeshNames, Pass
 from .fragments import Fragments
 
@@ -32,6 +34,10 @@ class SurfacePass(Pass):
     def alpha_cutoff(self) -> float | None:
         """The alpha below which this pass discards, if it has one. Mip levels keep their coverage under it."""
         return None
+
+    def notes_on(self, meshes: Sequence[Mesh]) -> Sequence[str]:
+        """Lines for `frame.notes` about what this pass does to `meshes`, the ones that it applies to."""
+        return ()
 
     def render_cpu(self, f: Fragments) -> None:
         """A faster way than the reference, held to the same ranges as the GPU.

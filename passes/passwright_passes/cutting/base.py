@@ -1,12 +1,13 @@
 """The base of the passes that cut with planes."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
 import passwright as pw
 
+from .extent import bounds, reaches
 from .plane import Plane
 
 
@@ -25,6 +26,25 @@ class Cut(pw.SurfacePass):
     def keeps_any(self) -> bool:
         """Whether it is enough to be in front of one plane, instead of all."""
         return False
+
+    @classmethod
+    def defaults_for(cls, meshes: Sequence[pw.Mesh], given: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {} if "point" in given else {"point": bounds(meshes).mean(axis=0).tolist()}
+
+    def notes_on(self, meshes: Sequence[pw.Mesh]) -> Sequence[str]:
+        kept = list(self.boundary_planes())
+        removed = [plane.opposite() for plane in kept]
+        # One side is in front of all its planes at once, and the other in front of any one.
+        if self.keeps_any():
+            keeps = any(reaches(meshes, [plane], walls=True) for plane in kept)
+            removes = reaches(meshes, removed, walls=False)
+        else:
+            keeps = reaches(meshes, kept, walls=True)
+            removes = any(reaches(meshes, [plane], walls=False) for plane in removed)
+        if (keeps and removes) or self.contribute(meshes):  # a box may lie wholly within a solid
+            return ()
+        where = " and ".join(self.points)
+        return [f"the cut removes {'nothing' if keeps else 'everything'}; move its {where} to where the meshes are"]
 
     def translated(self, offset: pw.Floats) -> Self:
         return self.replace(**{name: getattr(self, name) + offset for name in self.points})

@@ -9,7 +9,7 @@ from manifold3d import CrossSection, OpType
 
 import passwright as pw
 
-from .weld import Labels, components, edge_keys, weld_ends
+from .weld import Labels, Mask, components, edge_keys, weld_ends
 
 SLIVER = 2.0**-20  # a region whose mean thickness is under this share of its width is only rounding
 
@@ -28,6 +28,7 @@ class _Graph(NamedTuple):
     points: pw.Floats
     edges: Labels  # (n, 2), indices of points
     net: Labels  # how many segments run along each edge, less those that run back
+    two_way: Mask  # whether some run each way
 
     @classmethod
     def of(cls, segments: pw.Floats) -> "_Graph":
@@ -37,7 +38,7 @@ class _Graph(NamedTuple):
         start, end = ends[ends[:, 0] != ends[:, 1]].T
         keys, edge = np.unique(edge_keys(start, end), return_inverse=True)
         net = np.bincount(edge, np.sign(end - start)).astype(np.int64)
-        return cls(points, np.column_stack([keys >> 32, keys & 0xFFFFFFFF]), net)
+        return cls(points, np.column_stack([keys >> 32, keys & 0xFFFFFFFF]), net, np.abs(net) < np.bincount(edge))
 
     def degree(self) -> Labels:
         return np.bincount(self.edges.ravel(), minlength=len(self.points))
@@ -48,7 +49,7 @@ class _Graph(NamedTuple):
         return (arriving - leaving).astype(np.int64)
 
     def only(self, edges: Labels) -> "_Graph":
-        return _Graph(self.points, self.edges[edges], self.net[edges])
+        return _Graph(self.points, self.edges[edges], self.net[edges], self.two_way[edges])
 
 
 def contours(segments: pw.Floats, widest_gap: float, grazing: bool) -> list[Contour]:
@@ -69,7 +70,8 @@ def contours(segments: pw.Floats, widest_gap: float, grazing: bool) -> list[Cont
     for name, edges in zip(names.tolist(), np.split(order, firsts[1:]), strict=False):
         own = graph.only(edges)
         contour = None if name in damaged else _by_winding(own)
-        if contour is None and (name in damaged or not grazing):
+        ridge = grazing and (name not in damaged or own.two_way.all())
+        if contour is None and not ridge:
             contour = _by_enclosure(own, name in mixed)
         if contour:
             found.append(contour)
@@ -101,7 +103,8 @@ def _bridged(graph: _Graph, widest_gap: float) -> _Graph:
     if not bridges:
         return graph
     edges = np.concatenate(bridges)
-    return _Graph(graph.points, np.r_[graph.edges, edges], np.r_[graph.net, graph.surplus()[edges[:, 0]]])
+    net, two_way = np.r_[graph.net, graph.surplus()[edges[:, 0]]], np.r_[graph.two_way, np.zeros(len(edges), bool)]
+    return _Graph(graph.points, np.r_[graph.edges, edges], net, two_way)
 
 
 def _by_winding(graph: _Graph) -> Contour | None:
