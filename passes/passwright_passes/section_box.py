@@ -58,7 +58,7 @@ class SectionBox(Cut):
                 high = np.maximum(high, np.array(given.get("low", low), float) + margin)
             return {"low": low.tolist(), "high": high.tolist()}
         # An eighth of the model's box may be empty, as for an L; a half never is.
-        keep = "outside" if given.get("keep") == "outside" else "inside"
+        keep: Literal["inside", "outside"] = "outside" if given.get("keep") == "outside" else "inside"
         for halved in size > size.max() / 1024, np.arange(3) == size.argmax():
             corners = (
                 (np.where(halved, centre, low), high) if keep == "outside" else (low, np.where(halved, centre, high))

@@ -82,7 +82,7 @@ def _simple_border(faces: Labels) -> Labels | None:
     paired = keys[1:] ^ keys[:-1] == 1
     lone = keys[~(np.r_[paired, False] | np.r_[False, paired])[: len(keys)]]
     edges = np.c_[lone >> 33, lone >> 1 & 0xFFFFFFFF]
-    return np.where(lone[:, None] & 1, edges[:, ::-1], edges)
+    return np.asarray(np.where(lone[:, None] & 1, edges[:, ::-1], edges))
 
 
 def _tangled_border(faces: Labels, points: pw.Floats) -> Labels:

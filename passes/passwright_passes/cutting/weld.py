@@ -43,7 +43,7 @@ def weld_ends(edges: pw.Floats) -> Labels:
 
 def edge_keys(start: Labels, end: Labels) -> Labels:
     """A number for each edge, whichever way it runs."""
-    return np.minimum(start, end) << 32 | np.maximum(start, end)
+    return np.asarray(np.minimum(start, end) << 32 | np.maximum(start, end))
 
 
 def components(first: Labels, second: Labels, count: int) -> Labels:
