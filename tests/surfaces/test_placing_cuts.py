@@ -5,6 +5,7 @@ import pytest
 from pydantic import Field
 
 import passwright as pw
+from passwright.cli.app import run
 
 BOX = pw.Mesh(pw.shapes.box())
 CUTS = [
@@ -82,6 +83,27 @@ def test_batch_cuts_each_model_at_its_own_centre(part, tmp_path):
         None, [part, other], output=tmp_path / "out", overrides=CUTS[3], size=(32, 24), device="cpu", jobs=1
     )
     assert (len(report.written), report.notes) == (2, set())
+
+
+def test_batch_names_the_model_that_a_cut_missed(part, tmp_path):
+    missing = {"corner_cut.point": [0, 0, 0]}
+    (note,) = pw.batch(
+        None, [part], output=tmp_path / "out", overrides=missing, size=(8, 8), device="cpu", jobs=1
+    ).notes
+    assert "part.obj: pass 'corner_cut': the cut removes everything" in note
+
+
+@pytest.mark.parametrize(("end", "options", "count"), [(-1, [], 1), (-1, ["--frames=6"], 0), (1, ["--frames=6"], 1)])
+def test_the_command_line_prints_a_note_that_holds_in_every_frame(tmp_path, capsys, end, options, count):
+    (file := tmp_path / "sweep.toml").write_text(f"""
+        size = [8, 8]
+        mesh = [{{shape = "box"}}]
+        [[pass]]
+        use = "clip_plane"
+        normal = [0, 0, 1]
+        animate.point = {{times = [0, 1], values = [[0, 0, 2], [0, 0, {end}]]}}""")
+    assert run(["render", str(file), "--device=cpu", "-o", str(tmp_path / "out.png"), *options]) == 0
+    assert capsys.readouterr().err.count("the cut removes") == count
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,9 @@ class Task:
         make_folder(item.output.parent)
         frame.save(item.output, quality=self.quality, bits=self.bits)
         short = ("some pixels had more layers than the limit, and were cut short",) if frame.cut_short else ()
-        return Made((files if item.is_model else {}) | read | stamps([item.output]), (*frame.notes, *short))
+        subject = f"{item.input}: " if item.is_model else ""
+        notes = (*frame.extras.notes, *(subject + note for note in frame.extras.pass_notes), *short)
+        return Made((files if item.is_model else {}) | read | stamps([item.output]), notes)
 
     def files_read(self, worker: Worker, item: Item) -> set[Path]:
         """The files that a model needs, as far as it can be read."""

@@ -159,6 +159,7 @@ def _animation(
     make_folder(path.parent)
     scene = timeline.turning(loaded.scene) if turntable else loaded.scene
     notes: dict[str, None] = {}
+    lasting: list[str] = []  # a cut that sweeps through is meant to miss at first, so these must hold in every frame
     cut_short = 0
     with Renderer(device) as renderer, terminal.progress(timeline.frames, "rendering") as advance:
 
@@ -166,7 +167,8 @@ def _animation(
             nonlocal cut_short
             for number in range(timeline.frames):
                 frame = renderer.render(loaded.pipeline, scene, time=timeline.time(number))
-                notes.update(dict.fromkeys(frame.notes))
+                notes.update(dict.fromkeys(frame.extras.notes))
+                lasting[:] = [note for note in frame.extras.pass_notes if number == 0 or note in lasting]
                 cut_short += frame.cut_short
                 yield frame
                 advance()
@@ -178,7 +180,7 @@ def _animation(
         driver = _driver(renderer)
     names = str(path) if one_file else f"{numbered(path, 0)} to {numbered(path, timeline.frames - 1)}"
     length = f"{terminal.counted(timeline.frames, 'frame')} at {timeline.fps:.4g} a second"
-    _report(notes, cut_short, f"{names} ({length}) on {driver}")
+    _report([*notes, *lasting], cut_short, f"{names} ({length}) on {driver}")
 
 
 def _save_each(frames: Iterable["Frame"], pattern: Path, encoding: _Encoding) -> None:
