@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..technique.base import Pass
 from ..technique.names import choice_name
@@ -40,7 +41,7 @@ def values(technique: Pass, prefix: str) -> dict[str, Any]:
         if parameter.optional:
             found[f"{key}_given"] = value is not None
         if parameter.kind == "list":
-            found[f"{key}_pw_block"] = _block(value or (), parameter)
+            found[f"{key}_pw_block"] = _rows(value or (), parameter, 4).tobytes()  # std140 pads each to 16 bytes
             found[f"{key}_count"] = len(value or ())
         elif parameter.kind == "image":
             found[key] = value
@@ -49,6 +50,18 @@ def values(technique: Pass, prefix: str) -> dict[str, Any]:
         elif parameter.kind != "other":
             found[key] = _numbers(np.zeros(_width(parameter)) if value is None else value, parameter)
     return found
+
+
+def flat_values(technique: Pass, prefix: str) -> dict[str, NDArray[Any]]:
+    """The scalars of each uniform but the textures, as the CPU takes them. A list has its greatest length."""
+    found = values(technique, prefix)
+    for name, parameter in technique.parameters().items():
+        if parameter.kind == "list":
+            del found[f"{prefix}{name}_pw_block"]
+            found[prefix + name] = _rows(getattr(technique, name) or (), parameter, _width(parameter.items[0]))
+        elif parameter.kind == "image":
+            del found[prefix + name]
+    return {name: np.ravel(value) for name, value in found.items()}
 
 
 def _type(parameter: Parameter) -> str:
@@ -70,9 +83,8 @@ def _numbers(value: Any, parameter: Parameter) -> Any:
     return np.clip(np.asarray(value, np.float64), -limit, limit).astype(dtype)
 
 
-def _block(items: Any, parameter: Parameter) -> bytes:
-    """In std140, each item of an array takes 16 bytes."""
+def _rows(items: Any, parameter: Parameter, width: int) -> NDArray[Any]:
     given = _numbers(items, parameter.items[0]).reshape(len(items), _width(parameter.items[0]))
-    rows = np.zeros((parameter.max_length or 1, 4), given.dtype)
+    rows = np.zeros((parameter.max_length or 1, width), given.dtype)
     rows[: len(given), : given.shape[1]] = given
-    return rows.tobytes()
+    return rows

@@ -8,7 +8,9 @@ import re
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from passwright_reference.glsl.diagnostics import Position
 
 from .. import limits
 from ..errors import PasswrightError
@@ -21,9 +23,7 @@ MAX_LINES = 100_000  # with includes in place: files that each include the next 
 _INCLUDE = re.compile(r'\s*#\s*include\b\s*(?:["<](.+)[">])?')
 
 
-class Origin(NamedTuple):
-    file: str
-    line: int
+Origin = Position
 
 
 @dataclass(frozen=True)

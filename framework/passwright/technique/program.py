@@ -1,0 +1,72 @@
+"""A pass's GLSL in the typed form, for the CPU and the checker. It is the same text that OpenGL is given."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from passwright_reference.glsl import frontend, ir
+from passwright_reference.glsl.diagnostics import GlslError
+
+from ..errors import CompileError
+from ..gl.assembly import OWN, PREFIXES, builtin, scoped, shader
+from ..gl.parameters import flat_values
+from ..scene.picture import Picture
+from .base import Pass
+from .source import Source
+
+_FRAGMENT = ("common", "meshes", "fragment")
+_LIBRARIES = {"image": ("common", "screen", "image"), "surface": _FRAGMENT, "draw": _FRAGMENT}
+_ONE_MESH = (("PW_SLOTS", 1), ("PW_NORMALS", 0))
+_FORMS = {
+    "image": ("vec4 apply(sampler2D image, vec2 uv)", ["vec4", "sampler2D", "vec2"]),
+    "surface": ("void apply(inout Fragment f)", ["void", "Fragment"]),
+    "draw": ("vec4 apply(Fragment f)", ["vec4", "Fragment"]),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class PassProgram:
+    """`program` is the pass's `apply`.
+
+    Its caller gives it the `pw_` uniforms of gl/shaders that `program.uniforms` lists, such as `pw_time` and
+    `pw_target_size`, and the inputs that `program.inputs` lists beside the arguments, such as `gl_FragCoord`.
+    """
+
+    shader: frontend.Shader
+    program: ir.Program
+    arguments: tuple[str, ...]  # what the author called the parameters of `apply`, and so its inputs
+
+    def uniforms(self, technique: Pass) -> dict[str, NDArray[Any]]:
+        """The scalars of each parameter that the program reads, by uniform. Textures are left out."""
+        return {name: value for name, value in flat_values(technique, OWN).items() if name in self.program.uniforms}
+
+    def textures(self, technique: Pass) -> dict[str, Picture | str | None]:
+        """Each texture parameter that the program reads, by uniform: a picture, an image's name, or None."""
+        names = [name for name, parameter in technique.parameters().items() if parameter.kind == "image"]
+        return {OWN + name: getattr(technique, name) for name in names if OWN + name in self.program.uniforms}
+
+
+def pass_program(technique: Pass, source: Source | None = None) -> PassProgram:
+    """The pass's GLSL, or another `source` with the same parameters. Raises CompileError."""
+    compiled = _compiled(type(technique), source or technique.source())
+    if isinstance(compiled, GlslError):
+        raise CompileError(PREFIXES.sub("", str(compiled))) from compiled
+    return compiled
+
+
+@functools.lru_cache(256)
+def _compiled(kind: type[Pass], source: Source) -> PassProgram | GlslError:
+    whole = shader((*map(builtin, _LIBRARIES[kind.kind]), scoped(kind, source, OWN)), _ONE_MESH)
+    written, wanted = _FORMS[kind.kind]
+    try:
+        compiled = frontend.compile_shader(whole.text, origins=whole.origins)
+        for function in compiled.overloads("apply"):
+            types = [parameter.type for parameter in function.parameters]
+            if [frontend.spell(type) for type in (function.result, *types)] == wanted:
+                names = tuple(variable.name for variable in function.variables)
+                return PassProgram(compiled, compiled.program("apply", types), names)
+        return GlslError(f"the GLSL must define {written}", source.origin(0))
+    except GlslError as error:
+        return error.with_traceback(None)
