@@ -169,6 +169,15 @@ def test_a_sheet_gets_no_cap_even_where_its_section_is_a_closed_curve(faces, sid
     assert not caps(meshes[sides], normal=normal, point=(0.01, -0.1, 0))
 
 
+def test_two_holes_in_a_plate_do_not_make_it_a_tube():
+    # Each is as wide as the end of a tube with this volume and area would be.
+    tiles = np.array([faces_of(box(scale=(1, 1, 0.6), translate=(x, y, 0))) for x in range(7) for y in range(7)])
+    faces = np.delete(tiles.reshape(-1, 3, 3), [12 * tile + half for tile in (16, 32) for half in (0, 1)], axis=0)
+    middle = faces.mean(axis=1)
+    outer = (np.ptp(faces[..., 2], axis=1) == 0) | (np.abs(middle[:, :2] - 3).max(axis=1) > 3.49)
+    assert area(caps([soup(faces[outer])])) == pytest.approx(49)
+
+
 def test_a_sheet_and_a_solid_in_one_mesh_are_told_apart():
     assert area(caps([soup(tube(3) * 4, faces_of(box()))], normal=(0, 1, 0))) == pytest.approx(1)
 

@@ -22,7 +22,7 @@ class Shells:
     volume: pw.Floats  # of the cone from `apex` to each shell, signed by its winding
     normal: pw.Floats  # (shells, 3), the sum of its faces' normals, each as long as the face's area
     apex: pw.Floats
-    border: pw.Floats  # (m, 2, 3), the edges that only one face uses
+    border: pw.Floats  # (m, 3, 3): the two ends of each edge that only one face uses, and that face's third corner
     border_shell: Labels
     reported: set[str] = field(default_factory=set)  # the names under which it was said to be open
 
@@ -40,6 +40,11 @@ def topology(geometry: pw.Geometry) -> Topology:
         _known[id(geometry)] = _find(geometry)
         weakref.finalize(geometry, _known.pop, id(geometry), None)
     return _known[id(geometry)]
+
+
+def unit(vectors: pw.Floats) -> pw.Floats:
+    """Each row at length 1, or zero if it was."""
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.finfo(float).tiny))
 
 
 def _find(geometry: pw.Geometry) -> Topology:
@@ -62,6 +67,7 @@ def _find(geometry: pw.Geometry) -> Topology:
     if not len(border):
         return Topology(None, fronts)
 
+    border = np.column_stack([border, _third_corners(border, faces, len(points))])
     root = components(np.r_[faces[:, 0], faces[:, 0]], np.r_[faces[:, 1], faces[:, 2]], len(points))
     shell = (np.cumsum(root == np.arange(len(root))) - 1)[root]
     apex = geometry.bounds.mean(axis=0)
@@ -71,6 +77,15 @@ def _find(geometry: pw.Geometry) -> Topology:
     total = sums(shell[faces[:, 0]], measures.T, shell.max() + 1)
     shells = Shells(shell[a], total[:, 0], total[:, 1], total[:, 2:], apex, points[border], shell[border[:, 0]])
     return Topology(shells, fronts)
+
+
+def _third_corners(edges: Labels, faces: Labels, count: int) -> Labels:
+    """For each edge, the other corner of a face that runs along it."""
+    a, b, c = (np.bincount(edges.ravel(), minlength=count) > 0)[faces].T
+    start, end, third = (np.roll(faces[a | b | c], -turn, axis=1).ravel() for turn in range(3))
+    keys = start << 32 | end
+    order = keys.argsort()
+    return third[order[keys.searchsorted(edges[:, 0] << 32 | edges[:, 1], sorter=order)]]
 
 
 def _simple_border(faces: Labels) -> Labels | None:
@@ -90,8 +105,7 @@ def _tangled_border(faces: Labels, points: pw.Floats) -> Labels:
     start, end, across = (np.roll(faces, -turn, axis=1).ravel() for turn in range(3))
     _, first, edge = np.unique(edge_keys(start, end), return_index=True, return_inverse=True)
     along = points[end] - points[start]
-    away = np.cross(along, np.cross(points[across] - points[start], along))
-    away /= np.maximum(np.linalg.norm(away, axis=1, keepdims=True), np.finfo(float).tiny)
+    away = unit(np.cross(along, np.cross(points[across] - points[start], along)))
     turned = np.einsum("ij,ij->i", away, away[first[edge]]) < np.cos(FOLD)
     turned[first] = False
     lone = first[np.bincount(edge, turned) == 0]

@@ -13,7 +13,7 @@ import numpy as np
 
 import passwright as pw
 
-from .shells import Shells, topology
+from .shells import Shells, topology, unit
 from .weld import WELD, Labels, Mask, components, edge_keys, sums, weld_ends
 
 OPEN = 1 / 4  # the most openings that a solid has, over its area. A cube less a face has 1/5, and a hemisphere 1/2.
@@ -39,12 +39,12 @@ class _Placed(NamedTuple):
         """The border; each shell's area, volume and normal, as a row; and the apex of those volumes."""
         transform, shells = np.frombuffer(self.transform).reshape(4, 4), self.shells
         linear, shift = transform[:3, :3], transform[:3, 3]
-        border = (shells.border.reshape(-1, 3) @ linear.T + shift).reshape(-1, 2, 3)
+        border = (shells.border.reshape(-1, 3) @ linear.T + shift).reshape(-1, 3, 3)
         cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
         growth, side = float(cofactors[0] @ linear[0]), -1 if self.flipped else 1
         stretch = np.linalg.norm(cofactors) / 3**0.5  # of areas: exact unless the scale differs between axes
         measures = np.c_[shells.area * stretch, shells.volume * growth * side, shells.normal @ cofactors.T * side]
-        return border[:, ::side], measures, linear @ shells.apex + shift
+        return border[:, [1, 0, 2]] if self.flipped else border, measures, linear @ shells.apex + shift
 
 
 def find_solids(meshes: Sequence[pw.Mesh], wanted: set[int]) -> list[Solid]:
@@ -81,7 +81,7 @@ def _join(*meshes: _Placed) -> list[Solid]:
     firsts, owner = np.cumsum([0, *counts]), np.repeat(np.arange(len(meshes)), counts)
     edges, measures, count = np.concatenate(borders), np.concatenate(rows), len(owner)
     shell = np.concatenate([mesh.shells.border_shell + first for mesh, first in zip(meshes, firsts, strict=False)])
-    ends = _without_fins(weld_ends(edges), shell)
+    ends = _without_fins(weld_ends(edges[:, :2]), shell)
     surface = components(shell.repeat(2), ends.ravel() + count, count + ends.size)[:count]
 
     # Each surface's volume is measured from one apex of its own.
@@ -125,7 +125,8 @@ def _enclosing(
     wide_open = np.bincount(rims.surface, rims.area * np.where(triangle, 0.5, 1), count) > OPEN * area
     # However a tube bends, each end's area over its perimeter equals the tube's volume over its area.
     own, whole = rims.area * area[rims.surface], volume[rims.surface] * rims.length
-    tube = np.bincount(rims.surface, ~triangle & (own < TUBE * whole) & (whole < TUBE * own), count) > 1
+    mouth = ~triangle & (rims.flush < 0.5) & (own < TUBE * whole) & (whole < TUBE * own)
+    tube = np.bincount(rims.surface, mouth, count) > 1
     # The front and back of a sheet close each other's borders, with nothing between them.
     opposed = np.bincount(seam, np.sign(end - start))[seam] == 0
     two_sided = (np.bincount(surface, ~opposed, count) == 0) & (volume < WELD * area**1.5)
@@ -144,13 +145,14 @@ class _Rims(NamedTuple):
     length: pw.Floats
     area: pw.Floats
     volume: pw.Floats  # what a lid on it adds to its surface's
+    flush: pw.Floats  # 1 if the faces round it lie in that lid's plane, and 0 if they stand square to it
 
     @classmethod
     def of(cls, edges: pw.Floats, ends: Labels, surface: Labels) -> "_Rims":
         degree = np.bincount(ends.ravel())
         root = components(ends[:, 0], ends[:, 1], len(degree))
         _, first, rim = np.unique(root[ends[:, 0]], return_index=True, return_inverse=True)
-        p, q = edges[:, 0], edges[:, 1]
+        p, q, third = edges.swapaxes(0, 1)
         # A lid runs along its rim the other way from the faces. Measuring from the rim keeps the digits.
         lid = np.cross(q - p[first[rim]], p - p[first[rim]]) / 2
         odd = (degree[ends] % 2).any(axis=1)  # a fin's border ends where it meets the wall, and rims nothing
@@ -159,4 +161,6 @@ class _Rims(NamedTuple):
         closed = total[:, 0] == 0
         (sides, length), normal, corners = total[closed, 1:3].T, total[closed, 3:6], total[closed, 6:]
         volume = np.einsum("ij,ij->i", corners, normal) / (3 * sides)
-        return cls(surface[first[closed]], sides, length, np.linalg.norm(normal, axis=1), volume)
+        cosine = np.einsum("ij,ij->i", unit(np.cross(q - p, third - p)), unit(total[:, 3:6])[rim])
+        flush = np.bincount(rim, np.abs(cosine) * rows[:, 2])[closed] / length
+        return cls(surface[first[closed]], sides, length, np.linalg.norm(normal, axis=1), volume, flush)
