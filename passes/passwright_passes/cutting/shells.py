@@ -85,7 +85,7 @@ def _third_corners(edges: Labels, faces: Labels, count: int) -> Labels:
     start, end, third = (np.roll(faces[a | b | c], -turn, axis=1).ravel() for turn in range(3))
     keys = start << 32 | end
     order = keys.argsort()
-    return third[order[keys.searchsorted(edges[:, 0] << 32 | edges[:, 1], sorter=order)]]
+    return np.asarray(third[order[keys.searchsorted(edges[:, 0] << 32 | edges[:, 1], sorter=order)]])
 
 
 def _simple_border(faces: Labels) -> Labels | None:
