@@ -12,18 +12,16 @@ import pickle
 import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
-import platformdirs
 from numba.core import caching, compiler, runtime, serialize
 from numba.core.extending import _Intrinsic
 
-_SEAL = hashlib.sha256().digest_size
+from . import sealed_files
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -34,31 +32,19 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         note_source(function)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        for path in self._paths(signature, context):
-            with suppress(OSError):
-                stored = path.read_bytes()
-                if stored[:_SEAL] == self._seal(stored[_SEAL:]):
-                    if b"NRT_" in stored:  # it calls numba's allocator, which takes time to set up
-                        runtime.rtsys.initialize(context)
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(stored[_SEAL:]))
-        self._on_miss()
-        return None
+        stored = sealed_files.read(self._paths(signature, context), self._key())
+        if stored is None:
+            self._on_miss()
+            return None
+        if b"NRT_" in stored:  # it calls numba's allocator, which takes time to set up
+            runtime.rtsys.initialize(context)
+        return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses that hold in this process only
             return
         content = serialize.dumps(result._reduce())
-        for path in self._paths(signature, result.target_context):
-            partial = path.with_suffix(f".{uuid.uuid4().hex}")
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                partial.write_bytes(self._seal(content) + content)
-                partial.replace(path)
-            except OSError:
-                with suppress(OSError):
-                    partial.unlink()
-            else:
-                return
+        sealed_files.write(self._paths(signature, result.target_context), self._key(), content)
 
     def _paths(self, signature: Any, context: Any) -> list[Path]:
         """Where the file may be: under NUMBA_CACHE_DIR, or else beside the source or in the user's cache."""
@@ -71,16 +57,15 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         )
         name = f"{source.stem}.{self._function.__name__}-{_short_hash(repr(variant))}.nbc"
         apart = Path(f"{source.parent.name}-{_short_hash(str(source.parent))}", name)
-        if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        if chosen := sealed_files.chosen_folder():
             return [chosen / apart]
-        return [source.parent / "__pycache__" / name, platformdirs.user_cache_path("passwright-kernels") / apart]
+        return [source.parent / "__pycache__" / name, sealed_files.users_folder() / apart]
 
-    def _seal(self, content: bytes) -> bytes:
+    def _key(self) -> bytes:
         hasher = hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
         hasher.update(_source(inspect.getfile(self._on_miss)))  # the decorators' file, which has the compiler's options
         for ingredient in _ingredients(self._function, set()):
             hasher.update(ingredient)
-        hasher.update(content)
         return hasher.digest()
 
 

@@ -1,0 +1,103 @@
+"""Uniforms and textures, laid out as the machine code reads them."""
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import ir
+from ..textures import Filter, Texture
+from ..types import Kind
+
+DTYPES: dict[Kind, type] = {"float": np.float32, "int": np.int32, "uint": np.uint32, "bool": np.bool_}
+WRAPS = {"clamp": 0, "repeat": 1, "mirror": 2}  # a wrap that repeats does so after this many times the size
+
+#: What a sampler reads if it has no texture, as in OpenGL.
+INCOMPLETE = Texture((np.array([[[0, 0, 0, 1]]], np.float32),))
+
+
+class Field(IntEnum):
+    """The 64-bit words of a level's record."""
+
+    ADDRESS = 0
+    WIDTH = 1
+    HEIGHT = 2
+    DEPTH = 3
+    CHANNELS = 4  # 1 or 4
+    LINEAR = 5
+    WRAP_S = 6
+    WRAP_T = 7
+    FIRST_LEVEL = 8  # the place of level 0's record
+    LAST_LEVEL = 9  # counted from that
+
+
+def uniform_offsets(program: ir.Program) -> dict[str, int]:
+    sizes = (len(variable.type.scalars) for variable in program.uniforms.values())
+    return dict(zip(program.uniforms, accumulate(sizes, initial=0), strict=False))
+
+
+def as_kind(values: ArrayLike, kind: Kind) -> NDArray[Any]:
+    """Contiguous, in the type that stands for `kind`. Integers wrap round."""
+    array = np.asarray(values)
+    with np.errstate(all="ignore"):
+        array = array.astype(np.int64) if kind in ("int", "uint") and array.dtype.kind == "f" else array
+        return np.ascontiguousarray(array, DTYPES[kind])
+
+
+def words(values: ArrayLike, kinds: Sequence[Kind]) -> NDArray[np.uint32]:
+    """Flat scalars as 32 bits each. Those that are missing at the end are zero."""
+    given, result = np.ravel(values)[: len(kinds)], np.zeros(len(kinds), np.uint32)
+    for kind in set(kinds):
+        chosen, converted = np.flatnonzero(np.array(kinds[: len(given)]) == kind), as_kind(given, kind)
+        result[chosen] = (converted if kind == "bool" else converted.view(np.uint32))[chosen]
+    return result
+
+
+def uniform_words(program: ir.Program, uniforms: Mapping[str, ArrayLike]) -> NDArray[np.uint32]:
+    parts = (words(uniforms.get(name, v.initial or ()), v.type.scalars) for name, v in program.uniforms.items())
+    return np.concatenate([*parts, np.zeros(1, np.uint32)])
+
+
+def needs_level(texture: Texture) -> bool:
+    """Whether a sample depends on how much of the texture a pixel covers."""
+    return len(texture.levels) > 1 or texture.magnify != texture.minify
+
+
+class TextureTable:
+    """A word with the number of textures; a record for each, as it is magnified; then a record for each level."""
+
+    def __init__(self, textures: Sequence[Texture]) -> None:
+        self._texels = []  # held, since the table has only their addresses
+        magnified, minified = [], []
+        for texture in *textures, INCOMPLETE:
+            levels = [_texels(level) for level in texture.levels]
+            shared = *(WRAPS[wrap] for wrap in texture.wrap), len(textures) + 1 + len(minified), len(levels) - 1
+            magnified.append((*_describe(levels[0], texture.magnify), *shared))
+            minified += [(*_describe(level, texture.minify), *shared) for level in levels]
+            self._texels.append(levels)
+        self.words = np.append(len(textures), np.array(magnified + minified, np.int64))
+
+
+def _describe(level: NDArray[Any], kind: Filter) -> tuple[int, ...]:
+    depth, height, width, channels = level.shape
+    return level.ctypes.data, width, height, depth, channels, kind == "linear" and level.dtype.kind == "f"
+
+
+def _texels(level: NDArray[Any]) -> NDArray[Any]:
+    """(layers, height, width, 4) words, or floats with one channel."""
+    if (
+        level.ndim not in (3, 4)
+        or not 0 < level.shape[-1] <= 4
+        or not 0 < level.size < 2**31
+        or max(level.shape) > 2**24
+    ):
+        raise ValueError(f"a texture can't have a level of shape {level.shape}")
+    level = as_kind(level, "float" if level.dtype.kind == "f" else "int").reshape(-1, *level.shape[-3:])
+    if level.shape[-1] == 4 or (level.shape[-1] == 1 and level.dtype.kind == "f"):
+        return level
+    whole = np.zeros((*level.shape[:-1], 4), level.dtype)
+    whole[..., 3], whole[..., : level.shape[-1]] = 1, level
+    return whole

@@ -1,0 +1,105 @@
+"""What every compiled program has, whatever its invocations are."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import ir
+from ..diagnostics import GlslError
+from ..textures import Texture
+from .arguments import TextureTable, needs_level, uniform_words
+from .assembly import Code, Register
+from .flow import MAX_TURNS, Flow
+from .lookups import Lookups
+from .machine import ENTRY, MachineCode, Target
+from .variables import Variables, statements
+
+
+class Column(NamedTuple):
+    """One scalar of an input or an output, for all invocations."""
+
+    name: str
+    offset: int
+
+
+class Bindings:
+    """A program's uniforms and textures, ready for any number of calls."""
+
+    def __init__(self, program: ir.Program, uniforms: Mapping[str, ArrayLike], textures: Sequence[Texture]) -> None:
+        self._uniforms, self._textures = uniform_words(program, uniforms), TextureTable(textures)
+        self.addresses = self._uniforms.ctypes.data, self._textures.words.ctypes.data
+
+
+class Derivatives(NamedTuple):
+    """What a program needs its neighbouring invocations for."""
+
+    taken: ir.Apply | None  # the first that it takes itself
+    choose_levels: bool  # whether it samples with no level
+
+    @classmethod
+    def of(cls, program: ir.Program) -> "Derivatives":
+        found = list(statements(program.entry))
+        taken = (s for s in found if isinstance(s, ir.Apply) and s.op in (ir.Op.DFDX, ir.Op.DFDY))
+        samples = (s for s in found if isinstance(s, ir.Lookup) and s.action == "sample")
+        return cls(next(taken, None), any(s.level is None and not s.gradients for s in samples))
+
+    def need_quads(self, textures: Sequence[Texture]) -> bool:
+        return self.taken is not None or (self.choose_levels and any(map(needs_level, textures)))
+
+
+class Draft:
+    """A kernel being written. Its function takes 64-bit `arguments`, and does the work from `start` to `stop`."""
+
+    def __init__(self, program: ir.Program, target: Target, quad: tuple[int, int] | None) -> None:
+        self.code = code = Code(target.width, {})
+        self._pointers = uniforms, textures, scratch, self.arguments = [
+            code.register("pointer", invariant=True) for _ in range(4)
+        ]
+        self.start, self.stop = (code.register("int", invariant=True) for _ in range(2))
+        self._program, self._target = program, target
+        self._variables, self._lookups = Variables(code, program, uniforms, scratch), Lookups(code, textures, quad)
+
+    def invoke(self, inputs: Mapping[Column, Register], active: Register) -> tuple[dict[Column, Register], Register]:
+        """Write the program's body. Returns its outputs, and which lanes it discarded."""
+        program, variables = self._program, self._variables
+        variables.clear_arrays()
+        for (name, offset), value in inputs.items():
+            variables.store(ir.Address(program.inputs[name], offset), None, value, self.code.constant(True, "bool"))
+        self._flow = Flow(self.code, variables, self._lookups, active)
+        discarded = self._flow.run(program.entry)
+        outputs = {
+            Column(name, offset): variables.load(variable, offset, None, kind)
+            for name, variable in program.outputs.items()
+            for offset, kind in enumerate(variable.type.scalars)
+        }
+        return outputs, discarded
+
+    def store_first(self, place: Register, vector: Register, size: Register, whole: Register) -> None:
+        """All of a vector if `whole`, and otherwise its first `size` bytes."""
+
+        def store_part() -> None:
+            spilled = self.code.stack(4 * vector.lanes)
+            spilled.store(vector)
+            place.copy_from(spilled, size)
+
+        self.code.choose(whole, lambda: place.store(vector) or [], lambda: store_part() or [])
+
+    def finish(self) -> "Kernel":
+        parameters = ", ".join([*(f"ptr noalias {p.name}" for p in self._pointers), str(self.start), str(self.stop)])
+        text, self.used = self.code.function(f"i32 @{ENTRY}({parameters})", "ret i32 0")
+        machine = MachineCode("".join([*self.code.helpers.values(), text]), self._target)
+        return Kernel(machine, self._variables.scratch_bytes, self._flow.loops)
+
+
+class Kernel(NamedTuple):
+    machine: MachineCode
+    scratch_bytes: int
+    loops: Sequence[Any]  # the position of each
+
+    def run(self, bindings: Bindings, arguments: NDArray[np.int64], part: slice) -> None:
+        scratch = np.empty(self.scratch_bytes, np.uint8)
+        address = scratch.ctypes.data if self.scratch_bytes else None
+        if endless := self.machine.call(*bindings.addresses, address, arguments.ctypes.data, part.start, part.stop):
+            raise GlslError(f"this loop had not ended after {MAX_TURNS:,} turns", self.loops[endless - 1])

@@ -1,0 +1,65 @@
+"""A kernel that runs `vec4 apply(sampler2D image, vec2 uv)` for each pixel of a picture."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import threads
+from .. import ir
+from ..types import Sampler
+from .arithmetic import convert, minimum
+from .assembly import Register, Registers
+from .kernel import Bindings, Column, Draft
+from .machine import Target
+
+PIECE = 2**16  # pixels for one thread to take at a time
+
+
+class PictureKernel:
+    """`image` is texture 0. The lanes are a run of one row or, with `quads`, half as long a run of two rows."""
+
+    def __init__(self, program: ir.Program, target: Target, *, quads: bool) -> None:
+        self._rows = rows = 2 if quads else 1
+        run = target.width // rows
+        draft = Draft(program, target, (1, run) if quads else None)
+        code = draft.code
+        pixels = draft.arguments.load("pointer", fixed=True)
+        width, height = (draft.arguments.at(i, 8).load("long", fixed=True).cast("trunc", "int") for i in (1, 2))
+
+        def group(left: Register, bottom: Register) -> Registers:
+            x = left + code.numbers(lane % run for lane in range(target.width))
+            y = bottom + code.numbers(lane // run for lane in range(target.width)) if quads else bottom
+            # A quad that hangs over the edge runs whole, as a GPU's does.
+            outputs, discarded = draft.invoke(_inputs(program, x, y, width, height), (x & -rows) < width)
+            channels = [code.select(discarded, 0, outputs[Column("return", i)]).widened(target.width) for i in range(4)]
+            planes, count = code.joined(channels), minimum(width - left, run)
+            for row in range(rows):
+                order = (channel * target.width + row * run + lane for lane in range(run) for channel in range(4))
+                place = pixels.at((height - 1 - bottom - row).cast("sext", "long") * width.cast("sext", "long"), 16)
+                inside = code.select(bottom + row < height, count, 0)
+                draft.store_first(place.at(left, 16), planes.shuffled(order), inside * 16, inside.equals(run))
+            return []
+
+        zero = code.constant(0, "int")
+        code.repeat(draft.start, draft.stop, rows, lambda y: code.repeat(zero, width, run, lambda x: group(x, y)))
+        self._kernel = draft.finish()
+
+    def run(self, bindings: Bindings, pixels: NDArray[np.float32]) -> None:
+        """Fill (height, width, 4), top row first. A pixel that is discarded is clear."""
+        height, width, channels = pixels.shape
+        if pixels.dtype != np.float32 or channels != 4 or not pixels.flags.c_contiguous or not pixels.size:
+            raise ValueError(f"can't shade {pixels.dtype} of shape {pixels.shape}")
+        arguments = np.array([pixels.ctypes.data, width, height], np.int64)
+        bands = threads.pieces(height, max(PIECE // width // self._rows, 1) * self._rows)
+        threads.each(lambda rows: self._kernel.run(bindings, arguments, rows), bands)
+
+
+def _inputs(program: ir.Program, x: Register, y: Register, width: Register, height: Register) -> dict[Column, Register]:
+    code, centre = x.code, [convert(x, "float") + 0.5, convert(y, "float") + 0.5]
+    known = {
+        "gl_FragCoord": [*centre, code.constant(0.5, "float"), code.constant(1, "float")],
+        "gl_FrontFacing": [code.constant(True, "bool")],
+    }
+    for name, variable in program.inputs.items():
+        if not name.startswith("gl_") and not isinstance(variable.type, Sampler) and len(variable.type.scalars) == 2:
+            known[name] = [centre[0] / convert(width, "float"), centre[1] / convert(height, "float")]
+    return {Column(name, i): value for name in program.inputs for i, value in enumerate(known.get(name, ()))}
