@@ -127,4 +127,5 @@ def wrong_samples(seed, damage):
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_random_cuts_are_capped_once_wherever_the_winding_number_says_solid(damage):
-    assert [seed for seed in range(50) if wrong_samples(seed, damage)] == []
+    rare = [735, 2255, 6340]  # the plane touches a ring along its ridge, or pinches its hole against its rim
+    assert [seed for seed in [*range(50), *rare] if wrong_samples(seed, damage)] == []

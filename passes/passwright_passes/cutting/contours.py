@@ -127,17 +127,26 @@ def _by_winding(graph: _Graph) -> Contour | None:
 def _by_enclosure(graph: _Graph, mixed: bool) -> Contour | None:
     """Where faces are doubled, reversed or dangling: all that any cycle of the segments encloses."""
     cycles = list(_cycles(graph.edges))
-    polygons = [graph.points[points] for points, _ in cycles]
-    region = union([CrossSection.even_odd([polygon]) for polygon in polygons])
-    if not has_area(region):
+    regions = [CrossSection.even_odd([graph.points[points]]) for points, _ in cycles]
+    if not has_area(region := union(regions)):
         return None
-    # The segments of the largest cycle vote, by length, on which way it faces.
-    areas = np.array([_signed_area(polygon) for polygon in polygons])
-    points, edges = cycles[np.abs(areas).argmax()]
+    largest = max(range(len(cycles)), key=lambda index: regions[index].area())
+    sign, rim = _facing(graph, *cycles[largest]), set(cycles[largest][1])
+    # A hole may touch the rim at a vertex that lies in the plane.
+    holes = [
+        own
+        for own, (points, edges) in zip(regions, cycles, strict=True)
+        if rim.isdisjoint(edges) and _facing(graph, points, edges) * sign < 0
+    ]
+    return Contour(region - (union(holes) ^ regions[largest]) if holes else region, sign, mixed)
+
+
+def _facing(graph: _Graph, points: list[int], edges: list[int]) -> int:
+    """A cycle's sign, by a vote of its segments' lengths; 0 without a clear majority."""
     start, end = graph.edges[edges].T
-    along = np.where(start == points, 1, -1) * np.sign(areas[np.abs(areas).argmax()])
+    along = np.where(start == points, 1, -1) * np.sign(_signed_area(graph.points[points]))
     votes = along * np.sign(graph.net[edges]) * np.linalg.norm(graph.points[end] - graph.points[start], axis=1)
-    return Contour(region, int(np.sign(votes.sum())) if abs(votes.sum()) > np.abs(votes).sum() / 2 else 0, mixed)
+    return int(np.sign(votes.sum())) if abs(votes.sum()) > np.abs(votes).sum() / 2 else 0
 
 
 def _cycles(edges: Labels) -> Iterator[tuple[list[int], list[int]]]:
