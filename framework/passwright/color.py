@@ -1,5 +1,9 @@
 """Colours as users write them, and the sRGB transfer curve."""
 
+import logging
+import re
+from collections.abc import Sequence
+from numbers import Real
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,6 +12,12 @@ from pydantic import AfterValidator, BeforeValidator
 
 from . import limits
 from .types import Floats, Vec3, Vec4
+
+# Numbers are linear and may be far above 1, but whole numbers up to 255 are usually an 8-bit colour by mistake.
+DOUBTED_ABOVE = 16  # the colour is taken as written, with a note
+REFUSED_ABOVE = 100
+
+_CSS_ALPHA = re.compile(r"(rgb|hsl)a?\((.+,.+,.+),\s*(0?\.\d+|[01](?:\.0*)?)\s*\)")
 
 
 def srgb_to_linear(encoded: ArrayLike) -> Floats:
@@ -27,15 +37,39 @@ def premultiplied(color: Vec4) -> Vec4:
     return red * alpha, green * alpha, blue * alpha, alpha
 
 
+def question_8_bit(channels: Sequence[Any], remedy: str = "") -> None:
+    """Raise ValueError for numbers that are surely meant to end at 255, and log those that may be."""
+    if not all(isinstance(channel, int | np.integer) and 0 <= channel <= 255 for channel in channels[:3]):
+        return
+    if (top := max(channels[:3])) > DOUBTED_ABOVE:
+        remedy = remedy or f"write {as_hex(channels)} for the 8-bit colour"
+        problem = f"numbers are linear light, where 1 is full, not 255; {remedy}, or write {top}.0 if it is that bright"
+        if top > REFUSED_ABOVE:
+            raise ValueError(problem)
+        logging.getLogger("passwright").warning("the colour [%s]: %s", ", ".join(map(str, channels)), problem)
+
+
+def as_hex(channels: Sequence[Any]) -> str:
+    """An 8-bit colour as a pipeline file takes it. Its alpha may end at 1 or at 255."""
+    given = [float(each) for each in channels[3:] if isinstance(each, Real)]
+    alpha = [round(each * 255 if each <= 1 else each) for each in given if 0 <= each <= 255]
+    return f'"#{bytes([*map(int, channels[:3]), *alpha]).hex()}"'
+
+
 def _from_text(text: str) -> Vec4:
     from PIL import ImageColor
 
-    if text.strip().lower() == "transparent":
+    name = text.strip().lower()
+    if name == "transparent":
         return 0.0, 0.0, 0.0, 0.0
+    if css := _CSS_ALPHA.fullmatch(name):  # Pillow's alpha would end at 255
+        return *_from_text(f"{css[1]}({css[2]})")[:3], float(css[3])
     try:
-        channels = np.array(ImageColor.getcolor(text.strip(), "RGBA")) / 255
+        channels = np.array(ImageColor.getcolor(name, "RGBA")) / 255
     except ValueError:
-        raise ValueError(f"{text!r} is not '#rrggbb', '#rrggbbaa' or a CSS colour name") from None
+        digits = re.fullmatch(r"(?:0x)?([0-9a-f]{6}|[0-9a-f]{8})", name)
+        advice = f"; did you mean '#{digits[1]}'?" if digits else ""
+        raise ValueError(f"{text!r} is not '#rrggbb', '#rrggbbaa' or a CSS colour name{advice}") from None
     red, green, blue = srgb_to_linear(channels[:3]).tolist()
     return red, green, blue, float(channels[3])
 
@@ -45,6 +79,7 @@ def _four_channels(value: Any) -> Any:
         return _from_text(value)
     if not isinstance(value, list | tuple | np.ndarray) or len(value) not in (3, 4):
         raise ValueError("a colour is 3 or 4 numbers, '#rrggbb', '#rrggbbaa' or a CSS colour name")
+    question_8_bit(list(value))
     return (*value, 1.0)[:4]
 
 

@@ -1,11 +1,13 @@
 """Values that vary with time."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from .color import PARSES_COLOR, question_8_bit
 from .errors import PasswrightError, suggest
 from .value import Value
 
@@ -51,9 +53,21 @@ class Animated(Value):
             values = track.get("values") if isinstance(track, dict) else getattr(track, "values", None)
             if isinstance(values, list | tuple) and values:
                 fields.setdefault(name, values[0])
+                if any(item is PARSES_COLOR for item in type(self).model_fields[name].metadata):
+                    self._question_colors(name, values, fields)
         super().__init__(**fields)
         for time in {time for track in self.animate.values() for time in track.times}:
             self.at(time)  # a bad key frame is reported now, not in the middle of a film
+
+    @classmethod
+    def _question_colors(cls, name: str, values: Sequence[Any], fields: dict[str, Any]) -> None:
+        """A track holds floats, in which an 8-bit colour could no longer be told from a bright one."""
+        for value in values:
+            try:
+                if isinstance(value, list | tuple) and len(value) in (3, 4):
+                    question_8_bit(value)
+            except ValueError as error:
+                raise PasswrightError(f"{cls._subject(fields)}: animating {name!r}: {error}", ("animate",)) from None
 
     @property
     def duration(self) -> float:

@@ -68,14 +68,28 @@ _ADVICE = {
     r"[“”‘’]": "use straight quotes",
     r"[\u00a0\u200b\ufeff]": "it holds an invisible or no-break space",
     r'"[^"]*\\': "write '/' between folders, or put the path in single quotes",
-    r"=\s*#[0-9a-fA-F]{3}": "put the colour in quotes",
-    r"=\s*(True|False|TRUE|FALSE)\b": "write true or false in lower case",
+    r"[=\[,]\s*(#[0-9a-fA-F]{3,8}\b|(rgb|hsl)a?\()": "put the colour in quotes",
+    r"[=\[,]\s*(True|False|TRUE|FALSE)\b": "write true or false in lower case",
+    r"[=\[,]\s*(None|null|nil)\b": "TOML has no None: leave the key out, or write {} to turn a pass's parameter off",
+    r"(^|[=\[,])\s*\(": "TOML has no (parentheses): put a list in [brackets]",
     r"[=\[,\s]-?\.\d|\d\.(?!\d)": "a number needs a digit on each side of its point",
-    r"=\s*-?\d+,\d": "write a decimal point, and put a list in [brackets]",
-    r"=\s*\(": "put a list in [brackets]",
+    r"=\s*-?[\d.]+\s*,\s*-?\d": "write a decimal point, and put a list in [brackets]",
     r"=\s*[A-Za-z]": "put text in quotes",
     r"^\s*\[(mesh|pass)\]": "write double brackets: [[mesh]], [[pass]]",
 }
+_UNBRACKETED = re.compile(r"=\s*\(?\s*(\d{1,3})\s*,\s*(\d{1,3})\s*,\s*(\d{1,3})\b(?:\s*,\s*(\d{1,3}(?:\.\d+)?))?")
+
+
+def advise(line: str) -> str:
+    """The end of a message about a line that is not TOML: how to mend it, if that can be told."""
+    advice = next((f"; {advice}" for pattern, advice in _ADVICE.items() if re.search(pattern, line)), "")
+    if found := _UNBRACKETED.search(line):
+        from ..color import DOUBTED_ABOVE, as_hex
+
+        channels = [float(number) for number in found.groups() if number]
+        if DOUBTED_ABOVE < max(channels[:3]) <= 255:
+            advice += f"; in a colour, 1 is full, not 255, so write an 8-bit one as {as_hex(channels)}"
+    return advice
 
 
 def _syntax_error(message: str, text: str, label: str) -> PlacedError:
@@ -83,9 +97,8 @@ def _syntax_error(message: str, text: str, label: str) -> PlacedError:
     found = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", message)
     number = min(int(found[1]), len(lines)) if found and found[1] else len(lines)
     line = lines[number - 1].strip()[:100]
-    advice = next((f"; {advice}" for pattern, advice in _ADVICE.items() if re.search(pattern, line)), "")
     problem = message[: found.start()] if found else message
-    return PlacedError(f"{label}:{number}: not valid TOML: {problem}, in {line!r}{advice}")
+    return PlacedError(f"{label}:{number}: not valid TOML: {problem}, in {line!r}{advise(line)}")
 
 
 def _label(path: Path) -> str:

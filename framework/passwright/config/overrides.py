@@ -1,13 +1,14 @@
 """Changing an outline from outside the file, as `--set blur.sigma=8` does."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import PasswrightError, suggest
 from ..plan.wiring import default_draw
 from ..registry import Registry
-from .document import parse
+from .document import advise, parse
 from .outline import SETTINGS, Outline
 from .table import Place, Table
 
@@ -17,32 +18,36 @@ Overrides = Mapping[str, Any] | Iterable[str]
 
 def override(outline: Outline, overrides: Overrides, folder: Path, registry: Registry, *, may_add: bool) -> None:
     """With `may_add`, a key of a pass that the outline lacks adds that pass."""
-    for dotted, value in _as_mapping(overrides).items():
-        place = Place(f"setting {dotted!r}", folder)
+    for dotted, (value, advice) in _as_mapping(overrides).items():
+        place = Place(f"setting {dotted!r}", folder, advice=advice)
         try:
             tables, key = _find(outline, dotted.split("."), registry, place, may_add)
         except PasswrightError as error:
-            raise place.error(str(error)) from None
+            raise replace(place, advice="").error(str(error)) from None
         if tables[0] is outline.camera and key in (["fov"], ["height"]) and value is not None:
             outline.update_camera(Table(place, {key[0]: value}))
         for table in tables:
             _assign(table, key, value, place)
 
 
-def _as_mapping(overrides: Overrides) -> dict[str, Any]:
+def _as_mapping(overrides: Overrides) -> dict[str, tuple[Any, str]]:
+    """Each key's value, and the advice to give if it is refused."""
     if isinstance(overrides, Mapping):
-        return dict(overrides)
+        return {key: (value, "") for key, value in overrides.items()}
     return dict(map(_split, overrides))
 
 
-def _split(assignment: str) -> tuple[str, Any]:
+def _split(assignment: str) -> tuple[str, tuple[Any, str]]:
     key, equals, text = (part.strip() for part in assignment.partition("="))
     if not key or not equals:
         raise PasswrightError(f"write a setting as KEY=VALUE, such as size=[640,480], not {assignment!r}")
     try:
-        return key, parse(f"value = {text}", key)["value"] if text else None
+        return key, (parse(f"value = {text}", key)["value"] if text else None, "")
     except PasswrightError:
-        return key, text  # the shell has taken the quotes from round it
+        # Most likely the shell has taken the quotes from round it, so a word needs no advice.
+        if text in ("None", "null", "nil"):
+            return key, (text, f"; TOML has no None: write {key}= to remove the key")
+        return key, (text, advise(f"={text}") if text[0] in "([-.0123456789" else "")
 
 
 def _find(

@@ -24,6 +24,7 @@ class Place:
     folder: Path = Path()  # what paths written here are relative to
     text: str = field(default="", repr=False)
     key: Key = ()
+    advice: str = ""  # ends each message about it
 
     def inside(self, *key: str | int) -> "Place":
         return replace(self, key=(*self.key, *key))
@@ -31,7 +32,7 @@ class Place:
     def error(self, problem: str) -> PlacedError:
         line = line_of(self.text, self.key)
         where = f"{self.label}:{line}" if line else self.label
-        return PlacedError(f"{where}: {problem}" if where else problem, self.key)
+        return PlacedError((f"{where}: {problem}" if where else problem) + self.advice, self.key)
 
 
 @dataclass

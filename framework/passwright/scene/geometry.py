@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import limits
-from ..color import srgb_to_linear
+from ..color import DOUBTED_ABOVE, question_8_bit, srgb_to_linear
 from ..errors import PasswrightError
 from ..types import Floats
 from .arrays import ArrayValue, finite_copy, numbers, sealed
@@ -133,6 +133,12 @@ def _colors(value: ArrayLike, count: int) -> NDArray[np.float32]:
     if getattr(value, "dtype", None) == np.uint8:
         colors[:, : given.shape[1]] /= 255
         colors[:, :3] = srgb_to_linear(colors[:, :3])
+    elif count and colors.max() > DOUBTED_ABOVE:
+        brightest = int(colors[:, :3].max(axis=1).argmax())
+        try:
+            question_8_bit(np.asarray(value).reshape(count, -1)[brightest].tolist(), "give 8-bit colours as uint8")
+        except ValueError as error:
+            raise PasswrightError(f"colors: {error}", ("colors",)) from None
     if count and (colors.min() < 0 or colors[:, 3].max() > 1):
         raise PasswrightError("colors start at 0, and alpha ends at 1; 8-bit colours must be uint8", ("colors",))
     return sealed(colors)
