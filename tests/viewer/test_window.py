@@ -153,6 +153,24 @@ def test_a_session_at_the_window(desktop, viewer, tmp_path):
     assert viewer.wait(PATIENCE) == 0, desktop.output()
 
 
+# It makes the window's context ignore reads, as after a reset, and leaves the next context alone.
+RESET = """
+import gc, moderngl
+dead = [found.mglo for found in gc.get_objects() if isinstance(found, moderngl.Context)]
+read = moderngl.Framebuffer.read_into
+moderngl.Framebuffer.read_into = lambda self, *a, **k: self.ctx.mglo in dead or read(self, *a, **k)
+"""
+
+
+def test_a_lost_context_gets_a_new_window(desktop, viewer, tmp_path):
+    desktop.says("drag: orbit")
+    wait_for(lambda: desktop.box(RED), desktop.output)
+    (tmp_path / "gain.py").write_text(PLUGIN % 0.5 + RESET)
+    desktop.says("opening a new window")
+    wait_for(lambda: desktop.box((188, 0, 0)), desktop.output)
+    assert viewer.poll() is None
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only X can have no display")
 def test_with_no_display_it_says_so(tmp_path):
     (tmp_path / "scene.toml").write_text('[[mesh]]\nshape = "box"')

@@ -10,7 +10,7 @@ from typing import Any
 import moderngl_window
 import pyglet
 
-from ..errors import PasswrightError
+from ..errors import ContextLostError, PasswrightError
 from ..renderer import Renderer
 from ..types import Size
 from .navigation import Navigation
@@ -30,6 +30,14 @@ Print = Callable[[str], None]
 
 def run(path: Path, load: Loader, device: str, say: Print, warn: Print) -> None:
     """Show a file until the window is closed. An error in its first version is raised; later ones are shown."""
+    try:
+        _show(path, load, device, say, warn)
+    except ContextLostError as error:  # only once, since it may be this file that hangs the GPU
+        warn(f"{error}; opening a new window")
+        _show(path, load, device, say, warn)
+
+
+def _show(path: Path, load: Loader, device: str, say: Print, warn: Print) -> None:
     loaded = load(set())
     width, height = loaded.pipeline.frame_size
     shrink = min(1, LARGEST[0] / width, LARGEST[1] / height)
