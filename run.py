@@ -18,6 +18,11 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 LOWEST = VENV / "lowest"
+# What `test` runs again at the lowest versions: the tests that lean most on libraries, and compile few kernels.
+LOWEST_SAMPLE = [
+    *("tests/models", "tests/pictures/test_reading.py", "tests/config/test_loading.py", "tests/cli/test_listing.py"),
+    *("-k", "not cpu and not damage"),
+]
 
 MESA = ["libegl1", "libgl1", "libgl1-mesa-dri", "libglx-mesa0"]
 # Programs that the tests drive, with their Debian packages: the viewer runs in a real window, the report in a browser.
@@ -96,6 +101,7 @@ def test(arguments: list[str]) -> None:
     run(BIN / "lint-imports", "--no-cache")
     run(BIN / "mypy")
     run(BIN / "pytest", "-q", "-n", "auto", "--dist", "worksteal")
+    lowest(LOWEST_SAMPLE)
     if sys.platform == "linux":  # a second rasterizer, with only GL 3.3: the path that macOS takes
         softpipe = {"GALLIUM_DRIVER": "softpipe", "LIBGL_ALWAYS_SOFTWARE": "1"}
         run(BIN / "pytest", "-q", "-n", "auto", "--dist", "worksteal", "-m", "gl", **softpipe)
