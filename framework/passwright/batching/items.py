@@ -1,10 +1,9 @@
 """What a batch has to make, and under which names."""
 
-import glob
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,33 +29,26 @@ class Item:
         return ", ".join(parts if self.frame is None else [*parts, f"frame {self.frame}"])
 
 
-def find_inputs(given: Iterable[Path]) -> Iterator[Path]:
-    """Files as they are; a folder as the pictures and models in it; a pattern as what it matches."""
-    # In a folder, a text file is far more often notes than patches.
-    known = {*pictures.SUFFIXES, *models.SUFFIXES} - {".txt", ""}
-    for path in given:
-        if path.is_dir():
-            found = [file for file in path.iterdir() if file.suffix.lower() in known and file.name[0] != "."]
-        elif not path.exists() and any(sign in str(path) for sign in "*?"):
-            found = [Path(name) for name in glob.iglob(str(path), recursive=True)]  # noqa: PTH207 (it is absolute)
-        else:
-            yield path  # if it is missing, it fails as one item
-            continue
-        if not (files := sorted(file for file in found if not file.is_dir())):
-            raise PasswrightError(f"{str(path)!r} holds no pictures or models")
-        yield from files
-
-
 def name_items(inputs: Sequence[Path], frames: int | None, output: Path, stem: str) -> list[Item]:
     """`output` is a file name, which may hold {stem}, {name} and {parent}. `stem` stands in when there is no input."""
     items = []
     for source in inputs or [None]:  # type: ignore[list-item]
+        name = _with_format(output, source)
         for frame in [None] if frames is None else range(frames):
             # Numbered first, so that a # in an input's name is not taken for the place of the number.
-            pattern = str(output if frame is None else numbered(output, frame))
+            pattern = str(name if frame is None else numbered(name, frame))
             items.append(Item(_filled(pattern, source or Path(f"{stem}.toml")), source, frame))
     _refuse_clashes(items)
     return items
+
+
+def _with_format(output: Path, source: Path | None) -> Path:
+    """An output that ends in {name} has its input's format, or is a PNG if that format can't be written."""
+    if not output.name.endswith("{name}"):
+        return output
+    suffix = source.suffix if source else ".png"
+    ending = f"{{stem}}{suffix}" if suffix.lower() in pictures.WRITABLE else "{name}.png"
+    return output.with_name(output.name.removesuffix("{name}") + ending)
 
 
 def _filled(pattern: str, source: Path) -> Path:

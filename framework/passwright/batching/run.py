@@ -9,12 +9,14 @@ from typing import Any
 
 from .. import limits
 from ..cache.fingerprint import UnknowableError, code_files, data_files, hash_file, hash_values
-from ..config.recipe import DEFAULTS, Recipe, several_paths
+from ..config.recipe import DEFAULTS, Recipe, WantedSize, several_paths
 from ..errors import PasswrightError
-from ..files.naming import make_folder, names_a_folder, refuse_overwriting
+from ..files.naming import make_folder, names_a_folder
+from ..files.overwriting import refuse_overwriting
 from ..files.pictures import WRITABLE, require_writable
 from ..workers import Outcome, Workers, cores
-from .items import Item, find_inputs, name_items
+from .inputs import find_inputs
+from .items import Item, name_items
 from .journal import Journal
 from .task import Made, Task
 
@@ -29,6 +31,7 @@ class BatchReport:
     written: list[Path] = field(default_factory=list)
     skipped: list[Path] = field(default_factory=list)  # finished by an earlier run
     failed: dict[Item, str] = field(default_factory=dict)  # with the reason
+    left_out: dict[Path, str] = field(default_factory=dict)  # of a folder or a pattern, with the reason
     workers: Counter[str] = field(default_factory=Counter)  # how many each wrote, by its name and driver
     notes: set[str] = field(default_factory=set)  # what devices did otherwise than asked
 
@@ -52,7 +55,7 @@ def batch(
     output: StrPath,
     plugins: Any = (),
     overrides: Mapping[str, Any] | Iterable[str] | None = (),
-    size: tuple[int, int] | None = None,
+    size: WantedSize | None = None,
     allow: Iterable[StrPath] | None = (),
     time: float = 0.0,
     frames: int | None = None,
@@ -71,7 +74,8 @@ def batch(
     With no `path`, each input gets the default pipeline of its kind. `output` is a folder, or a name such as
     "out/{stem}.jpg". A mistake that would fail every item raises; an item's own is in the report.
     """
-    sources = list(find_inputs(several_paths(inputs)))
+    allow = several_paths(allow)
+    sources, left_out = find_inputs(several_paths(inputs), allow)
     if not sources and (path is None or frames is None):
         raise PasswrightError("there is nothing to render: give pictures or models, or a number of frames")
     if frames is None and (fps is not None or turntable):
@@ -82,6 +86,7 @@ def batch(
     recipe = Recipe.of(path or DEFAULTS, plugins, overrides=overrides, size=size, allow=allow)
     pattern = _pattern(output)
     items = name_items(sources, frames, pattern, recipe.path.stem)
+    journal = Journal(next(folder for folder in pattern.parents if "{" not in str(folder)))
     refuse_overwriting((item.output for item in items), sources)
 
     task = Task(recipe, path is None, time, frames, fps, turntable, quality, bits)
@@ -89,10 +94,10 @@ def batch(
     with Workers(count, scheduler, device=device, plugins=recipe.plugins) as workers:
         settings, shared = _settings(task, items, device)
         refuse_overwriting((item.output for item in items), shared)
-        journal = Journal(next(folder for folder in pattern.parents if "{" not in str(folder)))
         keys = {item: hash_values(settings, item) for item in items}
         waiting = {item: key for item, key in keys.items() if not (resume and journal.is_done(item.output, key))}
         report = BatchReport(len(items), skipped=[item.output for item in items if item not in waiting])
+        report.left_out = left_out
         _protect_models(workers, task, items, [item.output for item in waiting if item.output.exists()])
         make_folder(journal.path.parent)
         journal.begin()
@@ -110,7 +115,8 @@ def _pattern(output: StrPath) -> Path:
     path = Path(output).absolute()
     if names_a_folder(output) or ("{" not in path.name and path.suffix.lower() not in WRITABLE):
         return path / "{stem}.png"
-    require_writable(path)
+    if not path.name.endswith("{name}"):
+        require_writable(path)
     return path
 
 

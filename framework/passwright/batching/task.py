@@ -1,16 +1,19 @@
 """What a worker does with one item."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..config.recipe import DEFAULTS, Recipe
+from ..config.recipe import DEFAULTS, Recipe, completed
 from ..errors import PasswrightError
-from ..files.naming import make_folder, refuse_overwriting
+from ..files.naming import make_folder
+from ..files.overwriting import refuse_overwriting, watching_reads
 from ..types import Bytes
 from ..workers import Worker
+from .companions import companions
 from .items import Item
 from .journal import Stamps, stamps
 
@@ -43,10 +46,11 @@ class Task:
         """Pictures are given to the renderer, so one load serves them all. A model is part of the scene."""
         if item.input is None:
             return self.recipe
-        if self.by_default:
-            own = item.input if item.is_model else PICTURE_PIPELINE
-            return replace(self.recipe, path=own, input=None if item.is_model else _stand_in())
-        return replace(self.recipe, input=item.input if item.is_model else _stand_in())
+        if item.is_model:
+            return replace(self.recipe, path=item.input) if self.by_default else replace(self.recipe, input=item.input)
+        size = None if self.recipe.keeps_aspect else self.recipe.size
+        path = PICTURE_PIPELINE if self.by_default else self.recipe.path
+        return replace(self.recipe, path=path, input=_stand_in(), size=size)
 
     def shared(self, item: Item) -> tuple[set[Path], set[type]]:
         """The files and the classes of pass that items like this one need. Mistakes in the pipeline show here."""
@@ -61,6 +65,7 @@ class Task:
             passes = loaded.pipeline.passes
         return files, set(map(type, passes))
 
+    @watching_reads()
     def render(self, worker: Worker, item: Item) -> Made:
         from ..config.document import require_file
         from ..scene.picture import Picture
@@ -73,12 +78,14 @@ class Task:
             scene = timeline.turning(loaded.scene) if self.turntable else loaded.scene
             worker.kept.update(which=which, loaded=(loaded, scene, timeline, stamps(loaded.files)))
         loaded, scene, timeline, files = worker.kept["loaded"]
-        inputs = {}
+        pipeline, inputs = loaded.pipeline, {}
         if item.input and not item.is_model:
             require_file(item.input)
-            inputs["input"] = Picture(item.input)
+            inputs["input"] = picture = Picture(item.input)
+            if self.recipe.size and self.recipe.keeps_aspect:
+                pipeline = pipeline.replace(size=completed(self.recipe.size, pipeline.size or picture.size))
+        frame = worker.renderer.render(pipeline, scene, time=timeline.time(item.frame or 0), inputs=inputs)
         refuse_overwriting([item.output], loaded.files)
-        frame = worker.renderer.render(loaded.pipeline, scene, time=timeline.time(item.frame or 0), inputs=inputs)
         make_folder(item.output.parent)
         frame.save(item.output, quality=self.quality, bits=self.bits)
         short = ("some pixels had more layers than the limit, and were cut short",) if frame.cut_short else ()
@@ -88,11 +95,10 @@ class Task:
 
     def files_read(self, worker: Worker, item: Item) -> set[Path]:
         """The files that a model needs, as far as it can be read."""
-        files: set[Path] = set()
-        try:
-            return set(self.recipe_for(item).load(files).files)
-        except PasswrightError:
-            return files
+        files = companions(item.input, self.recipe.allow) if item.input else set()
+        with suppress(PasswrightError):
+            self.recipe_for(item).load(files)
+        return files
 
     def _timeline(self, loaded: "Loaded") -> "Timeline":
         from ..animation import Timeline

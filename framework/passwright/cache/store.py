@@ -15,6 +15,7 @@ from ..config.recipe import Recipe
 from ..errors import PasswrightError
 from ..files.mentions import is_glsl
 from ..files.naming import make_folder
+from ..files.overwriting import refuse_overwriting
 from ..frame import Frame
 from .entry import SUFFIX, Entry
 from .fingerprint import UnknowableError, code_files, data_files, hash_file, hash_values, surroundings
@@ -66,9 +67,12 @@ class RenderCache:
             raise PasswrightError(f"{next(iter(options))} is for loading a file; change a Pipeline with .replace()")
         return self._entry((source, scene), device, time, lambda: (source, scene, ())).frame
 
-    def entry(self, recipe: Recipe, device: str, time: float) -> Entry:
+    def entry(self, recipe: Recipe, device: str, time: float, outputs: Iterable[Path] = ()) -> Entry:
+        """Nothing is rendered if one of the caller's `outputs` is a file that the recipe reads."""
+
         def load() -> "tuple[Pipeline, Scene, Iterable[Path]]":
             loaded = recipe.load()
+            refuse_overwriting(outputs, loaded.files)
             return loaded.pipeline, loaded.scene, loaded.files
 
         return self._entry(recipe, device, time, load)

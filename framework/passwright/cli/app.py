@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from ..errors import PasswrightError
+from ..files.overwriting import watching_reads
 from ..tuning import tune_process
 from . import terminal
 
@@ -33,7 +34,7 @@ def run(arguments: Sequence[str]) -> int:
     for name in [arguments[0]] if arguments and arguments[0] in COMMANDS else COMMANDS:
         app.command(name)(getattr(importlib.import_module(f".{name}", __package__), name))
     try:
-        with terminal.showing_warnings():
+        with terminal.showing_warnings(), watching_reads():
             app(list(arguments), prog_name="passwright")
     except SystemExit as end:
         return int(end.code or 0)

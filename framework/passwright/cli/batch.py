@@ -20,7 +20,7 @@ def batch(
         Argument(metavar="[PIPELINE] INPUT...", help="A pipeline file; then pictures, models, folders or patterns."),
     ],
     output: Annotated[
-        str, Option("--output", "-o", metavar="OUT", help="A folder, or a name such as 'out/{stem}.jpg'.")
+        str, Option("--output", "-o", metavar="OUT", help="A folder, or a name: 'out/{stem}.jpg', 'out/{name}'.")
     ],
     device: options.Device = "auto",
     plugins: options.Plugins = None,
@@ -38,6 +38,7 @@ def batch(
     force: Annotated[bool, Option("--force", help="Also render what an earlier run finished.")] = False,
 ) -> None:
     """Run one pipeline over many pictures, models or frames."""
+    from ..batching.inputs import describe_left_out
     from ..batching.run import batch as run
 
     has_pipeline = files[0].suffix.lower() == ".toml"
@@ -69,13 +70,12 @@ def batch(
             resume=not force,
             progress=show,
         )
-    for note in sorted(report.notes):
+    for note in (*describe_left_out(report.left_out), *sorted(report.notes)):
         terminal.warn(note)
     for worker, count in sorted(report.workers.items()):
         terminal.say(f"worker {worker}: {count:,}")
-    terminal.say(
-        f"wrote {len(report.written):,}, skipped {len(report.skipped):,} already done, failed {len(report.failed):,}"
-    )
+    done = f"wrote {len(report.written):,}, skipped {len(report.skipped):,} already done, failed {len(report.failed):,}"
+    terminal.say(done + (f", left out {len(report.left_out):,}" if report.left_out else ""))
     for item, reason in report.failed.items():
         terminal.error(f"{item}: {reason}")
     if report.failed:

@@ -14,7 +14,9 @@ Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="PY", help="A 
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a value, as in blur.sigma=8. Repeatable.")
 ]
-SizeOption = Annotated[str | None, Option("--size", metavar="WxH", help="The frame's size, as in 1280x720.")]
+SizeOption = Annotated[
+    str | None, Option("--size", metavar="WxH", help="The frame's size, as in 1280x720. 400x or x300 keeps the aspect.")
+]
 Input = Annotated[
     Path | None, Option("--input", "-i", metavar="FILE", help="A picture to start from, or a model to draw.")
 ]
@@ -37,10 +39,13 @@ Bits = Annotated[
 ]
 
 
-def parse_size(text: str | None) -> tuple[int, int] | None:
+def parse_size(text: str | None) -> tuple[int | None, int | None] | None:
     if text is None:
         return None
     found = re.fullmatch(r"\s*\[?(\d{1,12})\s*[xX×,* ]\s*(\d{1,12})\]?\s*", text)
-    if not found:
-        raise PasswrightError(f"--size is a width and a height, as in 1280x720, not {text!r}")
-    return int(found[1]), int(found[2])
+    found = found or re.fullmatch(r"\s*(\d{1,12})?\s*[xX×]\s*(\d{1,12})?\s*", text)
+    if not found or not any(found.groups()):
+        forms = "a width and a height, as in 1280x720, or one that keeps the aspect, as in 400x or x300"
+        raise PasswrightError(f"--size is {forms}, not {text!r}")
+    width, height = (int(side) if side else None for side in found.groups())
+    return width, height

@@ -9,7 +9,8 @@ from typer import Option
 
 from ..config.recipe import Recipe
 from ..errors import CompileError, PasswrightError
-from ..files.naming import is_numbered, make_folder, names_a_folder, numbered, refuse_overwriting
+from ..files.naming import is_numbered, make_folder, names_a_folder, numbered
+from ..files.overwriting import refuse_overwriting, refuse_sharing
 from . import options, terminal
 
 if TYPE_CHECKING:
@@ -93,11 +94,13 @@ def _still(
 
     if depth:
         require_writable(depth, (".npy", ".png", ".tif", ".tiff"))
-        if depth.resolve() == path.resolve():
-            raise PasswrightError("--depth and --output name the same file")
-    outputs = [path, *filter(None, [depth])]
-    refuse_overwriting(outputs, loaded.files)
     keep = [name for name, wanted in (("depth", depth), ("steps", dump)) if wanted]
+    dumped = _dump_names(loaded, time, keep, dump, path.suffix) if dump else {}
+    named = {"--output": path} | ({"--depth": depth} if depth else {})
+    named |= {f"--dump's {file.name}": file for file in dumped.values()}
+    refuse_sharing(named)
+    outputs = list(named.values())
+    refuse_overwriting(outputs, loaded.files)
     with Renderer(device) as renderer:
         frame = renderer.render(loaded.pipeline, loaded.scene, time=time, keep=keep)
         if device == "auto" and renderer.device.name == "cpu":
@@ -109,16 +112,22 @@ def _still(
         write_depth(depth, frame.depth)
         terminal.say(f"wrote {depth}")
     if dump:
-        steps = enumerate((frame.extras.steps or {}).values())
-        images = {dump / f"{n:02}-{_file_name(step.label)}{path.suffix}": step.pixels for n, step in steps}
-        _prepare(list(images), loaded.files)
-        for name, pixels in images.items():
-            write_picture(name, pixels, **encoding)
+        images = frame.extras.steps or {}
+        for index, step in images.items():
+            write_picture(dumped[index], step.pixels, **encoding)
         terminal.say(f"wrote {terminal.counted(len(images), 'intermediate image')} in {dump}")
         made = {step.label for step in (frame.extras.steps or {}).values()}
         for technique in loaded.pipeline.passes:
             if (label := getattr(technique, "output", None)) and label not in made:
                 terminal.warn(f"{label!r} was not made, since the result doesn't depend on it")
+
+
+def _dump_names(loaded: "Loaded", time: float, keep: list[str], folder: Path, suffix: str) -> dict[int, Path]:
+    """The file of each step, by its index."""
+    from ..plan.job import Planner
+
+    steps = Planner().job(loaded.pipeline, loaded.scene, time=time, keep=keep).plan.steps
+    return {index: folder / f"{n:02}-{_file_name(steps[index].label)}{suffix}" for n, index in enumerate(steps)}
 
 
 def _compile_plugins(loaded: "Loaded", time: float) -> None:
@@ -139,7 +148,7 @@ def _compile_plugins(loaded: "Loaded", time: float) -> None:
 def _cached(recipe: Recipe, path: Path, device: str, time: float, encoding: _Encoding) -> None:
     from ..cache.store import RenderCache
 
-    entry = RenderCache().entry(recipe, device, time)
+    entry = RenderCache().entry(recipe, device, time, [path])
     _prepare([path], entry.inputs)
     entry.frame.save(path, **encoding)
     source = "from the cache, rendered on" if entry.hit else "on"
@@ -155,7 +164,11 @@ def _animation(
     one_file = not is_numbered(path) and path.suffix.lower() in animations.SUFFIXES
     if not one_file:
         pictures.require_writable(path)
-    refuse_overwriting([path] if one_file else (numbered(path, n) for n in range(timeline.frames)), loaded.files)
+
+    def guard() -> None:
+        refuse_overwriting([path] if one_file else (numbered(path, n) for n in range(timeline.frames)), loaded.files)
+
+    guard()
     make_folder(path.parent)
     scene = timeline.turning(loaded.scene) if turntable else loaded.scene
     notes: dict[str, None] = {}
@@ -167,6 +180,8 @@ def _animation(
             nonlocal cut_short
             for number in range(timeline.frames):
                 frame = renderer.render(loaded.pipeline, scene, time=timeline.time(number))
+                if number == 0:  # a pass may have read files of its own
+                    guard()
                 notes.update(dict.fromkeys(frame.extras.notes))
                 lasting[:] = [note for note in frame.extras.pass_notes if number == 0 or note in lasting]
                 cut_short += frame.cut_short

@@ -16,12 +16,15 @@ def schema(
     """Print the JSON Schema of pipeline files, for editors."""
     from ..config.schema import json_schema
     from ..files.atomic import replacing
+    from ..files.overwriting import refuse_overwriting
     from ..registry import Registry
 
-    text = json.dumps(json_schema(Registry(plugins or ())), indent=2)
+    files: set[Path] = set()
+    text = json.dumps(json_schema(Registry(plugins or (), files=files)), indent=2)
     if output is None:
         terminal.say(text)
         return
+    refuse_overwriting([output], files)
     with replacing(output) as file:
         file.write(f"{text}\n".encode())
     terminal.say(f"wrote {output}")

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from ..errors import PasswrightError
-from ..files.naming import make_folder, refuse_overwriting
+from ..files.naming import make_folder
+from ..files.overwriting import refuse_overwriting, refuse_sharing
 from . import terminal
 from .check import PrecisionOption
 from .options import Allow, Input, Jobs, Plugins, Scheduler, Settings, SizeOption, Time, parse_size
@@ -53,14 +54,18 @@ def verify(
     subjects, notes = find_subjects(targets or None, None, plugins, time, **loading)
     count = EXAMPLES if examples is None else examples
     campaign = Campaign(subjects, count, seed, precision, plugins, notes, FOLDER)
+    if report:
+        campaign.keep_in(report)
     outputs = [(path, write) for path, write in ((junit, write_junit), (json, write_json)) if path]
-    refuse_overwriting([path for path, _ in outputs], [*filter(None, [file]), *plugins])
-    for folder in [*(path.parent for path, _ in outputs), *([campaign.keep_in(report)] if report else [])]:
+    refuse_sharing({name: path for name, path in (("--junit", junit), ("--json", json)) if path})
+    refuse_overwriting([*(path for path, _ in outputs), *campaign.report_files], campaign.inputs)
+    for folder in [*(path.parent for path, _ in outputs), *filter(None, [report])]:
         make_folder(folder)
     total = sum(batch.count for batch in campaign.batches)
     with terminal.progress(total, "verifying") as advance:
         campaign.on_examples, campaign.on_result = advance, lambda result: terminal.say(str(result))
         outcome = campaign.run(device, 1 if jobs is None and total < WORTH_WORKERS else jobs, scheduler)
+    refuse_overwriting(path for path, _ in outputs)  # a pass may have read files of its own
     for path, write in outputs:
         write(outcome, path)
     terminal.say(outcome.summary())

@@ -17,14 +17,13 @@ from ..scene.scene import Scene
 from ..technique.base import Pass
 from ..technique.surface import SurfacePass
 from ..track import Track
-from ..types import Size
 from .assets import Assets
 from .document import require_file
 from .meshes import build_meshes
 from .outline import Outline, read_outline
 from .overrides import Overrides, override
 from .passes import build_pass
-from .recipe import DEFAULTS, Recipe
+from .recipe import DEFAULTS, Recipe, WantedSize, completed
 from .table import Place, Table
 
 StrPath = str | os.PathLike[str]
@@ -43,13 +42,14 @@ def load(
     plugins: Plugins = (),
     *,
     overrides: Overrides = (),
-    size: Size | None = None,
+    size: WantedSize | None = None,
     input: Any = None,
     allow: Sequence[StrPath] = (),
 ) -> tuple[Pipeline, Scene]:
     """Read a pipeline file; or a model or a picture, with a default pipeline.
 
     `plugins` are paths, modules or pass classes. `overrides` are settings such as `{"blur.sigma": 8}`.
+    `size` may lack a side, as in `(400, None)`, which keeps the aspect.
     `input` is a picture to start from, or a model that takes the place of the file's first one.
     `allow` names folders, beside its own, from which a model may read.
     """
@@ -62,7 +62,7 @@ def load_with_files(
     plugins: Plugins = (),
     *,
     overrides: Overrides = (),
-    size: Size | None = None,
+    size: WantedSize | None = None,
     input: Any = None,
     allow: Sequence[StrPath] = (),
     files: set[Path] | None = None,
@@ -79,6 +79,8 @@ def load_recipe(recipe: Recipe, files: set[Path]) -> Loaded:
         outline.camera.set("up", assets.model(outline.meshes[0]).up, Place(""))
     model = _meshes(outline, assets) if bare else None
     pipeline = _pipeline(outline, registry, assets, model)
+    if recipe.size is not None and recipe.keeps_aspect:
+        pipeline = pipeline.replace(size=completed(recipe.size, pipeline.frame_size))
     scene = Scene(_meshes(outline, assets) if model is None else model, _camera(outline.camera, assets))
     _require_triangles(assets, pipeline, scene)
     _check_wiring(outline, pipeline, scene)
@@ -102,7 +104,7 @@ def _outline(recipe: Recipe, files: set[Path]) -> tuple[Outline, Registry]:
     if recipe.input is not None:
         _set_input(outline, recipe.input)
     override(outline, recipe.overrides, recipe.folder, registry, may_add=path.parent == DEFAULTS)
-    if recipe.size is not None:
+    if recipe.size is not None and not recipe.keeps_aspect:
         outline.settings.set("size", recipe.size, Place(""))
     for table in (outline.camera, *outline.meshes, *outline.passes):
         _check_tracks(table)

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 DEFAULTS = Path(__file__).parent.parent / "defaults"
 
+#: A width and a height. One that is None follows from the other, and keeps the aspect.
+WantedSize = tuple[int | None, int | None]
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -21,7 +24,7 @@ class Recipe:
     path: Path
     plugins: tuple[Any, ...]
     overrides: Mapping[str, Any] | tuple[str, ...]
-    size: tuple[int, int] | None
+    size: WantedSize | None
     input: Any
     allow: tuple[Path, ...]
     folder: Path
@@ -33,7 +36,7 @@ class Recipe:
         plugins: Any = (),
         *,
         overrides: Mapping[str, Any] | Iterable[str] | None = (),
-        size: tuple[int, int] | None = None,
+        size: WantedSize | None = None,
         input: Any = None,
         allow: Iterable[str | os.PathLike[str]] | None = (),
     ) -> "Recipe":
@@ -45,10 +48,26 @@ class Recipe:
             _absolute(path), several_paths(plugins), settings, size, _absolute(input), several_paths(allow), folder
         )
 
+    @property
+    def keeps_aspect(self) -> bool:
+        """Whether the size lacks a side."""
+        return isinstance(self.size, tuple | list) and None in self.size
+
     def load(self, files: set[Path] | None = None) -> "Loaded":
         from .load import load_recipe
 
         return load_recipe(self, set() if files is None else files)
+
+
+def completed(wanted: WantedSize, natural: tuple[int, int]) -> tuple[Any, Any]:
+    """`wanted`, with a missing side in the proportion of `natural`. Bad sizes are left for a pipeline to refuse."""
+    across, down = natural
+    match wanted:
+        case (int() as width, None):
+            return width, max(1, round(width * down / across))
+        case (None, int() as height):
+            return max(1, round(height * across / down)), height
+    return wanted
 
 
 def several(given: Any) -> tuple[Any, ...]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import PasswrightError
@@ -36,19 +35,3 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise PasswrightError(f"can't make the folder {str(folder)!r}: {error.strerror}") from None
-
-
-def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Refuse an output that is an input under any name, through links too."""
-    taken = {_identity(path) for path in inputs}
-    for output in outputs:
-        if _identity(output) in taken:
-            raise PasswrightError(f"{str(output)!r} is an input, so it won't be written over; choose another output")
-
-
-def _identity(path: Path) -> object:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return os.path.normcase(path.absolute())
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(os.path.realpath(path))

@@ -13,13 +13,14 @@ from ..checker.precision import Precision, as_precision
 from ..config.recipe import several
 from ..errors import PasswrightError
 from ..files.naming import make_folder
+from ..files.overwriting import refuse_overwriting
 from ..registry import Plugins
 from ..renderer import Renderer
 from ..scene.scene import Scene
 from ..workers import Worker, Workers
 from .batches import Batch, Tally, batches_of, run_batch
 from .examiner import Examiner
-from .reports import save_failure, write_reports
+from .reports import REPORT_FILES, save_failure, write_reports
 from .results import Report, Result, conclude
 from .subjects import Subject, find_subjects
 
@@ -73,7 +74,9 @@ class Campaign:
 
     def __post_init__(self) -> None:
         as_precision(self.precision)
-        self._taken = [subject.path for subject in self.subjects if subject.path]  # no failure is saved over these
+        self.inputs = {file for subject in self.subjects for file in subject.files}
+        self.inputs |= {Path(plugin) for plugin in self.plugins if isinstance(plugin, str | os.PathLike)}
+        self._taken = list(self.inputs)  # no failure is saved over these
         least = 0 if all(subject.own for subject in self.subjects) else 1
         if not isinstance(self.examples, int) or self.examples < least:
             raise PasswrightError(f"examples must be a whole number from {least} up, not {self.examples!r}")
@@ -83,12 +86,17 @@ class Campaign:
         self.folder, self.always_report = folder, True
         return folder
 
+    @property
+    def report_files(self) -> list[Path]:
+        return [self.folder / name for name in REPORT_FILES] if self.folder else []
+
     @functools.cached_property
     def batches(self) -> list[Batch]:
         return [batch for subject in self.subjects for batch in batches_of(subject, self.examples, self.seed)]
 
     def run(self, device: Renderer | str = "gl", jobs: int | None = 1, scheduler: str | None = None) -> Report:
         """`jobs` is a number of processes, or None for one on each core."""
+        refuse_overwriting(self.report_files, self.inputs)
         progress, drivers = _Progress(self), {}
         with contextlib.closing(self._outcomes(progress.wanted(), device, jobs, scheduler)) as outcomes:
             for batch, tally, worker, driver in outcomes:

@@ -10,7 +10,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from .. import strategies
-from ..config.load import load
+from ..config.load import Loaded, load_with_files
 from ..errors import PasswrightError
 from ..pipeline import Pipeline
 from ..registry import Plugins, Registry, installed
@@ -32,7 +32,7 @@ class Subject:
     technique: type[Pass] | Pass | None = None
     own: Example | None = None
     kinds: tuple[type[Pass], ...] = ()
-    path: Path | None = None  # the file that `own` came from
+    files: frozenset[Path] = frozenset()  # that `own` was read from
 
     @property
     def kind(self) -> type[Pass] | None:
@@ -63,7 +63,7 @@ def find_subjects(
     targets = list(target) if isinstance(target, list | tuple | set) else [target]
     if not targets:
         raise PasswrightError("there is nothing to verify: the list is empty")
-    read = functools.partial(load, plugins=plugins, **loading)
+    read = functools.partial(load_with_files, plugins=plugins, **loading)
     return [_subject(each, scene, registry, read, time) for each in targets], []
 
 
@@ -86,9 +86,7 @@ def _composed(kinds: Iterable[type[Pass]]) -> Subject:
     return Subject(COMPOSED, kinds=composable(kinds))
 
 
-def _subject(
-    target: Any, scene: Scene | None, registry: Registry, read: Callable[..., tuple[Pipeline, Scene]], time: float
-) -> Subject:
+def _subject(target: Any, scene: Scene | None, registry: Registry, read: Callable[..., Loaded], time: float) -> Subject:
     if isinstance(target, Pipeline):
         return Subject("pipeline", own=explicit(Example(target, scene or Scene(), time)))
     if isinstance(target, Pass) or (isinstance(target, type) and issubclass(target, Pass)):
@@ -99,5 +97,7 @@ def _subject(
         composed = target == COMPOSED and target not in registry
         return _composed(registry.values()) if composed else Subject(target, registry[target])
     if isinstance(target, str | os.PathLike):
-        return Subject(Path(target).name, own=explicit(Example(*read(target), time)), path=Path(target))
+        loaded = read(target)
+        own = explicit(Example(loaded.pipeline, loaded.scene, time))
+        return Subject(Path(target).name, own=own, files=loaded.files)
     raise PasswrightError(f"can't verify {target!r}: give a pass, its name, a pipeline, or a file's path")

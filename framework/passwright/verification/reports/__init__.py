@@ -8,12 +8,13 @@ from .data import write_json, write_junit
 from .page import write_page
 from .replay import save_failure
 
-__all__ = ["save_failure", "write_json", "write_junit", "write_page", "write_reports"]
+__all__ = ["REPORT_FILES", "save_failure", "write_json", "write_junit", "write_page", "write_reports"]
+
+REPORT_FILES = {"index.html": write_page, "report.json": write_json, "junit.xml": write_junit}
 
 
 def write_reports(report: Report, folder: Path) -> None:
     make_folder(folder)
-    write_page(report, folder / "index.html")
-    write_json(report, folder / "report.json")
-    write_junit(report, folder / "junit.xml")
+    for name, write in REPORT_FILES.items():
+        write(report, folder / name)
     report.page = folder / "index.html"

@@ -10,6 +10,7 @@ from typing import Any
 from ...checker.precision import Precision
 from ...config.save import save
 from ...files.naming import make_folder
+from ...files.overwriting import identity
 from ..failure import Failure
 
 
@@ -19,7 +20,8 @@ def save_failure(
     """Write the file under a name that is not one of `taken`, and add it to them. It replaces only a failure."""
     make_folder(folder)
     path = folder / (re.sub(r"[^\w-]+", "-", name.removesuffix(".toml")) + ".toml")
-    while any(path.resolve() == other.resolve() for other in taken) or _is_a_users_file(path):
+    used = {identity(each) for other in taken for each in (other, other.parent)}
+    while used & {identity(path), identity(path.with_suffix(".data"))} or _is_a_users_file(path):
         path = path.with_stem(f"{path.stem}-shrunk")
     taken.append(path)
     pipeline, scene, time = failure.example
