@@ -136,7 +136,7 @@ def _colors(value: ArrayLike, count: int) -> NDArray[np.float32]:
     elif count and colors.max() > DOUBTED_ABOVE:
         brightest = int(colors[:, :3].max(axis=1).argmax())
         try:
-            question_8_bit(np.asarray(value).reshape(count, -1)[brightest].tolist(), "give 8-bit colours as uint8")
+            question_8_bit(np.asarray(value).reshape(count, -1)[brightest].tolist(), "8-bit colours must be uint8")
         except ValueError as error:
             raise PasswrightError(f"colors: {error}", ("colors",)) from None
     if count and (colors.min() < 0 or colors[:, 3].max() > 1):
