@@ -37,6 +37,11 @@ def outline(function: Function) -> Function:
     return _step(function)
 
 
+def summing(function: Function) -> Function:
+    """An `outline` step whose sums may be taken in any order, which lets its loops use SIMD."""
+    return _step(function, fastmath={"reassoc"})
+
+
 def read_only(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """An input as a kernel should get it. numba compiles again for each layout, and for writeable arrays."""
     view = np.ascontiguousarray(values, dtype)
@@ -51,7 +56,7 @@ def _cached(function: Function, **options: bool) -> Function:
     return cast(Function, dispatcher)
 
 
-def _step(function: Function, **options: bool) -> Function:
+def _step(function: Function, **options: object) -> Function:
     note_source(function)
     dispatcher = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
     # Left alone, numba compiles a step again for each constant that it is called with.
