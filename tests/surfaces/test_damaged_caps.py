@@ -127,5 +127,6 @@ def wrong_samples(seed, damage):
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_random_cuts_are_capped_once_wherever_the_winding_number_says_solid(damage):
-    rare = [735, 2255, 6340]  # the plane touches a ring along its ridge, or pinches its hole against its rim
+    # A ring touched along its ridge (twice), its hole pinched against its rim, and its hole nearly filled by a box.
+    rare = [735, 2255, 6340, 10380]
     assert [seed for seed in [*range(50), *rare] if wrong_samples(seed, damage)] == []

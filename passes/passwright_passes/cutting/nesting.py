@@ -56,12 +56,12 @@ def bodies(solids: Sequence[Sequence[Contour]]) -> list[CrossSection]:
 
 
 def _host(node: _Node, larger: Sequence[_Node]) -> _Node | None:
-    """The body that a contour hollows: one of its own solid first, then one not yet hollow there, then the least."""
+    """The body that a contour hollows: its own solid's first, then one that is solid all round it, then the least."""
     ranks = {}
     for body in larger:
-        if node.may_hollow(body) and node.share_in(body.contour.region) > INSIDE:
+        if node.may_hollow(body) and (inside := node.share_in(body.contour.region)) > INSIDE:
             cavities = [other.contour.region for other in larger if other.host is body]
             hollow = node.share_in(union(cavities)) if cavities else 0.0
             if hollow < 1 - SLIVER:  # or else it is an island
-                ranks[body] = body.solid != node.solid, hollow > SLIVER, body.area
+                ranks[body] = body.solid != node.solid, inside - hollow < 1 - SLIVER, body.area
     return min(ranks, key=ranks.__getitem__, default=None)
