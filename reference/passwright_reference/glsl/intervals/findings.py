@@ -1,0 +1,56 @@
+"""Findings. Each has a witness: a concrete run, in float32, in which it happens and reaches an output."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..diagnostics import Finding, Rule
+from . import records as r
+from .records import Array
+from .runner import Runner
+
+VISIBLE = 1 / 255  # a difference between two runs that shows a hash to matter
+MOST_TRIED = 512  # of a batch's chaotic invocations
+
+
+def with_neighbours(mask: Array, group: int) -> Array:
+    """The rows of every group that has one in `mask`."""
+    return np.flatnonzero(mask.reshape(-1, group).any(axis=1).repeat(group))
+
+
+def witnessed(runner: Runner, inputs: Array, results: Array, start: int) -> list[Finding]:
+    """What a batch shows, given its `results` on ranges. Its first row is invocation `start`."""
+    found: list[Finding] = []
+    rows = with_neighbours(results["flags"] & r.UNKNOWN != 0, runner.group)
+    if len(rows):  # these may be undefined: see whether they are, with every result rounded to the nearest
+        found += _blamed(runner, runner.run(r.NEAREST, inputs[:, rows]).results, start + rows, chaos=False)
+    rows = with_neighbours(results["flags"] & r.CHAOTIC != 0, runner.group)[:MOST_TRIED]
+    if len(rows):  # see whether two permitted roundings really give different pictures
+        nearest, upward = (runner.run(mode, inputs[:, rows]).outputs[0] for mode in (r.NEAREST, r.UPWARD))
+        with np.errstate(invalid="ignore"):
+            gap = np.abs(nearest - upward)
+        rows = rows[((gap > VISIBLE) & np.isfinite(gap)).any(axis=1)]
+        found += _blamed(runner, results[rows], start + rows, chaos=True)
+    return found
+
+
+def _blamed(runner: Runner, results: Array, invocations: Array, chaos: bool) -> Iterator[Finding]:
+    for index, first in zip(*np.unique(results["sites"], return_index=True), strict=True):
+        if index != r.NO_SITE and ((site := runner.bytecode.sites[index]).rule == Rule.CHAOS) == chaos:
+            row, place = divmod(int(first), r.BLAMED)
+            values = tuple(zip(site.operands, results["operands"][row, place].tolist(), strict=False))
+            yield Finding(site.rule, *site.position, site.problem, site.fix, values, int(invocations[row]))
+
+
+def distinct(runner: Runner, found: Sequence[Finding], tallies: Sequence[Array]) -> list[Finding]:
+    """The first of each kind at each line. A hash is chaotic at most of its visits; a horizon only at a few."""
+    hashes, sites = set(), runner.bytecode.code["hash_site"]
+    if any(finding.rule == Rule.CHAOS for finding in found):
+        usual = np.logical_and.reduce([2 * tally["scattered"] >= tally["visits"] for tally in tallies])
+        chaotic = sites[usual & (tallies[0]["scattered"] > 0) & (sites != r.NO_SITE)]
+        hashes = {runner.bytecode.sites[index].position for index in chaotic}
+    first: dict[object, Finding] = {}
+    for finding in found:
+        if finding.rule != Rule.CHAOS or (finding.file, finding.line) in hashes:
+            first.setdefault((finding.file, finding.line, finding.rule, finding.problem), finding)
+    return sorted(first.values(), key=lambda finding: (finding.file, finding.line))

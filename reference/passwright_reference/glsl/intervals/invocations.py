@@ -1,0 +1,114 @@
+"""The kernel: it starts invocations, keeps the four of a quad in step, and collects their results."""
+
+import math
+
+import numpy as np
+
+from ...jit import bare_kernel, inline, outline
+from . import records as r
+from .affine import event, plain, put, settle
+from .atlas import Atlas
+from .interpreter import Machine, advance
+from .records import Array, Record
+
+STEPS = 2**23  # after which the kernel returns, so that Ctrl-C works
+
+
+@outline
+def _write(out: Record, low: float, high: float, flags: int, lane: Record) -> None:
+    if lane.mode >= r.NEAREST and low < high:
+        low = high = float(np.float32((low + high) / 2))
+    settle(out, plain(low, high), out, out, flags if low <= high else r.UNKNOWN, lane)
+
+
+@inline
+def _start(machine: Machine, index: int, inputs: Array, row: int) -> None:
+    lane, cells = machine.lanes[index], machine.cells[index]
+    lane.pc = lane.serial = lane.waiting = lane.doubt = lane.split = lane.turns = lane.doubtful_turns = 0
+    lane.outermost = lane.outcome = lane.flags = lane.events = 0
+    for place in range(machine.saved.shape[1]):
+        lane.targets[place] = r.FINISHED
+    for k in range(len(machine.variables)):
+        put(cells[machine.variables[k]], -math.inf, math.inf, r.EMPTY | r.UNKNOWN)
+    for k in range(len(machine.inputs)):
+        _write(cells[machine.inputs[k]], inputs[0, row, k], inputs[1, row, k], r.LOOSE, lane)
+
+
+@inline
+def _differentiate(machine: Machine, pc: int) -> None:
+    """A driver may take the difference along either row of the quad, or either column."""
+    step, cells = machine.code[pc], machine.cells
+    together, flags = True, 0
+    for index in range(4):
+        lane = machine.lanes[index]
+        together &= lane.pc == pc
+        flags |= cells[index, step.a].flags | lane.doubt | (r.UNKNOWN if lane.waiting or lane.outcome else 0)
+    along = 1 if step.op == r.DFDX else 2
+    for index in range(4):
+        lane = machine.lanes[index]
+        if lane.pc != pc:
+            continue
+        lane.pc += 1
+        if not together:
+            put(cells[index, step.out], -math.inf, math.inf, r.UNKNOWN | event(lane, step.site, 0.0, 0.0, 0.0, 0.0))
+            continue
+        low, high = math.inf, -math.inf
+        for pair in range(1 if lane.mode >= r.NEAREST else 2):
+            start = (index & ~along) ^ (pair * (3 - along))
+            before, after = cells[start, step.a], cells[start + along, step.a]
+            least, most = after.low - before.high, after.high - before.low
+            flags |= 0 if abs(least) + abs(most) < math.inf else r.UNKNOWN
+            low = min(low, least if np.float32(least) == least else least - lane.rounding * abs(least))
+            high = max(high, most if np.float32(most) == most else most + lane.rounding * abs(most))
+        # Each lane numbers its own events, so those of a neighbour stay with that neighbour.
+        shared = flags & (r.UNKNOWN | r.CHAOTIC) | r.LOOSE
+        _write(cells[index, step.out], low, high, shared | cells[index, step.a].flags, lane)
+
+
+@inline
+def _finish(machine: Machine, index: int, outputs: Array, row: int, result: Record) -> None:
+    lane, cells = machine.lanes[index], machine.cells[index]
+    steering = lane.flags | (lane.doubt | r.UNKNOWN if lane.outcome & r.ABANDONED else 0)
+    flags = steering
+    for k in range(len(machine.outputs)):
+        cell = cells[machine.outputs[k]]
+        if steering & r.UNKNOWN:
+            outputs[0, row, k], outputs[1, row, k] = -math.inf, math.inf
+        elif lane.outcome & r.MUST_DISCARD:
+            outputs[0, row, k] = outputs[1, row, k] = 0.0
+        else:
+            outputs[0, row, k], outputs[1, row, k] = cell.low, cell.high
+        flags |= 0 if lane.outcome & (r.MUST_DISCARD | r.ABANDONED) else cell.flags
+    result.flags, result.outcome, blamed = flags, lane.outcome, 0
+    for k in range(r.BLAMED):
+        result.sites[k] = r.NO_SITE
+    for happened in range(lane.events):
+        if flags >> (r.FIRST_EVENT + happened) & 1 and blamed < r.BLAMED:
+            result.sites[blamed] = lane.sites[happened]
+            for k in range(r.OPERANDS):
+                result.operands[blamed, k] = lane.operands[happened, k]
+            blamed += 1
+
+
+@bare_kernel
+def run(machine: Machine, atlas: Atlas, inputs: Array, outputs: Array, results: Array, row: int) -> int:
+    """Run invocations from `row` on for a while, and return the next. Inputs and outputs are (2, rows, scalars)."""
+    lanes, steps = machine.lanes, 0
+    while row < len(results) and steps < STEPS:
+        for index in range(len(lanes)):
+            _start(machine, index, inputs, row + index)
+        pc = 0
+        while pc != r.FINISHED:  # the lanes that are furthest behind go first, so that all meet where they can
+            if r.DFDX <= machine.code[pc].op <= r.DFDY:
+                _differentiate(machine, pc)
+            else:
+                for index in range(len(lanes)):
+                    steps += advance(machine, index, atlas) if lanes[index].pc == pc else 0
+            pc = r.FINISHED
+            for index in range(len(lanes)):
+                pc = min(pc, lanes[index].pc)
+        for index in range(len(lanes)):
+            _finish(machine, index, outputs, row + index, results[row + index])
+            steps += STEPS if lanes[index].outcome & r.EXHAUSTED else 0
+        row += len(lanes)
+    return row

@@ -1,0 +1,92 @@
+"""Running one program, with its uniforms and textures, on batches of invocations."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import ir
+from . import invocations
+from . import records as r
+from .allowances import Allowances
+from .atlas import Atlas
+from .interpreter import Machine
+from .lowering import Bytecode
+from .records import Array
+from .sampling import WORK
+
+MOST_EXHAUSTED = 16  # invocations that use up their budget, after which no more are started
+
+
+class Run(NamedTuple):
+    outputs: Array  # (2, rows, scalars)
+    results: Array  # for each row
+    tally: Array  # for each instruction
+
+
+def as_scalars(values: ArrayLike, variable: ir.Variable) -> Array:
+    """float64 rows of the values that a driver would be given."""
+    kinds = np.array(variable.type.scalars)
+    exact = np.asarray(values, np.float64).reshape(-1, len(kinds))
+    with np.errstate(over="ignore"):
+        return np.where(kinds == "float", exact.astype(np.float32), np.where(kinds == "bool", exact != 0, exact))
+
+
+class Runner:
+    def __init__(
+        self, bytecode: Bytecode, uniforms: Mapping[str, ArrayLike], atlas: Atlas, allowances: Allowances
+    ) -> None:
+        self.bytecode, self.atlas, self.allowances = bytecode, atlas, allowances
+        self.group = 4 if bytecode.quads else 1  # invocations that run together
+        self.stopped = threading.Event()
+        self._exhausted = [0] * 4  # in each mode
+        rows = [bytecode.constants, [(bytecode.level_slack, allowances.ellipse / 2, 0.0)]]
+        for variable, first in bytecode.fixed.items():
+            count = len(variable.type.scalars)
+            default = variable.initial or (0.0,) * count
+            given = uniforms.get(variable.name, default) if variable.storage == "uniform" else default
+            if np.size(given) != count:
+                raise ValueError(f"the uniform {variable.name!r} has {count} scalars, not {np.size(given)}")
+            rows.append(np.stack([first + np.arange(count), as_scalars(given, variable)[0], np.zeros(count)], axis=1))
+        where, self._values, self._errors = np.concatenate(rows).T
+        self._where = where.astype(np.intp)
+        self._errors[len(bytecode.constants)] = allowances.detail + allowances.ellipse / 2
+
+    def run(self, mode: int, inputs: Array) -> Run:
+        """`inputs` is (2, rows, scalars). Rows that are never started are unknown."""
+        machine, count = self._machine(mode), inputs.shape[1]
+        inputs = np.require(inputs, np.float64, "CW")
+        outputs, results = np.empty((2, count, len(machine.outputs))), np.zeros(count, r.RESULT)
+        row = 0
+        while row < count and self._exhausted[mode] < MOST_EXHAUSTED and not self.stopped.is_set():
+            row = invocations.run(machine, self.atlas, inputs, outputs, results, row)
+            self._exhausted[mode] += bool((results["outcome"][row - self.group : row] & r.EXHAUSTED).any())
+        outputs[0, row:], outputs[1, row:] = -np.inf, np.inf
+        results[row:] = (r.UNKNOWN, r.ABANDONED, r.NO_SITE, 0)
+        return Run(outputs, results, machine.tally)
+
+    def _machine(self, mode: int) -> Machine:
+        code, lanes = self.bytecode, np.zeros(self.group, r.LANE)
+        lanes["mode"] = mode
+        for name, allowance in asdict(self.allowances).items() if mode != r.NEAREST else ():
+            lanes[name] = allowance
+        cells, where = np.zeros((self.group, code.cells), r.CELL), self._where
+        errors = self._errors if mode < r.NEAREST else np.zeros_like(self._errors)
+        defined = ~np.isnan(self._values)
+        for name, values in {
+            "low": np.where(defined, self._values - errors, -np.inf),
+            "high": np.where(defined, np.where(errors, self._values + errors, self._values), np.inf),
+            "flags": np.where(defined, 0, r.UNKNOWN),
+            "centre": self._values,
+            "radius": errors,
+            "serial": np.where(errors, -where, 0),
+        }.items():
+            cells[name][:, where] = values
+        cells["symbols"][:, where, where % r.TERMS] = -where
+        cells["weights"][:, where, where % r.TERMS] = errors * (1 + 2.0**-20)
+        saved = np.zeros((self.group, code.paths, len(code.variables)), r.CELL)
+        tally = np.zeros(len(code.code), r.TALLY)
+        return Machine(code.code, code.variables, code.inputs, code.outputs, cells, saved, lanes, tally, np.zeros(WORK))

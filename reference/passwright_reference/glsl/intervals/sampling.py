@@ -1,0 +1,144 @@
+"""What a texture lookup may return."""
+
+import math
+
+import numpy as np
+
+from ...jit import inline, outline
+from . import records as r
+from .affine import plain, settle
+from .atlas import CLAMP, REPEAT, Atlas
+from .floats import fits
+from .records import Array, Record
+
+MOST_TEXELS = 256  # that are visited; a larger footprint may return anything in its level
+SLIGHT = 2.0**-12  # an error of filtering that counts as rounding
+WORK = (6, 2, 4)  # the shape of the scratch array: these rows, the low or high end, and the channel
+LEAST, MOST, MEAN, FINER, COARSER, HULL = range(6)
+
+
+@inline
+def _wrapped(index: int, size: int, mode: int) -> int:
+    if mode == CLAMP or 0 <= index < size:
+        return min(max(index, 0), size - 1)
+    folded = index % (size if mode == REPEAT else 2 * size)
+    return min(folded, 2 * size - 1 - folded)
+
+
+@outline
+def _axis(
+    at: Record, size: int, offset: int, wrap: int, op: int, linear: bool, lane: Record
+) -> tuple[float, float, float, float]:
+    """The first and last texel that a coordinate may touch, and its middle and its radius in texels."""
+    low, high = at.low + offset, at.high + offset
+    if op != r.FETCH:
+        low, high = at.low * size + offset - 0.5, at.high * size + offset - 0.5
+        # Hardware rounds the coordinate even to pick texels, so near a border it may pick either.
+        slack = 0.0 if linear else lane.filtering / 2
+        if not (low == high and fits(low)):
+            slack += 2 * lane.rounding * (min(max(-low, high), 1e30 if wrap != CLAMP else size) + 1)
+        low, high = low - slack, high + slack
+    if wrap == CLAMP or op == r.FETCH:
+        low, high = min(max(low, -1.0), size - 1.0), min(max(high, -1.0), size - 1.0)
+    if linear:
+        return np.floor(low), np.ceil(high), (low + high) / 2, (high - low) / 2
+    shift = 0.5 if op == r.SAMPLE else 0.0
+    return np.floor(low + shift), np.floor(high + shift), 0.0, 0.0
+
+
+@outline
+def _filter(
+    step: Record, cells: Array, texture: Record, level: Record, linear: bool, texels: Array, work: Array, lane: Record
+) -> bool:
+    """Fill work[COARSER] for one level. Returns whether more than rounding made it wide.
+
+    A bilinear sample moves by no more than its texels' spread for each texel that its coordinates move.
+    """
+    left, right, x, dx = _axis(cells[step.b], level.width, step.x, texture.wrap_x, step.op, linear, lane)
+    bottom, top, y, dy = _axis(cells[step.c], level.height, step.y, texture.wrap_y, step.op, linear, lane)
+    front = int(min(max(cells[step.d].low, 0.0), level.layers - 1.0))
+    back = int(min(max(cells[step.d].high, 0.0), level.layers - 1.0))
+    visited = (right - left + 1) * (top - bottom + 1) <= MOST_TEXELS and abs(left) + abs(bottom) < 1e15
+    ends, reference = 1 if level.start[0] == level.start[1] and not step.z else 2, cells[step.f]
+    for end in range(ends):
+        for k in range(4):
+            work[LEAST, end, k], work[MOST, end, k], work[MEAN, end, k] = math.inf, -math.inf, 0.0
+    for layer in range(front, back + 1 if visited else front):
+        for row in range(int(bottom), int(top) + 1):
+            line = (layer + 1) * level.height - 1 - _wrapped(row, level.height, texture.wrap_y)
+            for column in range(int(left), int(right) + 1):
+                index = (line * level.width + _wrapped(column, level.width, texture.wrap_x)) * level.channels
+                weight = max(1 - abs(column - x), 0.0) * max(1 - abs(row - y), 0.0) if linear else 1.0
+                for end in range(ends):
+                    for k in range(4):
+                        texel = float(texels[level.start[end] + index + k]) if k < level.channels else float(k == 3)
+                        if step.z:  # a shadow sampler
+                            texel = 1.0 if (reference.low if end else reference.high) <= texel else 0.0
+                        work[LEAST, end, k] = min(work[LEAST, end, k], texel)
+                        work[MOST, end, k] = max(work[MOST, end, k], texel)
+                        work[MEAN, end, k] += weight * texel
+    # Rounding moves a weight by no more than its distance from 0 or 1, so a texel's centre reads exactly.
+    weights = min(lane.filtering, 2 * (abs(x - np.rint(x)) + abs(y - np.rint(y)) + dx + dy))
+    blended = linear and front == back and dx + dy < 1 and (left < right or bottom < top)
+    loose = not blended
+    for end in range(2):
+        for k in range(4):
+            least, most = work[LEAST, end % ends, k], work[MOST, end % ends, k]
+            mean = work[MEAN, end % ends, k]
+            value = most if end else least
+            if not visited:
+                value = float(end) if step.z else level.extremes[end, k]
+            elif math.isnan(mean):
+                value = mean
+            elif blended and least < most:
+                slack = (weights + dx + dy) * (most - least) + 4 * lane.rounding * max(-least, most)
+                value = min(mean + slack, most) if end else max(mean - slack, least)
+                loose |= weights * (most - least) > SLIGHT
+            work[COARSER, end, k] = value
+            loose |= end == 1 and work[LEAST, 0, k] != least
+    return loose
+
+
+@outline
+def look_up(step: Record, cells: Array, atlas: Atlas, work: Array, lane: Record) -> None:
+    """Operands: the sampler, u, v, the layer, the level, and a shadow's reference. It writes four cells."""
+    sampler, detail, unbound = cells[step.a], cells[step.e], len(atlas.textures) - 1
+    texture = atlas.textures[int(sampler.low) if 0 <= sampler.low < unbound else unbound]
+    flags = sampler.flags | cells[step.b].flags | cells[step.c].flags | cells[step.d].flags | cells[step.f].flags
+    finest, coarsest, last = detail.low, detail.high, texture.levels - 1.0
+    flags |= (detail.flags if last > 0 else 0) | (r.UNKNOWN if sampler.low != sampler.high else 0)
+    magnified, minified = finest <= 0, coarsest > 0
+    finest, coarsest = min(max(finest, 0.0), last), min(max(coarsest, 0.0), last)
+    for k in range(4):
+        work[HULL, 0, k], work[HULL, 1, k] = math.inf, -math.inf
+    if step.op == r.SIZE:
+        large, small = atlas.levels[texture.first + int(finest)], atlas.levels[texture.first + int(coarsest)]
+        work[HULL, 0, 0], work[HULL, 0, 1], work[HULL, 0, 2] = small.width, small.height, small.layers
+        work[HULL, 1, 0], work[HULL, 1, 1], work[HULL, 1, 2] = large.width, large.height, large.layers
+        work[HULL, 0, 3] = work[HULL, 1, 3] = texture.levels
+    elif not flags & r.UNKNOWN:
+        # Level −1 stands for magnification. Between two levels a sample is linear, so its extremes are at the ends.
+        alike = texture.magnify_linear == texture.minify_linear
+        first = int(finest) - (1 if magnified and not (alike and minified) else 0)
+        for index in range(first, int(np.ceil(coarsest)) + 1 if minified else 0):
+            linear = step.op == r.SAMPLE and (texture.magnify_linear if index < 0 else texture.minify_linear) != 0
+            level = atlas.levels[texture.first + max(index, 0)]
+            flags |= r.LOOSE if _filter(step, cells, texture, level, linear, atlas.texels, work, lane) else 0
+            near, far = max(finest - index + 1, 0.0), min(coarsest - index + 1, 1.0)
+            for end in range(2):
+                for k in range(4):
+                    finer, coarser = work[FINER, end, k], work[COARSER, end, k]
+                    work[FINER, end, k] = a = b = coarser
+                    flags |= r.UNKNOWN if math.isnan(coarser) else 0
+                    if index > max(first, 0):
+                        a, b = finer + near * (coarser - finer), finer + far * (coarser - finer)
+                        flags |= r.LOOSE
+                    elif index < finest and index >= 0:
+                        continue
+                    hull = work[HULL, end, k]
+                    work[HULL, end, k] = max(hull, max(a, b)) if end else min(hull, min(a, b))
+    for k in range(4):
+        low, high = work[HULL, 0, k], work[HULL, 1, k]
+        if lane.mode >= r.NEAREST:
+            low = high = float(np.float32((low + high) / 2))
+        settle(cells[step.out + k], plain(low, high), sampler, sampler, flags, lane)
