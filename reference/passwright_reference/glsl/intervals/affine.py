@@ -54,7 +54,7 @@ def combine(out: Record, a: Record, p: float, b: Record, q: float) -> tuple[floa
         lost += zero if first == second else abs(y if larger else x)
         kept += abs(weight)
         out.weights[k], out.symbols[k] = weight, first if larger else second
-    return float(kept), lost + WEIGHT_ROUNDING * (abs(p) * a.radius + abs(q) * b.radius)
+    return np.float64(kept), lost + WEIGHT_ROUNDING * (abs(p) * a.radius + abs(q) * b.radius)
 
 
 @outline

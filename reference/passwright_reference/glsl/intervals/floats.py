@@ -18,6 +18,11 @@ WHOLE = 2.0**24  # every whole number up to this is a float32
 
 
 @inline
+def nearest32(x: float) -> float:
+    return np.float64(np.float32(x))
+
+
+@inline
 def fits(x: float) -> bool:
     return bool(np.float32(x) == x)
 
@@ -255,7 +260,7 @@ def as_float32(bound: Bound, lane: Record) -> Bound:
     """Allow for overflow and for flushed denormals. A concrete run keeps a single value."""
     low, high, p, q, offset, error = bound
     if lane.mode >= r.NEAREST:
-        return plain(float(np.float32(high)), float(np.float32(high)))
+        return plain(nearest32(high), nearest32(high))
     if not (SMALLEST <= abs(low) <= LARGEST and SMALLEST <= abs(high) <= LARGEST):
         low, high = 0.0 if 0 < low < SMALLEST else low, 0.0 if -SMALLEST < high < 0 else high
         low = low * math.inf if low < -LARGEST or low > 2.0**128 else low

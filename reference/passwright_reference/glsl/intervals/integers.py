@@ -38,7 +38,7 @@ def _bits(x: float) -> float:
 
 @inline
 def _from_bits(x: float) -> float:
-    return float(np.int32(int(x)).view(np.float32))
+    return np.float64(np.int32(int(x)).view(np.float32))
 
 
 @outline

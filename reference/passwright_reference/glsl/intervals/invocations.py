@@ -2,12 +2,11 @@
 
 import math
 
-import numpy as np
-
 from ...jit import bare_kernel, inline, outline
 from . import records as r
 from .affine import event, plain, put, settle
 from .atlas import Atlas
+from .floats import fits, nearest32
 from .interpreter import Machine, advance
 from .records import Array, Record
 
@@ -17,7 +16,7 @@ STEPS = 2**23  # after which the kernel returns, so that Ctrl-C works
 @outline
 def _write(out: Record, low: float, high: float, flags: int, lane: Record) -> None:
     if lane.mode >= r.NEAREST and low < high:
-        low = high = float(np.float32((low + high) / 2))
+        low = high = nearest32((low + high) / 2)
     settle(out, plain(low, high), out, out, flags if low <= high else r.UNKNOWN, lane)
 
 
@@ -58,8 +57,8 @@ def _differentiate(machine: Machine, pc: int) -> None:
             before, after = cells[start, step.a], cells[start + along, step.a]
             least, most = after.low - before.high, after.high - before.low
             flags |= 0 if abs(least) + abs(most) < math.inf else r.UNKNOWN
-            low = min(low, least if np.float32(least) == least else least - lane.rounding * abs(least))
-            high = max(high, most if np.float32(most) == most else most + lane.rounding * abs(most))
+            low = min(low, least if fits(least) else least - lane.rounding * abs(least))
+            high = max(high, most if fits(most) else most + lane.rounding * abs(most))
         # Each lane numbers its own events, so those of a neighbour stay with that neighbour.
         shared = flags & (r.UNKNOWN | r.CHAOTIC) | r.LOOSE
         _write(cells[index, step.out], low, high, shared | cells[index, step.a].flags, lane)

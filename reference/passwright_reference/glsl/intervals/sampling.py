@@ -8,7 +8,7 @@ from ...jit import inline, outline
 from . import records as r
 from .affine import plain, settle
 from .atlas import CLAMP, REPEAT, Atlas
-from .floats import fits
+from .floats import fits, nearest32
 from .records import Array, Record
 
 MOST_TEXELS = 256  # that are visited; a larger footprint may return anything in its level
@@ -71,7 +71,7 @@ def _filter(
                 weight = max(1 - abs(column - x), 0.0) * max(1 - abs(row - y), 0.0) if linear else 1.0
                 for end in range(ends):
                     for k in range(4):
-                        texel = float(texels[level.start[end] + index + k]) if k < level.channels else float(k == 3)
+                        texel = texels[level.start[end] + index + k] if k < level.channels else k // 3 * 1.0
                         if step.z:  # a shadow sampler
                             texel = 1.0 if (reference.low if end else reference.high) <= texel else 0.0
                         work[LEAST, end, k] = min(work[LEAST, end, k], texel)
@@ -140,5 +140,5 @@ def look_up(step: Record, cells: Array, atlas: Atlas, work: Array, lane: Record)
     for k in range(4):
         low, high = work[HULL, 0, k], work[HULL, 1, k]
         if lane.mode >= r.NEAREST:
-            low = high = float(np.float32((low + high) / 2))
+            low = high = nearest32((low + high) / 2)
         settle(cells[step.out + k], plain(low, high), sampler, sampler, flags, lane)
