@@ -20,8 +20,8 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 LOWEST = VENV / "lowest"
 # What `test` runs again at the lowest versions: the tests that lean most on libraries, and compile few kernels.
 LOWEST_SAMPLE = [
-    *("tests/models", "tests/pictures/test_reading.py", "tests/config/test_loading.py", "tests/cli/test_listing.py"),
-    *("-k", "not cpu and not damage"),
+    *("tests/models", "tests/pictures", "tests/config/test_loading.py", "tests/cli/test_listing.py"),
+    *("-k", "not (cpu or damage or streaming or gltf_materials)"),
 ]
 
 MESA = ["libegl1", "libgl1", "libgl1-mesa-dri", "libglx-mesa0"]
