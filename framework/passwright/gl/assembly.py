@@ -4,8 +4,10 @@ import functools
 import re
 from pathlib import Path
 
+from passwright_reference.glsl.frontend.lexer import integer
+from passwright_reference.glsl.frontend.outline import renames
+
 from ..errors import PasswrightError
-from ..technique import tokens
 from ..technique.base import Pass
 from ..technique.source import Source
 from .parameters import declare
@@ -17,8 +19,7 @@ PREFIXES = re.compile(r"\bpw_\d+(?:fn)?_")
 
 # Free names in GLSL 3.30 and keywords in 4.30. A surface pass must compile under whichever a draw asks for.
 _LATER_KEYWORDS = ("buffer", "coherent", "patch", "precise", "readonly", "resource", "restrict", "sample", "shared")
-_FEATURE_FIELDS = {"PW_NORMALS": "normal", "PW_EMISSION_TEXTURE": "emission"}
-_HOISTED = re.compile(r"^[ \t]*#[ \t]*(version|extension)\b.*", re.MULTILINE)
+_FEATURE_FIELDS = {"PW_NORMALS": {"normal", "view_normal"}, "PW_EMISSION_TEXTURE": {"emission"}}
 
 
 @functools.cache
@@ -36,33 +37,38 @@ def scoped(kind: type[Pass], source: Source, prefix: str) -> Source:
 
     Several surface passes share a shader, so all else that one declares gets a prefix too, and its macros end with it.
     """
-    code = tokens.without_comments(source.text)
-    own = tokens.declarations(code)
+    own, lexed = source.outline(), source.lexed()
+    declared = own.globals - {"Fragment"}
     lines = {
         key: line for name, shape in kind.parameters().items() for key, line in declare(name, shape, prefix).items()
     }
     private = prefix != OWN
     if private and "apply" not in own.callables:
         raise PasswrightError("its GLSL must define void apply(inout Fragment f)")
-    variables = {name: prefix + name for name in [*lines, *([*own.variables, *_LATER_KEYWORDS] if private else [])]}
+    variables = {name: prefix + name for name in [*lines, *([*declared, *_LATER_KEYWORDS] if private else [])]}
     callables = {name: f"{prefix[:-1]}fn_{name}" for name in own.callables if private}
-    head = "\n".join(line for name, line in lines.items() if name not in own.variables)
+    head = "\n".join(line for name, line in lines.items() if name not in declared)
     tail = "\n".join(f"#undef {variables.get(name, name)}" for name in sorted(own.macros) if private)
-    return Source(head) + Source(tokens.renamed(code, variables, callables), source.origins) + Source(tail)
+    blanks = dict.fromkeys(lexed.comments, " ")  # drivers differ on what a comment may hold
+    return Source(head) + source.edited(blanks | renames(lexed, variables, callables)) + Source(tail)
 
 
 @functools.lru_cache(512)
 def shader(parts: tuple[Source, ...], defines: Defines = (), version: int = 330) -> Source:
     """The parts in order, under the highest version that any of them asks for."""
-    body = functools.reduce(Source.__add__, parts)
-    hoisted = [found[0].strip() for found in _HOISTED.finditer(body.text)]
-    asked = [int(found[1]) for line in hoisted if (found := re.fullmatch(r"#\s*version\s+(\d+)(\s+core)?", line))]
+    asked = [[token.text for token in line[2:]] for part in parts for line in part.directives("version")]
+    versions = [integer(words[0]) or 0 for words in asked if words and words[1:] in ([], ["core"])]
     head = [
-        f"#version {max([version, *asked])} core",
-        *(line for line in hoisted if "extension" in line),
+        f"#version {max([version, *versions])} core",
+        *(line for part in parts if part.directives("extension") for line in part.outline(defines).extensions),
         *(f"#define {name} {int(value) if isinstance(value, bool) else value}" for name, value in defines),
     ]
-    return Source("\n".join(head)) + Source(_HOISTED.sub("", body.text), body.origins)
+    return functools.reduce(Source.__add__, map(_without_hoisted, parts), Source("\n".join(head)))
+
+
+def _without_hoisted(part: Source) -> Source:
+    lines = part.directives("version") + part.directives("extension")
+    return part.edited({token: "" for line in lines for token in line})
 
 
 @functools.lru_cache(512)
@@ -72,10 +78,11 @@ def draw_shaders(
     """The vertex and fragment shaders of a draw. `surfaces` are scoped, and come with their place among the step's."""
     passes = [*(source for _, source in surfaces), own]
     # A feature that no pass reads would only make another program to compile.
-    unread = [name for name, field in _FEATURE_FIELDS.items() if not any(field in source.text for source in passes)]
+    named = own.outline(defines).mentions.union(*(source.mentions for _, source in surfaces))
+    unread = [name for name, fields in _FEATURE_FIELDS.items() if not named & fields]
     features = tuple((name, name not in unread and value) for name, value in features)
     calls = " ".join(f"{surface_prefix(index)[:-1]}fn_apply(f);" for index, _ in surfaces)
-    returns = re.search(r"\bvec4\s+apply\s*\(", own.text) is not None
+    returns = any((function.result, function.name) == ("vec4", "apply") for function in own.outline(defines).functions)
     parts = builtin("common"), builtin("meshes"), builtin("fragment"), *passes, builtin("draw_main")
     fragment = shader(parts, (*features, *defines, ("PW_SURFACES", calls), ("PW_RETURNS", returns)))
     vertex = shader((builtin("meshes"), builtin("mesh_vertex")), (*features, ("PW_VERTEX", 1)), version_of(fragment))

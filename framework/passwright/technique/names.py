@@ -4,9 +4,11 @@ import inspect
 import re
 from typing import TYPE_CHECKING
 
+from passwright_reference.glsl.frontend.outline import is_keyword
+
 from ..errors import PasswrightError
 from .parameters import Parameter
-from .tokens import is_keyword, without_comments
+from .source import Source
 
 if TYPE_CHECKING:
     from .base import Pass
@@ -59,7 +61,7 @@ def _glsl_problem(kind: "type[Pass]", name: str) -> str | None:
         return "GLSL needs that word"
     if not name.isascii() or name.startswith(("gl_", "GL_", "pw_")) or "__" in name:
         return "a GLSL name is ASCII, has no '__', and starts with neither 'gl_' nor 'pw_'"
-    code = without_comments(kind.glsl) if isinstance(kind.glsl, str) else ""
-    if re.search(rf"\b(void|vec4)\s+apply\s*\([^)]*\b{name}\s*[,)]", code):
+    source = Source(kind.glsl if isinstance(kind.glsl, str) else "")
+    if any(function.name == "apply" and name in function.parameters for function in source.outline().functions):
         return "an argument of apply() would hide it; rename one of them"
     return None

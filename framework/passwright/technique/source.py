@@ -6,21 +6,24 @@ import linecache
 import os
 import re
 import weakref
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from passwright_reference.glsl.diagnostics import Position
+from passwright_reference.glsl.frontend.lexer import Lexed, Token, directive, lex
+from passwright_reference.glsl.frontend.limits import INLINED_TOKENS, LimitError, require
+from passwright_reference.glsl.frontend.outline import Outline, outline
 
 from .. import limits
-from ..errors import PasswrightError
-from .tokens import without_comments
+from ..errors import CompileError, PasswrightError
 
 if TYPE_CHECKING:
     from .base import Pass
 
 MAX_LINES = 100_000  # with includes in place: files that each include the next many times grow exponentially
-_INCLUDE = re.compile(r'\s*#\s*include\b\s*(?:["<](.+)[">])?')
+_ENTRIES = ("apply", "main", "pixel")
 
 
 Origin = Position
@@ -47,6 +50,39 @@ class Source:
         """Where a line of `text`, counted from 0, was written."""
         return self._placed()[index]
 
+    @property
+    def names(self) -> frozenset[str]:
+        """Every name in the code that is compiled, with its macros expanded."""
+        return self.outline().names
+
+    @property
+    def mentions(self) -> frozenset[str]:
+        """Every name outside comments, also in code that only some `defines` would compile."""
+        return self.outline().mentions
+
+    def outline(self, defines: tuple[tuple[str, object], ...] = ()) -> Outline:
+        """What it declares. Source that would keep a driver's compiler busy without end is refused."""
+        return _outline(self, defines)
+
+    def lexed(self) -> Lexed:
+        return _lexed(self)
+
+    def directives(self, name: str) -> list[list[Token]]:
+        """The tokens of each line with this directive."""
+        lines = self.lexed().lines if name in self.text else ()  # most sources then need no lexing
+        return [line for line in lines if directive(line) == name]
+
+    def edited(self, changes: Mapping[Token, str]) -> "Source":
+        """With other text for some tokens, and every line where it was."""
+        pieces: list[str] = []
+        copied = 0
+        for token in sorted(changes, key=lambda token: token.start):
+            # Line breaks inside a comment don't end a directive.
+            breaks = "\n" * self.text.count("\n", token.start, token.end)
+            pieces += self.text[copied : token.start], changes[token], breaks and f"/*{breaks}*/"
+            copied = token.end
+        return Source("".join([*pieces, self.text[copied:]]), self.origins, self.files)
+
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Source":
         """A file. It is read again whenever it, or a file that it includes, has changed."""
@@ -56,6 +92,22 @@ class Source:
     def inline(text: str, file: str, line: int = 1) -> "Source":
         """A string that the Python `file` holds at or after `line`. Includes are relative to that file."""
         return _current(text, Origin(file, line))
+
+
+@functools.lru_cache(512)
+def _lexed(source: Source) -> Lexed:
+    return lex(source.text, source._placed(), continue_comments=False)
+
+
+@functools.lru_cache(512)
+def _outline(source: Source, defines: tuple[tuple[str, object], ...]) -> Outline:
+    try:
+        found = outline(source.lexed(), dict(defines), foreign=("PW_", "pw_"))
+        size = max((function.size for function in found.functions if function.name in _ENTRIES), default=0)
+        require("the size of the GLSL, counting a function once for each call,", size, INLINED_TOKENS, source.origin(0))
+    except LimitError as error:
+        raise CompileError(str(error)) from None
+    return found
 
 
 _DEFINED_AT: "weakref.WeakKeyDictionary[type, Origin]" = weakref.WeakKeyDictionary()
@@ -117,7 +169,7 @@ def _from_file(path: Path, including: tuple[Path, ...]) -> Source:
 
 
 def _from_string(text: str, place: Origin) -> Source:
-    lines = text.replace("\r\n", "\n").split("\n")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     linecache.checkcache(place.file)
     python = linecache.getlines(place.file)
     content, wanted = "".join(python), text.strip()
@@ -138,13 +190,29 @@ def _with_includes(lines: list[str], origins: list[Origin], including: tuple[Pat
     text: list[str] = []
     placed: list[Origin] = []
     files: list[Path] = []
-    for line, code, origin in zip(lines, without_comments("\n".join(lines)).split("\n"), origins, strict=True):
-        part = _included(found[1], origin, including) if (found := _INCLUDE.match(code)) else Source(line, (origin,))
+    limits.require(f"{origins[0].file}: lines of GLSL", len(lines), MAX_LINES)
+    whole = Source("\n".join(lines))
+    includes = {line[0].position.line: line for line in whole.directives("include")}
+    start = 0
+    for number, (line, origin) in enumerate(zip(lines, origins, strict=True), 1):
+        part = Source(line, (origin,))
+        if tokens := includes.get(number):
+            # What stands round the directive stays, since it may be one end of a comment.
+            before, after = line[: tokens[0].start - start], line[tokens[-1].end - start :]
+            part = _included(_path(tokens[2:], whole), origin, including)
+            part = Source(before, (origin,)) + part + Source(after, (origin,))
+        start += len(line) + 1
         text.append(part.text)
         placed += part.origins
         files += part.files
         limits.require(f"{origin.file}: lines of GLSL", len(placed), MAX_LINES)
     return Source("\n".join(text), tuple(placed), tuple(dict.fromkeys(files)))
+
+
+def _path(tokens: list[Token], source: Source) -> str | None:
+    """The file's name, from the tokens after #include."""
+    written = source.text[tokens[0].start : tokens[-1].end].removesuffix(";") if tokens else ""
+    return written[1:-1] if written[:1] + written[-1:] in ('""', "<>") and written[1:-1] else None
 
 
 def _included(name: str | None, origin: Origin, including: tuple[Path, ...]) -> Source:

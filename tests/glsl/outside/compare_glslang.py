@@ -56,13 +56,17 @@ def transition_cases(root):
 
 
 def glslang(cases):
-    """Its first error for each case, or nothing. One process takes many files, since starting it is most of the time."""
+    """Its first error for each case, or nothing. One process takes many files, and is split if it crashes."""
     with tempfile.TemporaryDirectory() as folder:
         names = [f"{number}.{case.stage[:4]}" for number, case in enumerate(cases)]
         for name, case in zip(names, cases, strict=True):
             Path(folder, name).write_bytes(case.text.encode())
-        log = subprocess.run(["glslangValidator", "-d", *names], cwd=folder, capture_output=True, check=False).stdout
-    _, *pieces = re.split(r"^(\d+\.(?:vert|frag))$", log.decode("utf-8", "replace"), flags=re.MULTILINE)
+        run = subprocess.run(["glslangValidator", "-d", *names], cwd=folder, capture_output=True, check=False)
+    if len(cases) == 1:
+        return ["".join(re.findall(r"ERROR: .*", run.stdout.decode("latin1"))[:1]) or "crashed" * (run.returncode < 0)]
+    if run.returncode not in (0, 2):
+        return glslang(cases[: len(cases) // 2]) + glslang(cases[len(cases) // 2 :])
+    _, *pieces = re.split(r"^(\d+\.(?:vert|frag))$", run.stdout.decode("latin1"), flags=re.MULTILINE)
     logs = dict(zip(pieces[::2], pieces[1::2], strict=True))
     return ["".join(re.findall(r"ERROR: .*", logs[name])[:1]) for name in names]
 

@@ -10,6 +10,7 @@ from ..diagnostics import Position, Rule
 from ..ir import Address, Constant, Op, Value, Variable
 from ..types import Kind, Type
 from . import limits
+from .dialect import Dialect
 from .folding import ARITHMETIC, fold, stored
 from .lexer import UNNAMED
 
@@ -23,8 +24,8 @@ _Contents = dict[Variable, dict[tuple[int, Value | None], Value]]
 
 
 class Builder:
-    def __init__(self, has_quads: bool) -> None:
-        self.has_quads = has_quads  # fragments run in quads, from which a lookup can take its level
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
         self.block: ir.Block = []
         self.position = Position(UNNAMED, 1)
         self.must_fold = False  # as in an array's size, which is one number even if drivers might disagree on it

@@ -8,10 +8,12 @@ from .. import ir
 from ..types import Array, Type
 from . import builtins
 from .builtins import Builtin
-from .context import Context, Operand, Parameter, UserFunction, computed, whole
+from .context import Context, Operand, Parameter, UserFunction, computed, numbers, whole
 from .conversions import convert, converts
-from .dialect import SHADER5, V120
+from .dialect import SHADER5, since
 from .typenames import VOID, holds, spell
+
+_ARRAY_RESULTS = since(120, 100)
 
 Callee = TypeVar("Callee", bound=Builtin | UserFunction)
 
@@ -47,7 +49,7 @@ def call(context: Context, name: str, arguments: Sequence[Operand]) -> Operand:
     targets = [target for p, target in zip(function.parameters, arguments, strict=True) if p.direction != "in"]
     for target, value in zip(targets, written, strict=True):
         if holds(target.type, Array):
-            context.require(V120, "arrays as out arguments")
+            context.require(_ARRAY_RESULTS, "arrays as out arguments")
         context.assign(target, context.values(convert(context, value, target.type, "the out argument")))
     return result
 
@@ -82,16 +84,14 @@ def _choose(context: Context, name: str, candidates: Sequence[Callee], types: Se
 
 def _expand(context: Context, name: str, function: Builtin, given: list[Operand]) -> tuple[Operand, list[Operand]]:
     for number, (parameter, argument) in enumerate(zip(function.parameters, given, strict=False), 1):
-        if parameter.constant and not all(isinstance(value, ir.Constant) for value in context.values(argument)):
-            raise context.error(f"argument {number} of {name}() must be a constant")
-        if parameter.constant and not argument.constant:
-            context.tolerate(f"argument {number} of {name}() must be a constant expression", "declare it const")
+        if parameter.constant and not (argument.constant and len(numbers(argument)) == len(argument.type.scalars)):
+            raise context.error(f"argument {number} of {name}() must be a constant expression")
     scalars = function.body(*map(context.scalars, given))
     results = []
     for type in [function.result, *(p.type for p in function.parameters if p.direction == "out")]:
         results.append(computed(type, scalars[: len(type.scalars)], *given))
         scalars = scalars[len(type.scalars) :]
-    results[0].constant &= len(results) == 1
+    results[0].constant &= len(results) == 1 and not name.startswith("noise")
     return results[0], results[1:]
 
 

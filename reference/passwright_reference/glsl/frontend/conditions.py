@@ -5,8 +5,7 @@ from collections.abc import Callable, Container, Sequence
 
 from ..diagnostics import GlslError, Position
 from . import limits
-from .lexer import Token
-from .syntax import PRECEDENCE, integer
+from .lexer import PRECEDENCE, Token, integer
 
 _UNARY: dict[str, Callable[[int], int]] = {"+": int, "-": operator.neg, "~": operator.invert, "!": operator.not_}
 _BINARY: dict[str, Callable[[int, int], int]] = {

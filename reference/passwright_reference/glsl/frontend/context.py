@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from .. import ir
 from ..diagnostics import GlslError
-from ..ir import Address, Value, Variable
+from ..ir import Address, Constant, Value, Variable
 from ..types import Array, Struct, Type
 from . import limits
 from .builder import Builder
-from .dialect import Dialect, Since
+from .dialect import CUBE_ARRAYS, Dialect, Since
 from .scalars import Scalar
 from .typenames import TYPES, spell
 
@@ -71,7 +71,7 @@ class Scope:
 class Context:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
-        self.builder = Builder(has_quads=dialect.stage == "fragment")
+        self.builder = Builder(dialect)
         self.prologue = self.builder.block  # sets the globals
         self.scopes = [Scope()]
         self.functions: dict[str, list[UserFunction]] = {}
@@ -80,12 +80,18 @@ class Context:
         self.builtins: dict[str, Operand] = {}  # the gl_ variables that are used so far
         self.unsized: dict[Variable, int] = {}  # arrays that grow to the largest index used, with their limits
         self.assigned: set[Variable] = set()
+        self.unavailable: dict[str, GlslError] = {}  # inputs that are valid, and that no executor can give
+        self.layouts: dict[str, set[str]] = {}  # of the gl_ variables that the shader declares again
+        self.blocks: set[Type] = set()  # the types of uniform blocks
 
     def error(self, problem: str) -> GlslError:
         return GlslError(problem, self.builder.position)
 
     def require(self, feature: Since, what: str) -> None:
         self.dialect.require(feature, what, self.builder.position)
+
+    def prefer(self, feature: Since, what: str, fix: str) -> None:
+        self.dialect.prefer(feature, what, fix, self.builder.position)
 
     def tolerate(self, problem: str, fix: str) -> None:
         self.dialect.tolerate(problem, fix, self.builder.position)
@@ -105,6 +111,8 @@ class Context:
     def check_name(self, name: str) -> None:
         if self.dialect.reserves(name) or (name in TYPES and self.dialect.has(TYPES[name][1])):
             raise self.error(f"'{name}' is a reserved word in {self.dialect}, so it can't be a name")
+        if name == "shared" or (name in TYPES and TYPES[name][1] is CUBE_ARRAYS):
+            self.tolerate(f"'{name}' is a reserved word to some compilers", "choose another name")
         if name.startswith("gl_"):
             raise self.error(f"names that start with 'gl_' are reserved, so '{name}' can't be declared")
 
@@ -152,3 +160,7 @@ def whole(variable: Variable, read_only: str = "") -> Operand:
 def computed(type: Type, scalars: Sequence[Scalar], *sources: Operand) -> Operand:
     """A result, which is a constant expression if all that it comes from is."""
     return Operand(type, [scalar.value for scalar in scalars], constant=all(source.constant for source in sources))
+
+
+def numbers(constant: Operand) -> tuple[float, ...]:
+    return tuple(value.value for value in constant.values or () if isinstance(value, Constant))

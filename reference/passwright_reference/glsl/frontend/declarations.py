@@ -8,10 +8,10 @@ from ..types import Array, Sampler, Struct, Type
 from . import limits, qualifiers, syntax
 from .builtins.variables import builtin_variable
 from .calls import hint
-from .context import BlockName, Context, Operand, whole
+from .context import BlockName, Context, Operand, numbers, whole
 from .conversions import convert, fits
 from .dialect import DEPTH_LAYOUTS, DESKTOP, INTERFACE_BLOCKS, PACK420, PRECISION, UNIFORM_BLOCKS, V120, since
-from .expressions import folded, initial_value, named_type, numbers, sized
+from .expressions import folded, initial_value, named_type, sized
 from .qualifiers import Site, check_qualifiers
 from .typenames import FLOAT, INT, TYPES, VOID, holds, spell
 
@@ -37,7 +37,10 @@ def resolve(context: Context, node: syntax.TypeName) -> Type:
         if node.name:
             context.declare(node.name, type)
     if node.sizes:
-        context.require(V120, "array sizes on types")
+        if context.dialect.es:
+            context.prefer(V120, "array sizes on types", "put the size after the name")
+        else:
+            context.require(V120, "array sizes on types")
     return sized(context, type, node.sizes)
 
 
@@ -66,8 +69,13 @@ def declare(context: Context, node: syntax.Declaration) -> None:
             continue
         qualifiers.check_interface(context, type, storage, found)
         qualifiers.check_layout(context, node.type, storage, type, site)
-        if not _give_size(context, context.scopes[-1].names.get(declarator.name), type):
-            meaning = _variable(context, declarator, type, storage, "constness" in found)
+        earlier = context.scopes[-1].names.get(declarator.name)
+        if not declarator.initializer and _give_size(context, earlier, type):
+            continue
+        meaning = _variable(context, declarator, type, storage, "constness" in found)
+        if isinstance(earlier, Operand) and _give_size(context, earlier, meaning.type):
+            context.assign(earlier, context.values(meaning))
+        else:
             context.declare(declarator.name, meaning)
     return None
 
@@ -111,7 +119,11 @@ def _variable(context: Context, node: syntax.Declarator, type: Type, storage: st
     if is_const and operand.constant:
         nominal = folded(context, compute, f"the value of '{name}'").values
         return replace(whole(variable, read_only), values=nominal, constant=True)
-    must_be_constant = not (context.function and context.dialect.has(PACK420)) if is_const else False
+    is_list = isinstance(given, syntax.Binary) and given.operator == ","
+    if is_const and is_list and len(numbers(operand)) == len(values) and not context.dialect.es:
+        context.tolerate("a list with commas is no constant expression", "keep only its last value")
+        return Operand(operand.type, values, None, True, read_only)
+    must_be_constant = is_const and not (context.function and context.dialect.has(PACK420))
     if not operand.constant and (must_be_constant or (context.dialect.es and not context.function)):
         raise context.error(f"the value of '{name}' must be a constant expression")
     return whole(variable, read_only)
@@ -134,6 +146,8 @@ def _give_size(context: Context, earlier: object, type: Type) -> bool:
 
 def _redeclare(context: Context, node: syntax.TypeName, name: str, type: Type, storage: str) -> None:
     context.require(_REDECLARED[name], f"declarations of {name}")
+    if name in ("gl_FragCoord", "gl_FragDepth") and name in context.builtins and name not in context.layouts:
+        raise context.error(f"{name} must be declared before it is used")
     qualifiers.check_builtin_layout(context, node, name)
     earlier = builtin_variable(context, name)
     same_storage = earlier and earlier.place and earlier.place.variable.storage == _STORAGE.get(storage)
@@ -212,15 +226,19 @@ def _block(context: Context, node: syntax.Declaration) -> None:
     qualifiers.check_layout(context, node.type, storage, struct, "block")
     if holds(struct, Sampler) or node.type.sizes:
         raise context.error("a block can't hold a sampler, and its size follows its instance name")
+    if storage == "uniform":
+        context.blocks.add(struct)
     if name == "gl_PerVertex" and is_vertex and not node.declarators:
         for member, type in struct.fields:
-            earlier = builtin_variable(context, member)
+            earlier = None if member in context.builtins else builtin_variable(context, member)
             if not earlier or not (type == earlier.type or _give_size(context, earlier, type)):
-                raise context.error(f"gl_PerVertex has no {spell(type)} {member}")
+                raise context.error(f"gl_PerVertex has no {spell(type)} {member}, or it is already in use")
         return
     earlier_block = context.scopes[0].names.get(name)
     if isinstance(earlier_block, BlockName) and storage not in earlier_block.storages:
         context.scopes[0].names[name] = BlockName(earlier_block.storages | {storage})
+    elif any(given.name == name for given in node.declarators):
+        context.tolerate(f"the block '{name}' and its instance have one name", "rename one of them")
     else:
         context.declare(name, BlockName(frozenset([storage])))
     variables = [(given, sized(context, struct, given.sizes)) for given in node.declarators]

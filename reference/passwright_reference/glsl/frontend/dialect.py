@@ -35,6 +35,7 @@ V130 = since(130, 300)
 V140 = since(140, 300)
 V150 = since(150, 300)
 LEGACY = since(110, 100, removed=(420, 300))
+DRAW_BUFFERS = since(110, 100, "ARB_draw_buffers", LEGACY.removed)
 FIXED_FUNCTION = since(110, removed=(140, NEVER))
 PRECISION = since(130, 100)
 CONVERSIONS = since(120)
@@ -60,13 +61,14 @@ INTEGER_MIX = since(450, 310, "EXT_shader_integer_mix")
 DERIVATIVES = since(110, 300, "OES_standard_derivatives")
 DERIVATIVE_CONTROL = since(450, NEVER, "ARB_derivative_control")
 GATHER = since(400, 310, "ARB_texture_gather ARB_gpu_shader5")
-RECTANGLES = since(110, NEVER, "ARB_texture_rectangle")  # every desktop driver has the extension on from the start
+RECTANGLES = since(140, NEVER, "ARB_texture_rectangle")
 MULTISAMPLE = since(150, 310, "ARB_texture_multisample")
 CUBE_ARRAYS = since(400, 320, "ARB_texture_cube_map_array")
 ARB_TEXTURE_LOD = since(NEVER, NEVER, "ARB_shader_texture_lod")
 EXT_TEXTURE_LOD = since(NEVER, NEVER, "EXT_shader_texture_lod")
 _ES_EXTENSIONS = {"GL_OES_standard_derivatives", "GL_EXT_shader_texture_lod"}
 
+_IMAGES = ("1D", "2D", "3D", "Cube", "1DArray", "2DArray", "2DRect", "Buffer")
 # Words that can't be names, though most of them mean nothing here.
 _RESERVED = {
     ALWAYS: "attribute const uniform varying break continue do for while if else in out inout true false discard "
@@ -78,8 +80,9 @@ _RESERVED = {
     since(120, 100): "invariant lowp mediump highp precision",
     V120: "centroid",
     since(130, 100): "flat superp",
-    V130: "case smooth noperspective common partition active filter image1D image2D image3D imageCube iimage2D "
-    "uimage2D iimage3D uimage3D image1DArray image2DArray imageBuffer",
+    V130: "case smooth noperspective common partition active filter samplerBuffer "
+    + " ".join(f"{kind}image{shape}" for kind in ("", "i", "u") for shape in _IMAGES),
+    since(130): "image1DShadow image2DShadow image1DArrayShadow image2DArrayShadow",
     since(140, 300): "layout",
     since(400, 300): "patch sample subroutine",
     PRECISE: "precise",
@@ -124,12 +127,12 @@ class Dialect:
             raise GlslError(self.lacks(feature, what), position)
 
     def prefer(self, feature: Since, what: str, fix: str, position: Position) -> None:
-        """Like `require`, for what Mesa accepts in any version."""
+        """Like `require`, for what lenient compilers accept in any version."""
         if not self.has(feature):
             self.tolerate(self.lacks(feature, what), fix, position)
 
     def tolerate(self, problem: str, fix: str, position: Position) -> None:
-        """Note something that Mesa accepts and a strict compiler refuses."""
+        """Note something that a lenient compiler, such as Mesa's, accepts and a strict one refuses."""
         self.findings.append(Finding(Rule.SYNTAX, *position, problem, fix))
 
     def lacks(self, feature: Since, what: str) -> str:

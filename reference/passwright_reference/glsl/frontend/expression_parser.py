@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ..diagnostics import GlslError, Position
 from . import limits, syntax
 from .dialect import Dialect
-from .lexer import UNNAMED, Token
-from .syntax import PRECEDENCE, Node
+from .lexer import PRECEDENCE, UNNAMED, Token
+from .syntax import Node
 
 _PREFIXES = frozenset(("+", "-", "!", "~", "++", "--"))
 _POSTFIXES = frozenset(("(", "[", ".", "++", "--"))

@@ -8,11 +8,11 @@ from typing import Any
 from .. import ir
 from ..ir import Constant, Value
 from ..types import Array, Sampler, Struct, Type
-from . import calls, operators, selection, syntax
-from .builtins.variables import builtin_variable
-from .context import Context, Operand
+from . import calls, lexer, operators, selection, syntax
+from .builtins.variables import builtin_struct, builtin_variable
+from .context import Context, Operand, numbers
 from .conversions import aggregate, balance, construct, convert, item_types
-from .dialect import ARRAYS_OF_ARRAYS, PACK420, V120, V130
+from .dialect import ARRAYS_OF_ARRAYS, FIXED_FUNCTION, PACK420, RECTANGLES, V120, V130
 from .syntax import Node
 from .typenames import BOOL, FLOAT, INT, TYPES, UINT, VOID, holds, spell
 
@@ -57,15 +57,15 @@ def integer(context: Context, node: Node, what: str) -> int:
     return int(numbers(operand)[0])
 
 
-def numbers(constant: Operand) -> tuple[float, ...]:
-    return tuple(value.value for value in constant.values or () if isinstance(value, Constant))
-
-
 def named_type(context: Context, name: str) -> Type | None:
     meaning = context.find(name)
     if meaning is None and name in TYPES:
         context.require(TYPES[name][1], f"the type {name}")
+        if "Rect" in name:
+            context.prefer(RECTANGLES, f"the type {name}", "add the #extension")
         return TYPES[name][0]
+    if meaning is None and (struct := builtin_struct(context, name)):
+        return struct
     if meaning is None and _UNSUPPORTED.fullmatch(name):
         raise context.error(f"the type {name} isn't available on the CPU")
     return meaning if isinstance(meaning, Struct) else None
@@ -102,7 +102,7 @@ def _literal(context: Context, node: syntax.Literal) -> Operand:
     number: float | None
     if text in ("true", "false"):
         type, number = BOOL, text == "true"
-    elif (number := syntax.integer(text)) is not None:
+    elif (number := lexer.integer(text)) is not None:
         type = UINT if text[-1] in "uU" else INT
         if type is UINT:
             context.require(V130, "unsigned integers")
@@ -117,7 +117,7 @@ def _literal(context: Context, node: syntax.Literal) -> Operand:
         if found[2] and context.dialect.es:
             context.require(V120, "the suffix f")
         elif found[2]:
-            context.dialect.prefer(V120, "the suffix f", "leave it out", node.position)
+            context.prefer(V120, "the suffix f", "leave it out")
     else:
         raise context.error(f"'{text[:40]}' is no number")
     return Operand(type, [context.builder.constant(type.kind, number)], constant=True)
@@ -212,7 +212,7 @@ def _assignment(context: Context, node: syntax.Assignment) -> Operand:
         source = operators.binary(context, node.operator[:-1], replace(target), source)
     if holds(target.type, Sampler):
         raise context.error("can't assign to a sampler")
-    if holds(target.type, Array):
+    if isinstance(target.type, Array):
         context.require(V120, "assignment of arrays")
     values = context.values(convert(context, source, target.type, "the assigned value"))
     context.assign(target, values)
@@ -237,6 +237,10 @@ def _call(context: Context, node: syntax.Call) -> Operand:
         arguments.append(evaluate(context, argument))
         context.values(arguments[-1])
     context.builder.position = node.position
+    if callee.name == "ftransform" and not arguments and context.find(callee.name) is None:
+        context.require(FIXED_FUNCTION, "ftransform()")
+        names = (syntax.Name(node.position, node.span, name) for name in ("gl_ModelViewProjectionMatrix", "gl_Vertex"))
+        return evaluate(context, syntax.Binary(node.position, node.span, "*", *names))
     if type is None:
         return calls.call(context, callee.name, arguments)
     return construct(context, sized(context, type, sizes), arguments)

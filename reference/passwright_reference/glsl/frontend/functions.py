@@ -30,9 +30,13 @@ def declare_function(context: Context, node: syntax.Function) -> UserFunction:
         context.require(V120, "functions that return arrays")
     if name == "main" and (parameters or result is not VOID):
         raise context.error("main must be 'void main()'")
-    for other in builtins.overloads(name) if context.dialect.es else ():
-        if other.is_in(context.dialect) and (context.dialect.has(V120) or [p.type for p in other.parameters] == types):
+    for other in [other for other in builtins.overloads(name) if other.is_in(context.dialect)]:
+        is_same = [parameter.type for parameter in other.parameters] == types
+        if context.dialect.es and (is_same or context.dialect.has(V120)):
             raise context.error(f"{context.dialect} doesn't let a shader define the built-in function {name}")
+        if is_same and (other.result, other.parameters) != (result, parameters):
+            problem = f"{signature(name, types)} is a built-in function, with another result or other qualifiers"
+            context.tolerate(problem, "rename the function")
     if name not in context.functions:
         context.functions[name] = []
         if context.dialect.version != 110 or name not in context.scopes[-1].names:

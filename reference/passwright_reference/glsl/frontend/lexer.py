@@ -8,14 +8,16 @@ from typing import NamedTuple
 from ..diagnostics import Position
 
 UNNAMED = "<glsl>"
-
+_LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
+PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS, 1) for symbol in symbols.split()}
+_INTEGER = re.compile(r"(?:0[xX]([0-9a-fA-F]{1,99})|(0[0-7]{0,99})|([1-9][0-9]{0,99}))[uU]?")
 _NEWLINE = re.compile(r"\r\n?|\n")
 _CONTINUATION = re.compile(r"\\(?:\r\n?|\n)")
 _TOKEN = re.compile(
-    r"""[ \t\f\v\ufeff]*(?:
+    r"""[ \t\f\v\ufeff]*+(?:
         (?P<name>[A-Za-z_]\w*)
       | (?P<number>0[xX]\w*|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\w*)
-      | (?P<newline>\r\n?|\n|\Z)
+      | (?P<newline>\r\n?|\n)
       | (?P<comment>//[^\r\n]*|/\*.*?\*/)
       | (?P<unclosed>/\*.*)
       | (?P<string>"[^"\r\n]*")
@@ -36,36 +38,54 @@ class Token(NamedTuple):
 
 class Lexed(NamedTuple):
     lines: list[list[Token]]  # as the preprocessor sees them: joined where they are continued, and never empty
-    continued: list[Position]  # the lines that end in a backslash
+    comments: list[Token]
+    continued: list[Position]  # the lines that end in a backslash, where it makes a difference
 
 
-def lex(text: str, origins: Sequence[Position] | None = None) -> Lexed:
-    """`origins` says where each line of `text` was written."""
+def lex(text: str, origins: Sequence[Position] | None = None, *, continue_comments: bool = True) -> Lexed:
+    """`origins` says where each line of `text` was written.
+
+    A backslash at the end of a // comment continues it on Mesa and in GLSL ES 3.00, but not in GLSL 3.30.
+    """
     starts = [found.end() for found in _NEWLINE.finditer(text)]
     places = list(origins or (Position(UNNAMED, line + 1) for line in range(len(starts) + 1)))
     places += places[-1:] * (len(starts) + 1 - len(places))
     joints: list[int] = []  # where a continuation was taken out, in the text without them
     removed = [0]
-    continued = []
-    for found in _CONTINUATION.finditer(text):
-        joints.append(found.start() - removed[-1])
-        removed.append(removed[-1] + len(found[0]))
-        continued.append(places[bisect_right(starts, found.start())])
+    continued = {}
+    for number, backslash in enumerate(_CONTINUATION.finditer(text)):
+        joints.append(backslash.start() - removed[-1])
+        removed.append(removed[-1] + len(backslash[0]))
+        continued[number] = places[bisect_right(starts, backslash.start())]
 
-    lines: list[list[Token]] = []
-    line: list[Token] = []
-    for found in _TOKEN.finditer(_CONTINUATION.sub("", text)):
+    joined = _CONTINUATION.sub("", text)
+    lines: list[list[Token]] = [[]]
+    comments: list[Token] = []
+    at = 0
+    while found := _TOKEN.match(joined, at):
         kind = str(found.lastgroup)
-        if kind == "newline":
-            if line:
-                lines.append(line)
-                line = []
-        elif kind != "comment":
-            start, end = found.span(kind)
+        first, at = found.span(kind)
+        inside = range(bisect_right(joints, first), bisect_right(joints, at)) if kind == "comment" else ()
+        cut = bool(inside) and not continue_comments and joined.startswith("//", first)
+        for number in inside[:1] if cut else inside:
+            at = joints[number] if cut else at
+            if joined[first + 1] == "/" and joined[joints[number] : at].lstrip()[:2] in ("", "//"):
+                continued.pop(number, None)
+        if kind != "newline":
+            start, end = first, at
             if joints:
-                start, end = start + removed[bisect_right(joints, start)], end + removed[bisect_right(joints, end - 1)]
-            line.append(Token(found[kind], kind, places[bisect_right(starts, start)], start, end))
-    return Lexed(lines, continued)
+                start, end = first + removed[bisect_right(joints, first)], at + removed[bisect_right(joints, at - 1)]
+            token = Token(joined[first:at], kind, places[bisect_right(starts, start)], start, end + cut)
+            (comments if kind == "comment" else lines[-1]).append(token)
+        if (kind == "newline" or cut) and lines[-1]:
+            lines.append([])
+    return Lexed([line for line in lines if line], comments, list(continued.values()))
+
+
+def integer(text: str) -> int | None:
+    """The value of an integer literal, or None for any other text."""
+    found = _INTEGER.fullmatch(text)
+    return int(found[found.lastindex], (16, 8, 10)[found.lastindex - 1]) if found and found.lastindex else None
 
 
 def directive(line: Sequence[Token]) -> str | None:

@@ -4,11 +4,16 @@ from ..diagnostics import GlslError, Position
 
 NESTING = 128  # of brackets, statements, macros and calls
 TOKEN_LENGTH = 1_024
-EXPANDED_TOKENS = 250_000  # that macros produce
+EXPANDED_TOKENS = 500_000  # that macros produce
+INLINED_TOKENS = 10_000_000  # counting a function once for each call
 SCALARS = 65_536  # in one variable
 OPERATIONS = 500_000  # on scalars, counting a function once for each call
 
 
+class LimitError(GlslError):
+    """Source that would keep a driver's compiler busy too, so that it is no use to try one."""
+
+
 def require(what: str, amount: int, limit: int, position: Position) -> None:
     if amount > limit:
-        raise GlslError(f"{what} is past the limit of {limit:,}", position)
+        raise LimitError(f"{what} is past the limit of {limit:,}", position)

@@ -25,6 +25,8 @@ def link(context: Context, function: UserFunction, findings: Sequence[Finding]) 
     entry.body[:0] = [ir.Unset(variable.position, variable) for variable in declared if variable in outputs.values()]
     read = [variable for variable in declared if variable in liveness.read]
     inputs |= {variable.name: variable for variable in read if variable.storage == "input"}
+    for name in inputs.keys() & context.unavailable.keys():
+        raise context.unavailable[name]
     uniforms = {variable.name: variable for variable in read if variable.storage == "uniform"}
     return ir.Program(entry, inputs, outputs, uniforms, tuple(findings))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..diagnostics import GlslError
 from . import limits
+from .dialect import Dialect
 from .lexer import Token, lex
 
 
@@ -34,7 +35,8 @@ def read_macro(name: Token, rest: Sequence[Token]) -> Macro:
 
 
 class Macros:
-    def __init__(self, computed: Callable[[Token], int]) -> None:
+    def __init__(self, dialect: Dialect, computed: Callable[[Token], int]) -> None:
+        self.dialect = dialect
         self.defined: dict[str, Macro] = {}
         self.computed = computed  # the value of __LINE__ or __FILE__ at a token
         self._produced = 0
@@ -66,6 +68,8 @@ class Macros:
         limits.require("the nesting of macros", max(depth, len(inside)), limits.NESTING, use.position)
         arguments = {} if macro.parameters is None else _arguments(use, macro.parameters, stack)
         self._count(sum(map(len, arguments.values())), use)
+        if list(arguments.values()) == [[]]:
+            self.dialect.tolerate(f"the macro {use.text} is given an empty argument", "give it a value", use.position)
         expanded: dict[str, list[Token]] = {}
         result: list[Token] = []
         texts = ["", *(token.text for token in macro.body), ""]
@@ -84,7 +88,7 @@ class Macros:
                         expanded[token.text] = self.expand(part, depth + 1)
                     part = expanded[token.text]
                 part = [Token(*given[:5], given.macros | inside if given.text in self else inside) for given in part]
-            self._count(len(part), use)
+            self._count(len(part) + len(inside) // 8, use)
             if before == "##" and joinable and part:
                 part[0] = _pasted(result.pop(), part[0])
             joinable = bool(part) or (before == "##" and joinable)

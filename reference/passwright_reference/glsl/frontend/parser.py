@@ -5,6 +5,7 @@ from . import syntax
 from .dialect import UNIFORM_BLOCKS, since
 from .expression_parser import ExpressionParser
 from .syntax import Node
+from .typenames import TYPES
 
 QUALIFIERS = frozenset(
     {"const", "in", "out", "inout", "uniform", "attribute", "varying", "buffer", "shared", "centroid", "sample"}
@@ -35,7 +36,8 @@ class Parser(ExpressionParser):
 
     def _at_declaration(self) -> bool:
         """A declaration starts with a qualifier, or with two names that only square brackets stand between."""
-        if self._at_qualifier() or self.texts[self.at] == "struct":
+        word = self.texts[self.at]
+        if self._at_qualifier() or word == "struct" or (word in TYPES and self.texts[self.at + 1] == ";"):
             return True
         ahead, depth = self.at + 1, 0
         while (depth or self.texts[ahead] == "[") and self.texts[ahead]:

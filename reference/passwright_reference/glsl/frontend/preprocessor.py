@@ -1,12 +1,13 @@
 """Directives: lines of tokens in, and the tokens of the code that counts out."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..diagnostics import GlslError, Position
 from .conditions import Condition
 from .dialect import CONTINUATIONS, DESKTOP_VERSIONS, ES_VERSIONS, Dialect, since
-from .lexer import UNNAMED, Lexed, Token, directive, lex
+from .lexer import Lexed, Token, directive, lex
 from .macros import Macro, Macros, read_macro
 
 _PASTING = since(130)
@@ -26,8 +27,9 @@ class _Group:
 class Preprocessor:
     def __init__(self, dialect: Dialect, defines: Mapping[str, object] | None = None) -> None:
         self.dialect = dialect
-        self.macros = Macros(self._computed)
+        self.macros = Macros(dialect, self._computed)
         self.tokens: list[Token] = []
+        self.missed: set[str] = set()  # the macros that conditions asked for, and that weren't defined
         self._defines = defines or {}
         self._groups: list[_Group] = []
         self._line_shift = self._file_number = 0  # what #line asked for; positions stay those of the real files
@@ -37,7 +39,8 @@ class Preprocessor:
         if lines and directive(lines[0]) == "version":
             self._version(lines[0][2:], lines[0][0].position)
             lines = lines[1:]
-        self._predefine()
+        for macro, value in {**self.predefined(), **self._defines}.items():
+            self.macros.defined[macro] = Macro(None, _tokens(str(int(value) if isinstance(value, bool) else value)))
         code: list[Token] = []
         for line in lines:
             name = directive(line)
@@ -81,24 +84,26 @@ class Preprocessor:
         elif name not in ("pragma", ""):
             raise GlslError(f"there is no directive #{name}", position)
 
-    def decide(self, name: str, rest: list[Token], position: Position) -> bool | None:
-        """Whether a branch is taken. A subclass may say None, to keep both it and the later ones."""
-        condition = self.condition(name, rest, position)
+    def _decide(self, name: str, rest: list[Token], position: Position) -> bool:
+        condition = self._condition(name, rest, position)
         value = condition.value()
+        self.missed.update(condition.undefined, condition.absent)
         _nothing_more(name, condition.rest[::-1])
         if condition.undefined and self.dialect.es:
             raise GlslError(f"'{condition.undefined[0]}' is not defined, which GLSL ES doesn't take for 0", position)
         return bool(value)
 
-    def condition(self, name: str, rest: list[Token], position: Position) -> Condition:
+    def _condition(self, name: str, rest: list[Token], position: Position) -> Condition:
         if name in ("ifdef", "ifndef"):
             if not rest or rest[0].kind != "name":
                 raise GlslError(f"#{name} needs the name of a macro", position)
             _nothing_more(name, rest[1:])
             rest = [*_tokens("!defined" if name == "ifndef" else "defined"), *rest]
         tokens = self.macros.expand(rest, condition=True)
-        if self.dialect.es and any(token.text == "defined" and token.macros for token in tokens):
+        if any(token.text == "defined" and token.macros for token in tokens):
             self.dialect.tolerate("'defined' comes out of a macro", "write it in the #if itself", position)
+        if any(token.kind == "number" and token.text[-1] in "uU" for token in tokens):
+            self.dialect.tolerate(f"#{name} has an unsigned number", "leave out the suffix u", position)
         return Condition(tokens, self.macros, position)
 
     def _conditional(self, name: str, rest: list[Token], position: Position) -> None:
@@ -114,8 +119,8 @@ class Preprocessor:
             return
         if group.had_else:
             raise GlslError(f"#{name} can't follow #else", position)
-        taken = not group.settled and (name == "else" or self.decide(name, rest, position))
-        group.active, group.settled = taken is not False, group.settled or taken is True
+        group.active = not group.settled and (name == "else" or self._decide(name, rest, position))
+        group.settled |= group.active
         group.had_else = name == "else"
 
     def _version(self, rest: list[Token], position: Position) -> None:
@@ -128,7 +133,7 @@ class Preprocessor:
             raise GlslError(f"write '{' '.join(['#version', number, *profiles[0]])}'", position)
         self.dialect.compatibility = profile == ["compatibility"]
 
-    def _predefine(self) -> None:
+    def predefined(self) -> Mapping[str, object]:
         dialect = self.dialect
         flags = {
             "GL_ES": dialect.es,
@@ -136,19 +141,16 @@ class Preprocessor:
             "GL_core_profile": not dialect.es and dialect.version >= 150 and not dialect.compatibility,
             "GL_compatibility_profile": dialect.compatibility,
         }
-        for name in [*dialect.offered(), *(name for name, holds in flags.items() if holds)]:
-            self.macros.defined[name] = _ONE
-        for name, value in {"__VERSION__": dialect.version, **self._defines}.items():
-            self.macros.defined[name] = Macro(None, _tokens(str(int(value) if isinstance(value, bool) else value)))
+        names = [*dialect.offered(), *(name for name, holds in flags.items() if holds)]
+        return dict.fromkeys(names, 1) | {"__VERSION__": dialect.version}
 
     def _macro_name(self, name: str, rest: Sequence[Token], position: Position) -> Token:
         if not rest or rest[0].kind != "name":
             raise GlslError(f"#{name} needs the name of a macro", position)
         macro = rest[0].text
-        if macro.startswith("GL_") or macro in ("defined", "__LINE__", "__FILE__", "__VERSION__"):
-            if name == "define" or self.dialect.es:
-                raise GlslError(f"the name {macro} belongs to GLSL, so #{name} can't change it", position)
-            self.dialect.tolerate(f"the name {macro} belongs to GLSL", "remove the #undef", position)
+        computed = macro in ("defined", "__LINE__", "__FILE__", "__VERSION__")
+        if macro.startswith("GL_") or (computed and (name == "define" or self.dialect.es)):
+            raise GlslError(f"the name {macro} belongs to GLSL, so #{name} can't change it", position)
         return rest[0]
 
     def _define(self, name: Token, rest: list[Token]) -> None:
@@ -192,8 +194,6 @@ def _nothing_more(name: str, rest: Sequence[Token]) -> None:
         raise GlslError(f"unexpected '{rest[0].text}' in #{name}", rest[0].position)
 
 
+@functools.lru_cache(256)
 def _tokens(text: str) -> tuple[Token, ...]:
     return tuple(token for line in lex(text).lines for token in line)
-
-
-_ONE = Macro(None, (Token("1", "number", Position(UNNAMED, 1), 0, 0),))

@@ -166,9 +166,12 @@ def check_layout(context: Context, node: syntax.TypeName, storage: str, type: Ty
 
 
 def check_builtin_layout(context: Context, node: syntax.TypeName, name: str) -> None:
-    for key in map(str.lower, node.layout):
+    keys = set(map(str.lower, node.layout))
+    if context.layouts.setdefault(name, keys) != keys:
+        raise context.error(f"{name} is already declared with another layout")
+    for key in keys:
         if name == "gl_FragCoord" and key in ("origin_upper_left", "pixel_center_integer"):
             context.require(versions.COORDINATE_CONVENTIONS, f"layout({key})")
-            raise context.error(f"layout({key}) isn't available on the CPU")
-        if name != "gl_FragDepth" or key not in _DEPTH_LAYOUTS:
+            context.unavailable[name] = context.error(f"layout({key}) isn't available on the CPU")
+        elif name != "gl_FragDepth" or key not in _DEPTH_LAYOUTS:
             raise context.error(f"layout({key}) doesn't apply to {name}")

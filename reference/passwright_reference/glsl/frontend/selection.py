@@ -56,8 +56,9 @@ def element(context: Context, base: Operand, index: Operand) -> Operand:
         base = _grown(context, base, base.type, known if index.constant else None)
     type, count = _elements(context, base.type)
     size = len(type.scalars)
-    if not index.constant and holds(type, Sampler) and context.dialect.has(V130) and not context.dialect.has(SHADER5):
-        raise context.error(f"in {context.dialect}, an array of samplers takes only a constant index")
+    is_bound = type in context.blocks or (holds(type, Sampler) and context.dialect.has(V130))
+    if is_bound and not index.constant:
+        context.require(SHADER5, "arrays of samplers or blocks whose index is no constant")
     if known is not None and 0 <= known < count:
         part = _part(base, type, range(known * size, (known + 1) * size))
         return replace(part, constant=base.constant and index.constant)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from .. import ir
 from ..ir import Address, Constant, Value, Variable
 from . import syntax
-from .context import Context, Operand, whole
+from .context import Context, Operand, numbers, whole
 from .conversions import convert, converts
 from .declarations import declare
 from .dialect import PACK420, V130
-from .expressions import condition, evaluate, folded, numbers, value
+from .expressions import condition, evaluate, folded, value
 from .functions import declare_function, enter
 from .syntax import Node
 from .typenames import BOOL, INT, UINT, VOID, spell
@@ -113,7 +113,7 @@ class Statements:
             if node.keyword != "do":
                 self._leave_unless(node)
             with context.scope():
-                if node.keyword != "do" and (context.dialect.version >= 130 or context.dialect.es):
+                if node.keyword != "do":
                     context.scopes[-1].names |= context.scopes[-2].names  # so that the body can't declare them again
                 self._body(node.body)
         with builder.nested(repeats=True) as step:
@@ -219,7 +219,8 @@ class Statements:
             self.builder.position = node.position
             result = convert(context, given, function.result, f"the result of {function.name}()")
             if result is not given:
-                context.require(PACK420, f"conversion of a returned {spell(given.type)} to {spell(result.type)}")
+                what = f"conversion of a returned {spell(given.type)} to {spell(result.type)}"
+                context.prefer(PACK420, what, f"return {spell(result.type)}(...)")
             context.assign(whole(function.returned), context.values(result))
         function.returns = True
         self.builder.block.append(ir.Jump(node.position, "return"))

@@ -1,19 +1,8 @@
 """The syntax tree."""
 
-import re
 from dataclasses import dataclass
 
 from ..diagnostics import Position
-
-_LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
-PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS, 1) for symbol in symbols.split()}
-_INTEGER = re.compile(r"(?:0[xX]([0-9a-fA-F]{1,99})|(0[0-7]{0,99})|([1-9][0-9]{0,99}))[uU]?")
-
-
-def integer(text: str) -> int | None:
-    """The value of an integer literal, or None for any other text."""
-    found = _INTEGER.fullmatch(text)
-    return int(found[found.lastindex], (16, 8, 10)[found.lastindex - 1]) if found and found.lastindex else None
 
 
 @dataclass(eq=False, repr=False)

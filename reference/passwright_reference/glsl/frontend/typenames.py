@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from ..types import Array, Dimension, Kind, Numeric, Sampler, Struct, Type
-from .dialect import ALWAYS, CUBE_ARRAYS, DESKTOP, MULTISAMPLE, RECTANGLES, V120, V130, Since, since
+from .dialect import ALWAYS, CUBE_ARRAYS, DESKTOP, MULTISAMPLE, V120, V130, Since, since
 
 VOID = Struct("void", ())
 FLOAT, INT, UINT, BOOL = Numeric("float"), Numeric("int"), Numeric("uint"), Numeric("bool")
@@ -64,7 +64,7 @@ def _sampler_since(sampler: Sampler) -> Since | None:
         case "3D":
             return since(110, 300) if plain else V130
         case "2DRect":
-            return RECTANGLES if plain else since(140)
+            return DESKTOP if plain else since(140)
     return since(140, 320)
 
 

@@ -6,9 +6,9 @@ import operator
 
 from ...diagnostics import Rule
 from ...ir import Op
-from ..dialect import ALWAYS, DERIVATIVE_CONTROL, DERIVATIVES, INTEGER_MIX, PRECISE, V130
+from ..dialect import ALWAYS, DERIVATIVE_CONTROL, DERIVATIVES, DESKTOP, INTEGER_MIX, PRECISE, V130
 from ..scalars import Scalar, total
-from .table import componentwise, define
+from .table import Vector, componentwise, define
 
 _SIGNED = {"F: F": ALWAYS, "I: I": V130}
 _PAIRS = {"F: F, F; VF: VF, float": ALWAYS, "I: I, I; VI: VI, int; U: U, U; VU: VU, uint": V130}
@@ -142,3 +142,12 @@ def _smoothstep(edge0: Scalar, edge1: Scalar, x: Scalar) -> Scalar:
     problem = "smoothstep(edge0, edge1, x) is undefined for edge0 >= edge1"
     fix = "write 1.0 - smoothstep(edge1, edge0, x) for a falling step, and step(edge0, x) where the edges meet"
     return edge0.apply(Op.SMOOTHSTEP, edge1, x).undefined(edge1 <= edge0, problem, fix, edge0=edge0, edge1=edge1)
+
+
+def _noise(size: int, at: Vector) -> Vector:
+    problem, fix = "the built-in noise functions give 0 on most drivers, and noise on others", "write your own"
+    return [at[0].like(0).undefined(at[0].like(True, "bool"), problem, fix)] * size
+
+
+for _size, _result in enumerate(("float", "vec2", "vec3", "vec4"), 1):
+    define(f"noise{_size}", {f"{_result}: F": DESKTOP})(functools.partial(_noise, _size))

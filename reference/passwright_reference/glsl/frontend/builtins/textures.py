@@ -16,7 +16,6 @@ from ..dialect import (
     EXT_TEXTURE_LOD,
     GATHER,
     LEGACY,
-    RECTANGLES,
     V130,
     Since,
     Stage,
@@ -30,7 +29,6 @@ _AXES = {"1D": 1, "2D": 2, "3D": 3, "Cube": 3, "2DRect": 2, "Buffer": 1, "2DMS":
 _NO_LEVELS = ("2DRect", "Buffer", "2DMS")
 _SAMPLERS = [type for type, _ in TYPES.values() if isinstance(type, Sampler)]
 _LEGACY_LOD = since(130, extensions="ARB_shader_texture_lod", removed=LEGACY.removed)
-_LEAST_OFFSET, _GREATEST_OFFSET = -8, 7  # that every driver takes
 
 
 def _lookup(
@@ -48,7 +46,15 @@ def _values(vector: Sequence[Scalar]) -> tuple[ir.Value, ...]:
     return tuple(scalar.value for scalar in vector)
 
 
-def _numbers(vector: Sequence[Scalar], low: int = _LEAST_OFFSET, high: int = _GREATEST_OFFSET) -> tuple[int, ...]:
+def _offset(vector: Sequence[Scalar]) -> tuple[int, ...]:
+    offset = _numbers(vector, -32, 31)
+    if not all(-8 <= texels <= 7 for texels in offset):
+        builder, fix = vector[0].builder, "add the offset to the coordinates"
+        builder.dialect.tolerate("only offsets of -8 to 7 texels work on every driver", fix, builder.position)
+    return offset
+
+
+def _numbers(vector: Sequence[Scalar], low: int, high: int) -> tuple[int, ...]:
     numbers = tuple(int(value.value) for value in _values(vector) if isinstance(value, ir.Constant))
     if not all(low <= number <= high for number in numbers):
         raise GlslError(f"this constant argument must be {low} to {high}", vector[0].builder.position)
@@ -73,10 +79,10 @@ def _sample(type: Sampler, projected: bool, legacy: bool, sampler: Vector, at: V
     size = _AXES[type.dimension] + type.array
     if type.shadow and "compare" not in given:
         given["compare"] = [at[max(size, 2)]]
-    if not sampler[0].builder.has_quads and not given.keys() & {"level", "dx"}:
+    if sampler[0].builder.dialect.stage == "vertex" and not given.keys() & {"level", "dx"}:
         given["level"] = [at[0].like(0)]
     single = {name: given[name][0].value for name in ("level", "bias", "compare") if name in given}
-    gradients, offset = _values(given.get("dx", []) + given.get("dy", [])), _numbers(given.get("offset", ()))
+    gradients, offset = _values(given.get("dx", []) + given.get("dy", [])), _offset(given.get("offset", ()))
     where = {"coordinates": _values(at[:size]), "gradients": gradients, "offset": offset}
     texel = _lookup("sample", type, sampler, 1 if type.shadow else 4, **where, **single)
     return [*texel * 3, texel[0].like(1)] if type.shadow and legacy else texel
@@ -112,7 +118,7 @@ def _samples(
 
 def _legacy(type: Sampler, projected: bool, level: str, suffix: str) -> Iterator[Builtin]:
     first = {"ARB": ARB_TEXTURE_LOD, "EXT": EXT_TEXTURE_LOD}.get(suffix, LEGACY)
-    first = RECTANGLES if type.dimension == "2DRect" and not suffix else first
+    first = DESKTOP if type.dimension == "2DRect" and not suffix else first
     for function in _samples([type], first, projected, level, offset=False, legacy=True):
         if level and not suffix:  # at first, only vertex shaders could choose the level
             yield function._replace(since=_LEGACY_LOD)
@@ -134,7 +140,7 @@ def _sizes() -> Iterator[Builtin]:
 
 
 def _fetch(type: Sampler, sampler: Vector, at: Vector, **given: Vector) -> Vector:
-    moved = _numbers(given.get("offset", ()))
+    moved = _offset(given.get("offset", ()))
     at = [x + moved[axis] if axis < len(moved) else x for axis, x in enumerate(at)]
     [level] = given.get("level", [at[0].like(0)])
     size = _size(type, sampler, [level])
@@ -159,7 +165,7 @@ def _fetches(offset: bool) -> Iterator[Builtin]:
 
 def _gather(type: Sampler, sampler: Vector, at: Vector, **given: Vector) -> Vector:
     options = {
-        "offset": _numbers(given.get("offset", ()), -32, 31),
+        "offset": _offset(given.get("offset", ())),
         "component": sum(_numbers(given.get("component", ()), 0, 3)),
         "compare": given["compare"][0].value if type.shadow else None,
     }
@@ -179,13 +185,13 @@ def _gathers(offset: bool) -> Iterator[Builtin]:
 
 
 register("textureSize", _sizes)
-for _offset in ("", "Offset"):
-    register(f"texelFetch{_offset}", functools.partial(_fetches, bool(_offset)))
-    register(f"textureGather{_offset}", functools.partial(_gathers, bool(_offset)))
+for _moved in ("", "Offset"):
+    register(f"texelFetch{_moved}", functools.partial(_fetches, bool(_moved)))
+    register(f"textureGather{_moved}", functools.partial(_gathers, bool(_moved)))
 for _projected in ("", "Proj"):
-    for _level, _offset in product(("", "Lod", "Grad"), ("", "Offset")):
-        _make = functools.partial(_samples, _SAMPLERS, V130, bool(_projected), _level, bool(_offset))
-        register(f"texture{_projected}{_level}{_offset}", _make)
+    for _level, _moved in product(("", "Lod", "Grad"), ("", "Offset")):
+        _make = functools.partial(_samples, _SAMPLERS, V130, bool(_projected), _level, bool(_moved))
+        register(f"texture{_projected}{_level}{_moved}", _make)
     for _type, (_level, _suffix) in product(
         _SAMPLERS, (("", ""), ("Lod", ""), ("Lod", "EXT"), ("Grad", "EXT"), ("Grad", "ARB"))
     ):

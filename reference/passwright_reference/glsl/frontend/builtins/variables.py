@@ -1,11 +1,12 @@
 """The built-in variables and constants. Each comes into being when a shader first names it."""
 
+import functools
 from typing import Literal, NamedTuple
 
 from ...ir import Variable
 from ...types import Array, Struct, Type
 from ..context import Context, Operand, whole
-from ..dialect import ALWAYS, DESKTOP, FIXED_FUNCTION, LEGACY, NEVER, V130, Since, since
+from ..dialect import ALWAYS, DESKTOP, DRAW_BUFFERS, FIXED_FUNCTION, LEGACY, NEVER, V130, Since, since
 from ..typenames import INT, TYPES
 
 _ES = since(410, 100)
@@ -46,7 +47,8 @@ _GROUPS = (
     _Group("fragment", "input", since(130), "float ClipDistance[]"),
     _Group("fragment", "input", since(150, 320), "int PrimitiveID"),
     _Group("fragment", "output", since(110, 300), "float FragDepth"),
-    _Group("fragment", "output", LEGACY, "vec4 FragColor FragData[]"),
+    _Group("fragment", "output", LEGACY, "vec4 FragColor"),
+    _Group("fragment", "output", DRAW_BUFFERS, "vec4 FragData[]"),
     _Group("", "uniform", ALWAYS, "DepthRange DepthRange"),
     _Group(
         "vertex",
@@ -97,6 +99,14 @@ def builtin_variable(context: Context, name: str) -> Operand | None:
     return context.builtins.get(name)
 
 
+def builtin_struct(context: Context, name: str) -> Struct | None:
+    word = name.removeprefix("gl_").removesuffix("Parameters")
+    if word not in _STRUCTS or _struct(word).name != name:
+        return None
+    context.require(ALWAYS if word == "DepthRange" else FIXED_FUNCTION, name)
+    return _struct(word)
+
+
 def _make(context: Context, name: str) -> Operand | None:
     short = name.removeprefix("gl_")
     for first, constants in _CONSTANTS.items():
@@ -113,11 +123,17 @@ def _make(context: Context, name: str) -> Operand | None:
     return None
 
 
+@functools.cache
+def _struct(word: str) -> Struct:
+    suffix = "" if word.endswith("Products") else "Parameters"
+    return Struct(f"gl_{word}{suffix}", tuple(_declared(_STRUCTS[word]).items()))
+
+
 def _declared(declarations: str) -> dict[str, Type]:
     found: dict[str, Type] = {}
     for declaration in declarations.split(";"):
         word, *names = declaration.split()
-        type = TYPES[word][0] if word in TYPES else Struct(f"gl_{word}", tuple(_declared(_STRUCTS[word]).items()))
+        type = TYPES[word][0] if word in TYPES else _struct(word)
         for name in names:
             name, bracket, size = name.removesuffix("]").partition("[")
             found[name] = Array(type, int(size or 0)) if bracket else type
