@@ -1,6 +1,6 @@
 """Compiled shaders, and giving them their values by name."""
 
-import re
+import functools
 import struct
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -32,13 +32,13 @@ class Sampled(NamedTuple):
 class Program:
     """A linked program, in which every sampler, image and block has a binding point of its own."""
 
-    def __init__(self, linked: Any, text: str, smooth: moderngl.Sampler, sharp: moderngl.Sampler) -> None:
+    def __init__(self, linked: Any, shader: Source, smooth: moderngl.Sampler, sharp: moderngl.Sampler) -> None:
         self.linked = linked
         self.units: dict[str, int] = {}  # the binding point of each name that must be bound before each use
         self.setters: dict[str, Setter] = {}
         self.parameters: object = None  # whose plain uniforms it holds
         self.full_screen: Any = None  # its vertex array, if it needs no vertices
-        self._words = frozenset(re.findall(r"\w+", PREFIXES.sub("", text)))
+        self._shader = shader
         units = dict.fromkeys(("texture", "image", "uniform", "storage"), 0)
         for name in sorted(linked):
             member = linked[name]
@@ -56,6 +56,10 @@ class Program:
             self.setters[name] = _resource_setter(kind, unit, smooth, sharp)
         #: Whether it may write to images or storage blocks, which later steps see only after a barrier.
         self.has_side_effects = units["image"] + units["storage"] > 0
+
+    @functools.cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(PREFIXES.sub("", name) for name in self._shader.mentions)
 
     def offer(self, values: Mapping[str, Any]) -> None:
         """Set those of our own values that the program reads."""
@@ -112,7 +116,7 @@ class Programs:
         except moderngl.Error as error:
             raise CompileError(f"GLSL doesn't compile:\n{explain(str(error), shader)}") from None
         self.compiled += 1
-        return Program(linked, text, self._smooth, self._sharp)
+        return Program(linked, shader, self._smooth, self._sharp)
 
 
 def _kind(member: Any) -> str | None:

@@ -94,8 +94,8 @@ class Pass(Animated):
 
         If every pass has one, a scene far from the origin is moved there, where float32 has its digits.
         """
-        text = self.source().text
-        return self if text and not re.search(r"\bworld\b", text) else None
+        source = self.source()
+        return self if source.text and "world" not in source.mentions else None
 
     def contribute(self, meshes: Sequence[Mesh]) -> Sequence[Mesh]:
         """Meshes to draw as well as `meshes`, the ones that this pass applies to.

@@ -1,6 +1,5 @@
 """What the viewer shows. It knows no window."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -55,7 +54,7 @@ class Document:
         self.steps = make_plan(self.pipeline.at(0), self.scene.meshes.at(0), {}).steps
         self.layered = any(isinstance(step, Draw) and step.technique.makes_layers for step in self.steps.values())
         self.duration = max(self.pipeline.duration, self.scene.duration)
-        self.reads_time = any(re.search(r"\b(pw_time|iTime)\b", each.source().text) for each in self.pipeline.passes)
+        self.reads_time = any("pw_time" in each.source().mentions for each in self.pipeline.passes)
 
     def render(self, renderer: Renderer, controls: Controls) -> Shown:
         time = controls.time % self.duration if self.duration and not self.reads_time else controls.time

@@ -41,7 +41,7 @@ class Macros:
         self.computed = computed  # the value of __LINE__ or __FILE__ at a token
         self._produced = 0
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self.defined or name in ("__LINE__", "__FILE__")
 
     def expand(self, tokens: Sequence[Token], depth: int = 0, condition: bool = False) -> list[Token]:

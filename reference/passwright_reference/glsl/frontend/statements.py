@@ -145,7 +145,7 @@ class Statements:
             builder.position = statement.position
             if isinstance(statement, syntax.Case):
                 groups += [[]] if not groups or groups[-1] else []
-                label = statement.value and self._label(statement.value, selector)
+                label = self._label(statement.value, selector) if statement.value else None
                 if label in labels:
                     raise context.error("the switch already has this label")
                 labels[label] = len(groups) - 1

@@ -75,20 +75,20 @@ def _field(name: str, result: Scalar, offset: Scalar, bits: Scalar) -> Scalar:
     return result.undefined(outside, problem, fix, Rule.SHIFT, offset=offset, bits=bits)
 
 
-def _count(number: Scalar, shifted: Scalar) -> Scalar:
+def _places(number: Scalar, shifted: Scalar) -> Scalar:
     return (number & 31).to(shifted.kind)
 
 
 @componentwise("bitfieldExtract", {"I: I, int, int; U: U, int, int": BIT_FIELDS})
 def _extract(x: Scalar, offset: Scalar, bits: Scalar) -> Scalar:
-    field = (x << _count(32 - bits - offset, x)) >> _count(32 - bits, x)
+    field = (x << _places(32 - bits - offset, x)) >> _places(32 - bits, x)
     return _field("bitfieldExtract", bits.equals(0).select(0, field), offset, bits)
 
 
 @componentwise("bitfieldInsert", {"I: I, I, int, int; U: U, U, int, int": BIT_FIELDS})
 def _insert(base: Scalar, field: Scalar, offset: Scalar, bits: Scalar) -> Scalar:
-    mask = bits.equals(32).select(-1, (base.like(1) << _count(bits, base)) - 1) << _count(offset, base)
-    return _field("bitfieldInsert", (base & ~mask) | ((field << _count(offset, base)) & mask), offset, bits)
+    mask = bits.equals(32).select(-1, (base.like(1) << _places(bits, base)) - 1) << _places(offset, base)
+    return _field("bitfieldInsert", (base & ~mask) | ((field << _places(offset, base)) & mask), offset, bits)
 
 
 _MASKS = {1: 0x55555555, 2: 0x33333333, 4: 0x0F0F0F0F, 8: 0x00FF00FF, 16: 0x0000FFFF}  # every other run of so many bits

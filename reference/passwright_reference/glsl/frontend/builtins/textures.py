@@ -13,6 +13,7 @@ from ..context import Parameter
 from ..dialect import (
     ARB_TEXTURE_LOD,
     BIT_FIELDS,
+    DESKTOP,
     EXT_TEXTURE_LOD,
     GATHER,
     LEGACY,
