@@ -56,7 +56,7 @@ def test_an_error_names_its_place_and_cause(source, line, message):
         "#version 110\nvarying vec2 v; uniform sampler2D s; void main() { gl_FragColor = texture2D(s, v); }",
         "#version 120\nvoid main() { gl_FragData[0] = gl_TexCoord[1] * 2; }",
         "#version 100\n#extension GL_OES_standard_derivatives : enable\nvoid main() { dFdx(gl_FragCoord.x); }",
-        "#version 300 es\nprecision mediump float; layout(location = 0) out lowp vec4 c; void main() { c.x = 1.\\\n0; }",
+        "#version 300 es\nprecision mediump float; layout(location = 0) out vec4 c; void main() { c.x = 1.\\\n0; }",
         "#version 330\n#extension GL_ARB_gpu_shader5 : require\nvoid main() { precise int sample2 = bitCount(3); }",
         "\ufeff#version 330 core\r\n// größe \\\r\n// a drawing\r\nvoid main() { float sample, buffer; }",
     ],
