@@ -13,10 +13,11 @@ from itertools import groupby
 from pathlib import Path
 
 from . import report
-from .measure import Effort, measure
+from .measure import Effort, mean_of, measure
 from .rows import Row
 from .worker import Runner
 from .workloads import all_rows
+from .workloads.shading import MEANS
 
 FULL, QUICK = Effort(rounds=5, turn=0.12), Effort(rounds=1, turn=0.2)
 TABLE = re.compile(r"(?<=<!-- benchmarks -->\n).*?(?=<!-- /benchmarks -->)", re.DOTALL)
@@ -49,8 +50,9 @@ def main() -> int:
 
     effort = (QUICK if options.quick else FULL)._replace(check=not options.no_check, peers=not options.no_peers)
     results = []
-    for _, group in groupby(rows, lambda row: row.group):
-        for result in measure(list(group), effort):
+    for name, group in groupby(rows, lambda row: row.group):
+        measured = measure(list(group), effort)
+        for result in [*measured, mean_of(measured, name, MEANS[name])] if name in MEANS else measured:
             print(report.line(result), file=sys.stderr if options.markdown else sys.stdout, flush=True)
             results.append(result)
     machine, tables = report.machine(results), report.markdown(results)

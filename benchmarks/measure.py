@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .rows import Row, Side, WrongResult, is_hardware
+from .rows import Goal, Row, Side, Work, WrongResult, is_hardware
 from .worker import Unavailable, Worker
 
 Status = Literal["met", "missed", "wrong", "failed", "not measured", ""]
@@ -81,6 +81,23 @@ def measure(rows: Sequence[Row], effort: Effort) -> list[Result]:
                 if effort.check:
                     worker.ask(side, "check")
     return [judge(row, found[row.ours], found.get(row.peer, Measurement())) for row in rows]
+
+
+def mean_of(results: Sequence[Result], group: str, goal: Goal) -> Result:
+    """A row for the geometric mean of a group. If one of them didn't run, neither did this."""
+
+    def side(times: list[float | None]) -> Measurement:
+        if not all(times):
+            return Measurement(problem=Unavailable("some rows have no time"))
+        return Measurement([statistics.geometric_mean(times)], driver=next(iter(results[0].drivers), ""))
+
+    ratios = [result.ratio for result in results if result.ratio]
+    title = f"Geometric mean of {len(results)}" + (f"; the least ratio is {min(ratios):.2f}×" if ratios else "")
+    peer = Side(results[0].peer, Work) if results[0].peer else None
+    theirs = side([result.peer_seconds for result in results]) if peer else Measurement()
+    return judge(
+        Row(f"{group}/mean", title, Side("ours", Work), peer, goal), side([r.seconds for r in results]), theirs
+    )
 
 
 @contextmanager

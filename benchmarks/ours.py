@@ -9,7 +9,7 @@ from .scenes import Shot
 
 
 def driver(renderer: pw.Renderer) -> str:
-    return "" if renderer.device.name == "cpu" else renderer.device.description
+    return "" if renderer.device.name.startswith("cpu") else renderer.device.description
 
 
 def decoded(pixels: np.ndarray) -> np.ndarray:

@@ -38,7 +38,14 @@ def line(result: Result) -> str:
 def markdown(results: Sequence[Result]) -> str:
     """The machine, the rows that have a peer or a target, and then a grid of the rest."""
     parts = ["\n".join(f"- {key}: {value}" for key, value in machine(results).items())]
-    if compared := [result for result in results if not result.name.startswith("sweep/")]:
+    averaged = tuple(result.name.removesuffix("mean") for result in results if result.name.endswith("/mean"))
+
+    def is_listed(result: Result) -> bool:
+        """A mean stands for those of its rows that have nothing wrong."""
+        folded = result.name.startswith(averaged) and not result.name.endswith("/mean") and result.status in ("met", "")
+        return not folded and not result.name.startswith("sweep/")
+
+    if compared := list(filter(is_listed, results)):
         parts.append(_table(COLUMNS, [(f"`{result.name}`", *_cells(result)[1:]) for result in compared]))
     swept = [result for result in results if result.name.startswith("sweep/")]
     for _, of_a_kind in groupby(swept, lambda result: result.name.startswith("sweep/.")):  # passes, then loaders

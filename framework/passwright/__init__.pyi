@@ -39,6 +39,7 @@ from .technique.image import ImagePass as ImagePass
 from .technique.law import Law as Law
 from .technique.parameters import ImageSource as ImageSource
 from .technique.sampling import Image as Image
+from .technique.sampling import Sampled as Sampled
 from .technique.source import Source as Source
 from .technique.surface import SurfacePass as SurfacePass
 from .track import Track as Track

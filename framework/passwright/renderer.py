@@ -11,19 +11,19 @@ from .frame import Frame
 from .pipeline import Pipeline
 from .plan.job import Job, Planner
 from .plan.origin import with_origin
-from .plan.steps import Draw, Filter
 from .scene.scene import Scene
 
 if TYPE_CHECKING:
     import moderngl
 
+    from .cpu.device import CpuDevice
     from .gl.device import GlDevice
 
 
 class Device(Protocol):
     """Something that runs jobs."""
 
-    name: str  # "cpu", or "gl:0"
+    name: str  # "cpu", "cpu:glsl", or "gl:0"
     description: str  # the driver, for people
 
     def run(self, job: Job) -> Frame: ...
@@ -34,14 +34,17 @@ class Device(Protocol):
 class Renderer:
     """Renders pipelines on one device, which keeps meshes, textures and programs between frames.
 
-    `device` is "cpu", "gl" for the best OpenGL driver, "gl:N" for one of those that `passwright devices` lists, or
-    "auto": a GPU if there is one, and otherwise the CPU, or software OpenGL for a pass that has no reference.
+    `device` is "cpu" for the passes' references, "cpu:glsl" for their GLSL as machine code, "gl" for the best OpenGL
+    driver, "gl:N" for one of those that `passwright devices` lists, or "auto": a GPU if there is one, and otherwise
+    "cpu:glsl", or software OpenGL for a pass that can run nowhere else.
     With `context`, it renders in the caller's own ModernGL context instead.
     """
 
     def __init__(self, device: str = "auto", *, context: "moderngl.Context | None" = None) -> None:
-        if not isinstance(device, str) or not (device in ("auto", "cpu", "gl") or device.startswith("gl:")):
-            raise PasswrightError(f"there is no device {device!r}; choose from 'auto', 'cpu', 'gl' and 'gl:N'")
+        if not isinstance(device, str) or not (device in ("auto", "cpu", "cpu:glsl", "gl") or device.startswith("gl:")):
+            raise PasswrightError(
+                f"there is no device {device!r}; choose from 'auto', 'cpu', 'cpu:glsl', 'gl' and 'gl:N'"
+            )
         if context is not None and device not in ("auto", "gl"):
             raise PasswrightError(f"a context has its device already, so leave out device={device!r}")
         self._planner = Planner()
@@ -52,7 +55,7 @@ class Renderer:
             self._gl = _gl(device, context)
         elif device == "auto":
             self._gl = _gpu()
-        self._cpu = None if self._gl else _cpu()
+        self._cpu = None if self._gl else _cpu(device)
         self._automatic = device == "auto" and self._cpu is not None
         #: The device of the last frame. It changes only under "auto".
         self.device: Device = self._cpu or self._gl  # type: ignore[assignment]
@@ -99,16 +102,15 @@ class Renderer:
         self.close()
 
     def _able_device(self, job: Job) -> Device:
-        for step in job.plan.steps.values():
-            passes = [*getattr(step, "surfaces", ()), step.technique] if isinstance(step, Draw | Filter) else []
-            for technique in passes:
-                if not technique.has_reference():
-                    try:
-                        self._gl = self._gl or _gl("gl")
-                    except PasswrightError as error:
-                        raise PasswrightError(f"pass {technique.name!r} has no reference, and {error}") from None
-                    return self._gl
         assert self._cpu is not None
+        try:
+            self._cpu.require_able(job)
+        except PasswrightError as obstacle:
+            try:
+                self._gl = self._gl or _gl("gl")
+            except PasswrightError as error:
+                raise type(obstacle)(f"{obstacle}; and {error}") from None
+            return self._gl
         return self._cpu
 
 
@@ -119,10 +121,11 @@ def _finished(frame: Frame, job: Job) -> Frame:
     return with_origin(frame, job)
 
 
-def _cpu() -> Device:
+def _cpu(name: str) -> "CpuDevice":
     from .cpu.device import CpuDevice
+    from .cpu.routing import Prefer
 
-    return CpuDevice()
+    return CpuDevice({"cpu": Prefer.REFERENCE, "cpu:glsl": Prefer.GLSL, "auto": Prefer.GLSL_IF_VALID}[name])
 
 
 def _gl(name: str, context: "moderngl.Context | None" = None) -> "GlDevice":

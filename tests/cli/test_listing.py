@@ -29,7 +29,7 @@ def test_passes_describes_one_from_its_declaration(bench):
 
 
 def test_devices_lists_the_cpu_and_each_driver(bench):
-    assert [line.split()[0] for line in bench.run("devices").out.splitlines()[:2]] == ["cpu", "gl:0"]
+    assert [line.split()[0] for line in bench.run("devices").out.splitlines()[:3]] == ["cpu", "cpu:glsl", "gl:0"]
 
 
 def test_the_schema_covers_loose_plugins(bench):

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import passwright as pw
 from cpu.pixel_scenes import job, rectangle, sheet
 from passwright.cpu.device import CpuDevice
+from passwright.cpu.routing import Prefer
 from passwright.plan.job import Planner
 
 RED, BLUE = (1, 0, 0, 0.5), (0, 0, 1, 0.5)
@@ -111,7 +112,7 @@ PIPELINES = {
 @pytest.mark.parametrize("name", PIPELINES)
 def test_short_cuts_give_what_the_references_give(cpu, name):
     scene = job(thicket(), *PIPELINES[name](), size=(150, 110), samples=4, view=pw.Camera(), background="navy")
-    fast, plain = cpu.render(*scene, keep=["depth"]), CpuDevice(plain=True).run(Planner().job(*scene, keep=["depth"]))
+    fast, plain = cpu.render(*scene, keep=["depth"]), CpuDevice(Prefer.PLAIN).run(Planner().job(*scene, keep=["depth"]))
     assert fast.pixels.std() > 0.1
     assert_allclose(fast.pixels, plain.pixels, atol=1e-5)
     assert_allclose(fast.depth, plain.depth, atol=1e-7)

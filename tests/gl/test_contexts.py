@@ -83,14 +83,19 @@ def test_the_driver_that_was_asked_for_is_in_use(gl):
     assert os.environ.get("GALLIUM_DRIVER", "") in gl.device.description
 
 
-def test_with_no_gpu_auto_takes_the_cpu_unless_a_pass_has_no_reference(monkeypatch):
+def test_with_no_gpu_auto_takes_the_cpu_unless_a_pass_can_run_only_on_gl(monkeypatch):
+    class OwnSteps(Unreferenced):
+        def render_gl(self, gpu, image):
+            return gpu.apply(image)
+
     monkeypatch.setattr(devices, "hardware_devices", list)
     with pw.Renderer() as renderer:
-        assert renderer.device.name == "cpu"
         assert (render(renderer, [Unreferenced()]).pixels == 0.25).all()
+        assert renderer.device.name == "cpu:glsl"
+        assert (render(renderer, [OwnSteps()]).pixels == 0.25).all()
         assert renderer.device.name.startswith("gl:")
         render(renderer, [])
-        assert renderer.device.name == "cpu"
+        assert renderer.device.name == "cpu:glsl"
 
 
 def test_two_renderers_take_turns(gl):

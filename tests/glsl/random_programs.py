@@ -18,6 +18,12 @@ ARRAYS = {"float[5]": ("float", 5), "ivec2[3]": ("ivec2", 3), "Item[2]": ("Item"
 ITEM = {"place": "vec3", "count": "int", "seen": "bool", "weights": "float[5]"}
 TYPES = [*NUMERIC, *MATRICES, *ARRAYS, "Item", *KINDS, *KINDS]
 
+PRODUCTS = {
+    1: ["dot(<vec3>, <vec3>)", "determinant(<mat2>)"],
+    2: ["<mat4x2> * <vec4>", "<vec3> * <mat2x3>"],
+    3: ["cross(<vec3>, <vec3>)", "(<mat3> * <mat3>)[1]"],
+    4: ["reflect(<vec4>, <vec4>)"],
+}
 #: Each is within 1e-3 of its true value on any driver, for a tame x and y.
 INEXACT = [
     *("sin(x)", "cos(x)", "tan(x / 8.0)", "exp(x / 8.0)", "exp2(x / 4.0)", "log(x + 9.0)", "log2(x + 9.0)", "tanh(x)"),
@@ -290,8 +296,7 @@ def forms(kind):
     if element == "float":
         exact = [f"{same} {sign} {same}" for sign in "+-*"] + [f"-{same}", f"abs({same})", f"ceil({same})"]
         exact += [f"roundEven({same})", f"mix({same}, {same}, 0.25)", f"{kind}(<{signed}> & 63)"]
-        exact += {1: ["dot(<vec3>, <vec3>)", "determinant(<mat2>)"], 2: ["<mat4x2> * <vec4>", "<vec3> * <mat2x3>"],
-                  3: ["cross(<vec3>, <vec3>)", "(<mat3> * <mat3>)[1]"], 4: ["reflect(<vec4>, <vec4>)"]}[size]  # fmt: skip
+        exact += PRODUCTS[size]
         kept = [f"{name}({same})" for name in ("floor", "trunc", "fract", "sign")]
         kept += [f"step({same}, {same})", f"clamp({same}, -1.5, 2.0)", f"mix({same}, {same}, <{truth}>)"]
         return shared + kept + [f"tame({form})" for form in exact]

@@ -9,11 +9,11 @@ PICTURE = np.random.default_rng(0).integers(1, 256, (3, 4, 4), dtype=np.uint8)
 
 
 @pytest.fixture
-def run(gl, tmp_path):
+def run(any_renderer, tmp_path):
     def run(text, time=0.0, **parameters):
         (tmp_path / "effect.glsl").write_text(text)
         shader = pw.make_pass("shader", file=tmp_path / "effect.glsl", **parameters)
-        return gl.render(pw.Pipeline([shader], input=PICTURE), time=time)
+        return any_renderer.render(pw.Pipeline([shader], input=PICTURE), time=time)
 
     return run
 
@@ -69,9 +69,3 @@ def test_a_file_that_is_no_shader_is_refused(run, tmp_path):
         run("void main() {}")
     with pytest.raises(pw.PasswrightError, match=r"no GLSL file .*missing\.glsl"):
         pw.make_pass("shader", file=tmp_path / "missing.glsl")
-
-
-def test_the_cpu_device_says_why_it_cannot(cpu, tmp_path):
-    (tmp_path / "a.glsl").write_text(toy(""))
-    with pytest.raises(pw.PasswrightError, match="no reference"):
-        cpu.render(pw.Pipeline([pw.make_pass("shader", file=tmp_path / "a.glsl")]))

@@ -129,7 +129,7 @@ def test_a_fast_cpu_path_is_held_to_the_same_ranges(verify):
         def render_cpu(self, image):
             return image.pixels
 
-    assert verify(Hasty).failure.route.device == "cpu"
+    assert verify(Hasty).failure.route.device == "cpu:glsl"
 
 
 def test_time_varies(verify):

@@ -10,11 +10,12 @@ def devices() -> None:
 
     from ..gl.devices import list_devices
 
-    rows: list[tuple[str, ...]] = [("cpu", "reference", f"numba, {terminal.counted(threads.count(), 'thread')}")]
+    cores = terminal.counted(threads.count(), "thread")
+    rows: list[tuple[str, ...]] = [("cpu", "reference", f"numba, {cores}"), ("cpu:glsl", "compiled", f"LLVM, {cores}")]
     try:
         found = list_devices()
     except PasswrightError as error:
         found = []
         terminal.warn(str(error))
     terminal.table(rows + [(gl.name, "software" if gl.software else "hardware", gl.description) for gl in found])
-    terminal.say(f"auto takes {next((gl.name for gl in found if not gl.software), 'cpu')}")
+    terminal.say(f"auto takes {next((gl.name for gl in found if not gl.software), 'cpu:glsl')}")

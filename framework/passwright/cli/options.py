@@ -9,7 +9,7 @@ from typer import Argument, Option
 from ..errors import PasswrightError
 
 File = Annotated[Path, Argument(metavar="FILE", help="A pipeline file, a model or a picture.", show_default=False)]
-Device = Annotated[str, Option("--device", "-d", metavar="D", help="auto, cpu, gl, or gl:N as `devices` lists them.")]
+Device = Annotated[str, Option("--device", "-d", metavar="D", help="auto, cpu, cpu:glsl, gl, or gl:N from `devices`.")]
 Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="PY", help="A Python file of passes. Repeatable.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a value, as in blur.sigma=8. Repeatable.")

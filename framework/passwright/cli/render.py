@@ -103,7 +103,7 @@ def _still(
     refuse_overwriting(outputs, loaded.files)
     with Renderer(device) as renderer:
         frame = renderer.render(loaded.pipeline, loaded.scene, time=time, keep=keep)
-        if device == "auto" and renderer.device.name == "cpu":
+        if device == "auto" and renderer.device.name == "cpu:glsl":
             _compile_plugins(loaded, time)
         _prepare(outputs, loaded.files)
         frame.save(path, **encoding)
@@ -131,7 +131,7 @@ def _dump_names(loaded: "Loaded", time: float, keep: list[str], folder: Path, su
 
 
 def _compile_plugins(loaded: "Loaded", time: float) -> None:
-    """The CPU runs only references, so a typo in a plugin's GLSL would wait for the first machine with a GPU."""
+    """The CPU may run a reference, and a typo in a plugin's GLSL would then wait for the first machine with a GPU."""
     from ..renderer import Renderer
 
     if all(loaded.registry.is_built_in(technique.name) for technique in loaded.pipeline.passes):

@@ -13,7 +13,7 @@ from .options import Allow, File, Input, Plugins, Settings, SizeOption, parse_si
 if TYPE_CHECKING:
     from ..config.load import Loaded
 
-Device = Annotated[str, Option("--device", "-d", metavar="D", help="gl, the window's own GPU, or cpu.")]
+Device = Annotated[str, Option("--device", "-d", metavar="D", help="gl, the window's own GPU; cpu; or cpu:glsl.")]
 
 
 def view(
@@ -26,8 +26,8 @@ def view(
     allow: Allow = None,
 ) -> None:
     """Show a pipeline, a model or a picture in a window, and reload it on every save."""
-    if device not in ("gl", "auto", "cpu"):
-        raise PasswrightError(f"a window draws with its own GPU, so --device is gl or cpu, not {device!r}")
+    if device not in ("gl", "auto", "cpu", "cpu:glsl"):
+        raise PasswrightError(f"a window draws with its own GPU, so --device is gl, cpu or cpu:glsl, not {device!r}")
     if not (find_spec("moderngl_window") and find_spec("watchfiles")):
         raise PasswrightError("the viewer is an extra: in Passwright's folder, pip install '.[view]'")
     from ..config.load import load_with_files
@@ -44,4 +44,4 @@ def view(
             files=files,
         )
 
-    run(file, load, "cpu" if device == "cpu" else "gl", terminal.say, terminal.error)
+    run(file, load, "gl" if device == "auto" else device, terminal.say, terminal.error)

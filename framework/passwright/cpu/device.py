@@ -16,6 +16,7 @@ from ..plan.job import Job
 from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
 from ..scene.arrays import sealed
 from ..scene.picture import Picture
+from ..technique.calling import require_reference
 from ..technique.sampling import Image, Surroundings
 from ..types import Floats
 from .drawing import Drawing, Drawn
@@ -24,6 +25,7 @@ from .images import Plain, Source, pixels_of
 from .packing import Packer
 from .recent import Recent
 from .rehearsal import rehearse_once
+from .routing import Prefer, Router
 from .storage import CpuStorage
 
 
@@ -33,28 +35,40 @@ class _Memory:
 
     packer: Packer = field(default_factory=Packer)
     decoded: Recent[Floats] = field(default_factory=Recent)
+    textures: Recent[Any] = field(default_factory=Recent)
     for_draws: Scratches = field(default_factory=Scratches)
     for_bands: Scratches = field(default_factory=Scratches)
 
 
 class CpuDevice:
-    """The numba rasterizer and the passes' references. It needs no OpenGL, and any thread may use it."""
+    """The numba rasterizer, and the passes' references or GLSL. It needs no OpenGL, and any thread may use it."""
 
-    name = "cpu"
-
-    def __init__(self, *, plain: bool = False) -> None:
-        """`plain` takes no short cuts: every pass runs as its reference."""
-        self.plain = plain
+    def __init__(self, prefer: Prefer = Prefer.REFERENCE) -> None:
+        self._prefer, by_glsl = prefer, prefer in (Prefer.GLSL, Prefer.GLSL_IF_VALID)
+        self.name = "cpu:glsl" if by_glsl else "cpu"
         encode_srgb8(np.zeros(4))  # nearly every job ends with this kernel, and it shows whether the cache is empty
-        self.description = f"numba reference rasterizer, {threads.count()} threads"
+        self.description = (
+            f"{'GLSL as machine code' if by_glsl else 'numba reference rasterizer'}, {threads.count()} threads"
+        )
         self._memory: _Memory | None = _Memory()
 
     def run(self, job: Job) -> Frame:
         if self._memory is None:
             raise PasswrightError("this renderer is closed")
-        frame = _Run(job, self._memory, self.plain).frame()
-        rehearse_once(lambda job: _Run(job, _Memory(), plain=False).frame())
+        frame = _Run(job, self._memory, self._prefer).frame()
+        rehearse_once(lambda job: _Run(job, _Memory(), Prefer.REFERENCE).frame())
         return frame
+
+    def require_able(self, job: Job) -> None:
+        """Raise the reason why some pass of the job can't run here, if there is one."""
+        router = Router(self._prefer)
+        for step in job.plan.steps.values():
+            passes = [*getattr(step, "surfaces", ()), step.technique] if isinstance(step, Draw | Filter) else []
+            for technique in passes:
+                if not technique.has_reference():
+                    router.glsl(technique)
+                    if technique.kind == "draw":
+                        require_reference(technique)
 
     def close(self) -> None:
         self._memory = None
@@ -63,8 +77,8 @@ class CpuDevice:
 class _Run:
     """One job on its way through the steps."""
 
-    def __init__(self, job: Job, memory: _Memory, plain: bool) -> None:
-        self._job, self._plan, self._memory, self._plain = job, job.plan, memory, plain
+    def __init__(self, job: Job, memory: _Memory, prefer: Prefer) -> None:
+        self._job, self._plan, self._memory, self._router = job, job.plan, memory, Router(prefer)
         self._images: dict[int, Source] = {}
         self._draws: dict[int, Drawn] = {}
 
@@ -85,12 +99,14 @@ class _Run:
                     self._images.pop(needed, None)
         self._memory.packer.recent.age()
         self._memory.decoded.age()
+        self._memory.textures.age()
         extras = Extras(
             depth=None if plan.depth is None else self._draws[plan.depth].depth,
             layers=None if plan.layers is None else self._draws[plan.layers].layers,
             steps=snapshots if "steps" in keep else None,
             timings=timings if "timings" in keep else None,
             cut_short=cut_short,
+            notes=tuple(dict.fromkeys(self._router.notes)),
         )
         return Frame(CpuStorage(pixels_of(self._images[plan.result])), extras)
 
@@ -113,7 +129,9 @@ class _Run:
             None if step.layers is None else self._draws[step.layers].layers,
             None if step.depth is None else self._job.view(self._plan.steps[step.depth].size),
         )
-        return run_filter(step, Image(pixels_of(self._images[step.source]), around), plain=self._plain)
+        return run_filter(
+            step, Image(pixels_of(self._images[step.source]), around), self._router, self._memory.textures
+        )
 
     def _load(self, step: Load) -> Floats:
         picture: Picture = self._job.inputs[step.picture] if isinstance(step.picture, str) else step.picture
@@ -127,11 +145,11 @@ class _Run:
         before = Drawn() if step.previous is None else self._draws[step.previous]
         reduce = step.scale > 1 and "steps" not in self._job.keep and not self._is_drawn_over(index)
         try:
-            packed = self._memory.packer.pack(step, plain=self._plain)
+            packed = self._memory.packer.pack(step, plain=self._router.plain)
         except OverflowError as error:
             raise PasswrightError(f"pass {step.technique.name!r}: {error}") from None
         with self._memory.for_draws.borrow() as scratch:
-            drawing = Drawing(step, packed, frame, self._images[step.source], before, scratch, plain=self._plain)
+            drawing = Drawing(step, packed, frame, self._images[step.source], before, scratch, plain=self._router.plain)
             pixels, self._draws[index] = drawing.run(self._memory.for_bands, reduce=reduce)
         return pixels
 

@@ -1,26 +1,33 @@
 """An image step."""
 
+from typing import Any
+
 import numpy as np
 
 from passwright_reference import threads
 
 from ..plan.steps import Filter
-from ..technique.calling import blaming, require_reference, shaped
+from ..technique.calling import blaming, shaped
 from ..technique.sampling import Image, pixel_centres
 from ..types import Floats
+from .recent import Recent
+from .routing import Router
 
 BAND_PIXELS = 2**15  # a reference's temporary arrays then stay in cache
 
 
-def run_filter(step: Filter, image: Image, *, plain: bool) -> Floats:
-    """The pass's result. `plain` runs its reference even if it has a faster way."""
+def run_filter(step: Filter, image: Image, router: Router, kept: Recent[Any]) -> Floats:
+    """The pass's result. `kept` holds textures between frames."""
     technique, (width, height) = step.technique, step.size
     whole = height, width, 4
-    if not (plain and technique.has_reference()):
+    if router.takes_short_cuts(technique):
         with blaming(technique):
             if (result := technique.render_cpu(image)) is not None:
                 return np.ascontiguousarray(shaped(result, whole), np.float32)
-    require_reference(technique)
+    if compiled := router.glsl(technique):
+        from .invoking import shade_pixels
+
+        return shade_pixels(technique, compiled, image, step.size, kept)
 
     def reference(rows: slice) -> Floats:
         uv = pixel_centres(step.size, rows)

@@ -1,5 +1,6 @@
 """The surface passes of a draw, as the rasterizer calls them."""
 
+from collections.abc import Callable
 from itertools import compress
 
 import numpy as np
@@ -9,27 +10,50 @@ from passwright_reference.raster.pool import Batch
 from passwright_reference.raster.waves import Surfaces
 
 from ..plan.steps import Draw
-from ..technique.calling import require_reference
 from ..technique.fragments import Fragments, shade
 from ..technique.sampling import Image
+from ..technique.surface import SurfacePass
 from .fields import Fields, Projection
+from .routing import Prefer, Router
+
+#: What a draw pass does with a batch once the surface passes have run, given the batch's unchanged fields.
+Afterward = Callable[[Fragments, Fields, Batch], None]
+
+
+class Shading:
+    """The surface passes that painting doesn't stand in for, each with its way to run."""
+
+    def __init__(self, step: Draw, projection: Projection, frame: Image, router: Router) -> None:
+        self._projection, self._frame = projection, frame
+        self._passes = list(compress(step.surfaces, projection.packed.to_run))
+        self._ways = [_way(surface, step, frame, router) for surface in self._passes]
+
+    def surfaces(self, afterward: Afterward | None = None) -> Surfaces | None:
+        """None if there is nothing to do."""
+
+        def run(batch: Batch, depth: Singles, colors: Singles) -> Shorts:
+            fields = Fields(self._projection, batch, depth, colors)
+            fragments = Fragments(batch.size, fields, self._frame)
+            try:
+                shade(fragments, self._passes, self._projection.packed.applies, self._ways)
+                if afterward:
+                    afterward(fragments, fields, batch)
+            finally:
+                fields.expire()
+            return np.ascontiguousarray(fragments.discarded_by, np.int16)
+
+        return run if self._passes or afterward else None
+
+
+def _way(surface: SurfacePass, step: Draw, frame: Image, router: Router) -> Callable[[Fragments], object]:
+    if router.takes_short_cuts(surface) and type(surface).render_cpu is not SurfacePass.render_cpu:
+        return surface.render_cpu
+    if compiled := router.glsl(surface):
+        from .invoking import FragmentShader
+
+        return FragmentShader(surface, compiled, frame, step.output_size, step.scale)
+    return surface.reference  # type: ignore[attr-defined, no-any-return]
 
 
 def surfaces_of(step: Draw, projection: Projection, frame: Image, *, plain: bool) -> Surfaces | None:
-    """None if painting leaves them nothing to do."""
-    surfaces = list(compress(step.surfaces, projection.packed.to_run))
-    if not surfaces:
-        return None
-    for surface in surfaces:
-        require_reference(surface)
-
-    def run(batch: Batch, depth: Singles, colors: Singles) -> Shorts:
-        fields = Fields(projection, batch, depth, colors)
-        fragments = Fragments(batch.size, fields, frame)
-        try:
-            shade(fragments, surfaces, projection.packed.applies, fast=not plain)
-        finally:
-            fields.expire()
-        return np.ascontiguousarray(fragments.discarded_by, np.int16)
-
-    return run
+    return Shading(step, projection, frame, Router(Prefer.PLAIN if plain else Prefer.REFERENCE)).surfaces()

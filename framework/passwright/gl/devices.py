@@ -58,7 +58,7 @@ def open_context(name: str) -> "Context":
         if re.fullmatch(r"gl:[0-9]{1,9}", name) and int(name[3:]) < len(flags):
             return Context.create(int(name[3:]))
         known = ", ".join(f"{device.name} ({device.description})" for device in list_devices())
-        raise PasswrightError(f"there is no device {name!r}; choose from cpu, {known}")
+        raise PasswrightError(f"there is no device {name!r}; choose from cpu, cpu:glsl, {known}")
     failures = []
     for index in sorted(range(len(flags)), key=flags.__getitem__):
         try:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
+from ..errors import PasswrightError, suggest
 from ..scene.camera import View
 from ..scene.mesh import Mesh
 from ..types import Floats, Ints
@@ -16,6 +17,28 @@ if TYPE_CHECKING:
 
 #: How a premultiplied result joins what is there: by name, or as OpenGL's two or four factors in lower case.
 Blend = Literal["replace", "over", "under", "add", "multiply", "min", "max"] | tuple[str, ...]
+
+_TERMS = "src_color", "src_alpha", "dst_color", "dst_alpha"
+_FACTORS = "zero", "one", *(name for term in _TERMS for name in (term, f"one_minus_{term}"))
+_NAMED = {
+    "replace": ("one", "zero"),
+    "over": ("one", "one_minus_src_alpha"),
+    "under": ("one_minus_dst_alpha", "one"),
+    "add": ("one", "one"),
+    "multiply": ("dst_color", "zero"),
+    "min": ("one", "one"),
+    "max": ("one", "one"),
+}
+
+
+def blend_factors(blend: Blend) -> tuple[str, ...]:
+    """The source's and the destination's, and then those for alpha if they differ."""
+    if isinstance(blend, str) and blend not in _NAMED:
+        raise PasswrightError(f"unknown blend {blend!r}; {suggest(blend, _NAMED)}")
+    names = _NAMED[blend] if isinstance(blend, str) else blend
+    if len(names) not in (2, 4) or not all(name in _FACTORS for name in names):
+        raise PasswrightError(f"a blend is two or four of {', '.join(_FACTORS)}, not {blend!r}")
+    return tuple(names)
 
 
 @dataclass(frozen=True, eq=False)

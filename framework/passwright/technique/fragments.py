@@ -82,11 +82,16 @@ class Fragments:
 FIELDS = tuple(name for name in Fragments.__annotations__ if name[0] != "_" and name != "discarded_by")
 
 
-def shade(fragments: Fragments, surfaces: Sequence["SurfacePass"], applies: Bools, *, fast: bool = False) -> None:
+def shade(
+    fragments: Fragments,
+    surfaces: Sequence["SurfacePass"],
+    applies: Bools,
+    ways: Sequence[Callable[[Fragments], object]] = (),
+) -> None:
     """Run the references in turn, each on the meshes of its row of `applies`, (surfaces, meshes).
 
     What is left to the caller: clamp alpha to 0..1, and drop what was discarded or has alpha 0.
-    With `fast`, each pass's `render_cpu` stands in for its reference.
+    `ways`, if given, stand in for the references.
     """
     meshes = None if applies.all() else fragments.mesh.copy()  # a copy, since a pass may write to `f.mesh`
     for index, surface in enumerate(surfaces):
@@ -96,7 +101,7 @@ def shade(fragments: Fragments, surfaces: Sequence["SurfacePass"], applies: Bool
             continue
         vars(part)["_running"] = index
         with blaming(surface):
-            if (surface.render_cpu if fast else surface.reference)(part) is not None:  # type: ignore[attr-defined]
+            if (ways[index] if ways else surface.reference)(part) is not None:  # type: ignore[attr-defined]
                 raise PasswrightError("a surface reference changes `f` in place, and returns nothing")
         if part is not fragments:
             for name in vars(part).keys() & {*FIELDS, "discarded_by"}:

@@ -1,7 +1,8 @@
 """Passes that turn pixels into pixels."""
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from ..types import Floats, Size
 from .base import Input, Output, Pass
@@ -40,8 +41,15 @@ class ImagePass(Pass):
         """Run on the GPU. Override it for several steps or a compute shader."""
         return gpu.apply(image)
 
+    def glsl_inputs(self, image: Image) -> Mapping[str, Any]:
+        """The CPU's form of the keywords that `render_gl` gives `gpu.apply`, if that is all that it is for.
+
+        A sampler takes an `Image`, a `Sampled`, or None for a clear texture.
+        """
+        return {}
+
     def render_cpu(self, image: Image) -> Floats | None:
-        """A faster way to the whole result than the reference, held to the same ranges as the GPU."""
+        """A faster way to the whole result than the reference and the GLSL, held to the same ranges as the GPU."""
         return None
 
     def allowance(self, image: Image) -> Floats | float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -92,6 +93,15 @@ class Image:
         if self.around.layers is None:
             raise PasswrightError("layers were not asked for: call pw_layer in the GLSL, or override reads()")
         return self.around.layers
+
+
+class Sampled(NamedTuple):
+    """Another way for GLSL to sample an image than bilinear, clamped, linear and premultiplied."""
+
+    image: Image
+    repeat: bool = False
+    mipmap: bool = False
+    srgb: bool = False  # its texels are sRGB with straight alpha, and are filtered so
 
 
 def pixel_centres(size: Size, rows: slice = slice(None), dtype: type = np.float32) -> Floats:

@@ -13,6 +13,7 @@ from ..checker.steps import Judge
 from ..checker.verdict import Verdict
 from ..color import premultiplied
 from ..cpu.device import CpuDevice
+from ..cpu.routing import Prefer
 from ..errors import ContextLostError, PasswrightError
 from ..frame import Frame
 from ..pipeline import Pipeline
@@ -54,12 +55,15 @@ def explicit(example: Example) -> Example:
 
 
 class Examiner:
-    """Examines examples on one OpenGL renderer, and on the CPU with and without its fast paths."""
+    """Examines examples on one OpenGL renderer, and on the CPU both by its fastest ways and by the references."""
 
     def __init__(self, gl: Renderer, precision: Precision | str = "default") -> None:
         self.gl, self.precision = gl, precision
         self.notes: set[str] = set()  # what the driver had to do differently, such as a method that it lacks
-        self._cpus: dict[str, Device] = {"cpu": CpuDevice(), "plain cpu": CpuDevice(plain=True)}
+        self._cpus: dict[str, Device] = {
+            "cpu:glsl": CpuDevice(Prefer.GLSL_IF_VALID),
+            "plain cpu": CpuDevice(Prefer.PLAIN),
+        }
 
     def examine(self, example: Example, routes: list[Route]) -> Examination:
         """Stop at the first route that goes wrong."""

@@ -22,7 +22,7 @@ class Route:
     kept, so a bare "frame" is judged too, and so is its "8-bit" encoding.
     """
 
-    device: Literal["gl", "cpu", "plain cpu"]
+    device: Literal["gl", "cpu:glsl", "plain cpu"]
     test: Literal["steps", "frame", "8-bit", "laws"]
     method: str | None = None
     lawful: type[Pass] | None = None  # whose laws to try, if not every pass's
@@ -49,11 +49,11 @@ def routes_for(pipeline: Pipeline, tested: type[Pass] | None, number: int | None
     routes = []
     if not turn:
         routes += [Route("gl", test, method) for test in ("steps", "frame") for method in ways]
-        routes += [Route("gl", "8-bit"), *[Route("cpu", "steps"), Route("cpu", "frame")] * judged]
-        routes += [Route("cpu", "8-bit"), Route("plain cpu", "steps")] * (judged and not is_large(pipeline))
+        routes += [Route("gl", "8-bit"), *[Route("cpu:glsl", "steps"), Route("cpu:glsl", "frame")] * judged]
+        routes += [Route("cpu:glsl", "8-bit"), Route("plain cpu", "steps")] * (judged and not is_large(pipeline))
     else:
         test: Literal["steps", "frame"] = "steps" if chained or turn % 2 == 0 else "frame"
-        routes += [*(Route("gl", test, method) for method in ways), *[Route("cpu", test)] * judged]
+        routes += [*(Route("gl", test, method) for method in ways), *[Route("cpu:glsl", test)] * judged]
     if (turn in (None, 1) or not judged) and any(technique.laws() for technique in passes):
         routes += [Route("gl", "laws", method, tested) for method in ways]
     return routes

@@ -1,7 +1,7 @@
 """A GLSL file as a pass, with no Python."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Shader(pw.ImagePass):
-    """Run a GLSL file that defines `apply`, or Shadertoy's `mainImage`. It has no reference, so it needs OpenGL."""
+    """Run a GLSL file that defines `apply`, or Shadertoy's `mainImage`."""
 
     name = "shader"
     file: Path = Field(description="The GLSL file.")
@@ -45,5 +45,12 @@ class Shader(pw.ImagePass):
         words = shadertoy.words(pw.Source.read(self.file))
         if "mainImage" not in words:
             return gpu.apply(image)
-        channels = self.channel0, self.channel1, self.channel2, self.channel3
-        return gpu.apply(image, **shadertoy.inputs(gpu, image, channels, words))
+        return gpu.apply(image, **shadertoy.inputs(gpu, image, self._channels, words))
+
+    def glsl_inputs(self, image: pw.Image) -> dict[str, Any]:
+        is_shadertoy = "mainImage" in shadertoy.words(pw.Source.read(self.file))
+        return shadertoy.cpu_inputs(image, self._channels) if is_shadertoy else {}
+
+    @property
+    def _channels(self) -> tuple[pw.Picture | str | None, ...]:
+        return self.channel0, self.channel1, self.channel2, self.channel3

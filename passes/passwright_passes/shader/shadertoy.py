@@ -46,3 +46,15 @@ def inputs(
             encoded = gpu.map(Path("to_srgb.glsl"), gpu.target(picture.size), picture=picture)
             uniforms[name] = encoded if given is None else gpu.sampled(encoded, repeat=True, mipmap=True)
     return uniforms
+
+
+def cpu_inputs(frame: pw.Image, channels: Sequence[pw.Picture | str | None]) -> dict[str, Any]:
+    """The same for the CPU."""
+    textures = [
+        None if given is None else pw.Sampled(frame.read(given), repeat=True, mipmap=True, srgb=True)
+        for given in channels
+    ]
+    textures[0] = textures[0] or pw.Sampled(frame, srgb=True)
+    sizes = [(*(texture.image.size if texture else (0, 0)), 1) for texture in textures]
+    samplers = {f"iChannel{number}": texture for number, texture in enumerate(textures)}
+    return {"iResolution": (*frame.size, 1), "iChannelResolution": sizes} | samplers

@@ -103,7 +103,7 @@ def render(
     *,
     target: Target | None = None,
 ) -> None:
-    """Fill `pixels`, (height, width, 4), by `vec4 apply(sampler2D image, vec2 uv)`, whose image is the first texture."""
+    """Fill `pixels`, (height, width, 4), by `vec4 apply(sampler2D image, vec2 uv)`, on the first texture."""
     made = kernel_for(PictureKernel, program, quads=derivatives(program).need_quads(textures), target=target)
     made.run(Bindings(program, uniforms, textures), pixels)
 

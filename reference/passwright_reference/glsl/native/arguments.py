@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
@@ -50,9 +50,11 @@ def as_kind(values: ArrayLike, kind: Kind) -> NDArray[Any]:
 def words(values: ArrayLike, kinds: Sequence[Kind]) -> NDArray[np.uint32]:
     """Flat scalars as 32 bits each. Those that are missing at the end are zero."""
     given, result = np.ravel(values)[: len(kinds)], np.zeros(len(kinds), np.uint32)
-    for kind in set(kinds):
-        chosen, converted = np.flatnonzero(np.array(kinds[: len(given)]) == kind), as_kind(given, kind)
-        result[chosen] = (converted if kind == "bool" else converted.view(np.uint32))[chosen]
+    start = 0
+    for kind, run in groupby(kinds[: len(given)]):
+        stop = start + len(list(run))
+        converted = as_kind(given[start:stop], kind)
+        result[start:stop], start = converted if kind == "bool" else converted.view(np.uint32), stop
     return result
 
 

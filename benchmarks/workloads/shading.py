@@ -1,0 +1,121 @@
+"""Image passes that have only GLSL, on `cpu:glsl` and on OpenGL.
+
+The shaders are effects in the convention of gl-transitions: each `*.glsl` in the folder that PASSWRIGHT_TRANSITIONS
+names, or else our own few in `transitions/`.
+"""
+
+import os
+import re
+import uuid
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import passwright as pw
+
+from .. import ours, scenes
+from ..rows import Goal, Row, Side, Work
+
+FOLDER = Path(os.environ.get("PASSWRIGHT_TRANSITIONS") or Path(__file__).parent.parent / "transitions").absolute()
+PROGRESS = 0.1, 0.9, 0.3, 0.7, 0.5  # a frame runs them all, since many effects cost less near one end
+
+# Such as `uniform vec2 center; // = vec2(0.5)` or `uniform float size /* = 0.1 */;`, where the comment has the default.
+UNIFORM = re.compile(
+    r"^[ \t]*uniform\s+(\w+)\s+([\w\s,]+?)\s*;?[ \t]*(?://|/\*)\s*=\s*([^;\n]+?)[ \t;]*(?:\*/.*|//.*)?$", re.M
+)
+SAMPLER = re.compile(r"^[ \t]*uniform\s+sampler2D\s+(\w+)\s*;", re.M)
+HEAD = """
+#define texture2D texture
+vec4 getFromColor(vec2 uv) { return texture(from_image, uv); }
+vec4 getToColor(vec2 uv) { return texture(to_image, uv); }
+"""
+TAIL = "\nvec4 apply(sampler2D image, vec2 uv) { return transition(uv); }\n"
+
+
+def _pass_of(file: Path) -> type[pw.ImagePass]:
+    def with_defaults(found: re.Match[str]) -> str:
+        return " ".join(f"uniform {found[1]} {name} = {found[1]}({found[3]});" for name in found[2].split(","))
+
+    text = SAMPLER.sub(r"#define \1 to_image\n", UNIFORM.sub(with_defaults, file.read_text("utf-8")))
+
+    class Transition(pw.ImagePass):
+        name = "transition"
+        glsl = HEAD + text + TAIL
+        progress: float
+        ratio: float = 16 / 9
+        from_image: pw.ImageSource
+        to_image: pw.ImageSource
+
+    return Transition
+
+
+@cache
+def _shared(device: str) -> tuple[pw.Renderer, pw.Picture, pw.Picture]:
+
+    return pw.Renderer(device), pw.Picture(scenes.photograph()), pw.Picture(scenes.photograph(seed=1))
+
+
+def _frames(file: Path, device: str) -> Work:
+    (renderer, first, second), kind = _shared(device), _pass_of(file)
+    passes = [kind(progress=progress, from_image=first, to_image=second) for progress in PROGRESS]
+    pipelines = [pw.Pipeline([technique], input=first) for technique in passes]
+
+    def frame(_: int) -> np.ndarray:
+        for pipeline in pipelines:
+            pixels = renderer.render(pipeline).rgba8()
+        return pixels[::8, ::8].copy()  # each side keeps a picture, and one process has all the sides
+
+    return Work(frame, ours.decoded, driver=ours.driver(renderer), items=len(PROGRESS))
+
+
+class _Warm(pw.ImagePass):
+    """Loads the compiler, which a process does once."""
+
+    name = "warm"
+    glsl = "vec4 apply(sampler2D image, vec2 uv) { return vec4(uv, uv); }"
+
+
+def _compile(file: Path) -> Work:
+    """From text that no cache has seen to a tiny first frame."""
+    renderer, picture = pw.Renderer("cpu:glsl"), pw.Picture(np.zeros((4, 4, 4), np.uint8))
+    renderer.render(pw.Pipeline([_Warm()], input=picture))
+
+    def frame(_: int) -> None:
+        os.environ["NUMBA_CACHE_DIR"] = str(Path(uuid.uuid4().hex).absolute())
+        technique = _pass_of(file)(progress=0.5, from_image=picture, to_image=picture)
+        renderer.render(pw.Pipeline([technique], input=picture))
+
+    return Work(frame)
+
+
+def rows() -> list[Row]:
+    files = sorted(FOLDER.glob("*.glsl"))
+    if not files:
+        raise SystemExit(f"PASSWRIGHT_TRANSITIONS names {FOLDER}, which has no .glsl files")
+
+    def on(device: str, file: Path) -> Side:
+        return Side(f"our {device}", _frames, (file, device), rounds=2, process=device)
+
+    def compiling(file: Path) -> Side:
+        return Side("ours", _compile, (file,), rounds=1, warm=False, process="compiler")
+
+    return [
+        *(
+            # An effect with a chaotic hash draws other noise on each device.
+            Row(
+                f"glsl/{f.stem}",
+                f"{f.stem}, `cpu:glsl`",
+                on("cpu:glsl", f),
+                on("gl", f),
+                Goal(software=0.8),
+                alike=0.15,
+            )
+            for f in files
+        ),
+        *(Row(f"glsl-compile/{f.stem}", f"Compiling {f.stem}", compiling(f)) for f in files),
+    ]
+
+
+#: What the geometric mean of a group's rows must reach.
+MEANS = {"glsl": Goal(software=2), "glsl-compile": Goal(seconds=1)}

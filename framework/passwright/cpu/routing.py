@@ -1,0 +1,92 @@
+"""Whether a pass runs by its reference or by its GLSL."""
+
+import functools
+from enum import Enum, auto
+
+from ..errors import CompileError, PasswrightError
+from ..technique.base import Pass
+from ..technique.draw import DrawPass
+from ..technique.image import ImagePass
+from ..technique.program import PassProgram, pass_program
+
+#: What a fragment's GLSL may read beside its argument, by the kind of pass.
+_INPUTS = {
+    "image": {"gl_FragCoord", "gl_FrontFacing"},
+    "surface": {"gl_FragCoord", "gl_FrontFacing"},
+    "draw": {"gl_FragCoord", "gl_FrontFacing", "pw_v_triangle"},
+}
+
+
+class Prefer(Enum):
+    """What a pass runs by if it has both. Except with PLAIN, a faster method that it declares comes before either."""
+
+    PLAIN = auto()  # the reference, with no short cuts
+    REFERENCE = auto()
+    GLSL = auto()
+    GLSL_IF_VALID = auto()  # GLSL that doesn't compile is no error where there is a reference
+
+
+class Router:
+    """Chooses for one frame. `notes` are for the caller."""
+
+    def __init__(self, prefer: Prefer) -> None:
+        self._prefer = prefer
+        self.plain = prefer is Prefer.PLAIN
+        self.notes: list[str] = []
+
+    def takes_short_cuts(self, technique: Pass) -> bool:
+        """Whether to use its `render_cpu` or its `blending`, if it has one."""
+        return not (self.plain and technique.has_reference())
+
+    def glsl(self, technique: Pass) -> PassProgram | None:
+        """None if it runs by its reference. If it can't run by either, the error says why."""
+        has_reference = technique.has_reference()
+        if has_reference and self._prefer in (Prefer.PLAIN, Prefer.REFERENCE):
+            return None
+        try:
+            return _runnable(technique)
+        except CompileError as error:
+            if not has_reference or self._prefer is Prefer.GLSL:
+                raise CompileError(f"pass {technique.name!r}: {error}") from None
+            self.notes.append(f"pass {technique.name!r} ran by its reference, since its GLSL didn't compile: {error}")
+        except _NeedsGpu as error:
+            if not has_reference:
+                raise PasswrightError(f"pass {technique.name!r} has no reference, and {error}") from None
+        return None
+
+
+class _NeedsGpu(Exception):
+    """The rest of a sentence about a pass."""
+
+
+def _runnable(technique: Pass) -> PassProgram:
+    if _has_own_gl(type(technique)):
+        raise _NeedsGpu("its own render_gl runs only on a GL device")
+    source = technique.source()
+    if not source.text.strip():
+        raise _NeedsGpu("no GLSL")
+    compiled = pass_program(technique, source)
+    if obstacle := _obstacle(compiled, technique.kind):
+        raise _NeedsGpu(f"{obstacle}, so it runs only on a GL device")
+    return compiled
+
+
+@functools.lru_cache(256)
+def _has_own_gl(kind: type[Pass]) -> bool:
+    """Whether it overrides `render_gl`, other than to hand `gpu.apply` what `glsl_inputs` has for the CPU."""
+    nearest = next((base for base in kind.__mro__ if vars(base).keys() & {"render_gl", "glsl_inputs"}), None)
+    return nearest not in (None, DrawPass, ImagePass) and "glsl_inputs" not in vars(nearest)
+
+
+@functools.lru_cache(256)
+def _obstacle(compiled: PassProgram, kind: str) -> str | None:
+    from passwright_reference.glsl import native
+
+    program = compiled.program
+    for name in sorted(program.inputs.keys() - {*compiled.arguments, *_INPUTS[kind]}):
+        return f"its GLSL reads {name}"
+    for name in sorted(program.outputs.keys() - {*compiled.arguments, "return"}):
+        return f"its GLSL writes {name}"
+    if kind != "image" and (taken := native.derivatives(program).taken):
+        return f"its GLSL takes a derivative at {taken.position}, for which the CPU's fragments have no neighbours"
+    return None
