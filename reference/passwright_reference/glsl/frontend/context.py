@@ -126,6 +126,7 @@ class Context:
     def array(self, element: Type, length: int) -> Array:
         size = len(element.scalars) * length
         limits.require("the count of numbers in one array", size, limits.SCALARS, self.builder.position)
+        self.builder.spend(size // 32)
         return Array(element, length)
 
     def values(self, operand: Operand) -> Sequence[Value]:

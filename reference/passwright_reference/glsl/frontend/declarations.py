@@ -13,7 +13,7 @@ from .conversions import convert, fits
 from .dialect import DEPTH_LAYOUTS, DESKTOP, INTERFACE_BLOCKS, PACK420, PRECISION, UNIFORM_BLOCKS, V120, since
 from .expressions import folded, initial_value, named_type, sized
 from .qualifiers import Site, check_qualifiers
-from .typenames import FLOAT, INT, TYPES, VOID, holds, spell
+from .typenames import FLOAT, INT, TYPES, VOID, holds, parts, spell
 
 _STORAGE: dict[str, Literal["input", "output", "uniform"]] = {"in": "input", "out": "output", "uniform": "uniform"}
 _REDECLARED = {
@@ -211,7 +211,7 @@ def _struct(context: Context, node: syntax.TypeName, site: Site, storage: str = 
     if not fields:
         raise context.error("a struct or a block needs a member")
     struct = Struct(node.name, tuple(fields.items()))
-    context.builder.spend(len(struct.scalars))
+    context.builder.spend(len(struct.scalars) + len(list(parts(struct))))
     return struct
 
 

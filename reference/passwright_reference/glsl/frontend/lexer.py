@@ -13,12 +13,13 @@ PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS, 1) for symb
 _INTEGER = re.compile(r"(?:0[xX]([0-9a-fA-F]{1,99})|(0[0-7]{0,99})|([1-9][0-9]{0,99}))[uU]?")
 _NEWLINE = re.compile(r"\r\n?|\n")
 _CONTINUATION = re.compile(r"\\(?:\r\n?|\n)")
+_CODE = re.compile(r"\s*+(?!//).")
 _TOKEN = re.compile(
     r"""[ \t\f\v\ufeff]*+(?:
         (?P<name>[A-Za-z_]\w*)
       | (?P<number>0[xX]\w*|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\w*)
       | (?P<newline>\r\n?|\n)
-      | (?P<comment>//[^\r\n]*|/\*.*?\*/)
+      | (?P<comment>//|/\*.*?\*/)
       | (?P<unclosed>/\*.*)
       | (?P<string>"[^"\r\n]*")
       | (?P<symbol><<=|>>=|\+\+|--|<<|>>|&&|\|\||\^\^|\#\#|[-+*/%<>=!&|^]=|.)
@@ -65,12 +66,16 @@ def lex(text: str, origins: Sequence[Position] | None = None, *, continue_commen
     while found := _TOKEN.match(joined, at):
         kind = str(found.lastgroup)
         first, at = found.span(kind)
-        inside = range(bisect_right(joints, first), bisect_right(joints, at)) if kind == "comment" else ()
-        cut = bool(inside) and not continue_comments and joined.startswith("//", first)
-        for number in inside[:1] if cut else inside:
-            at = joints[number] if cut else at
-            if joined[first + 1] == "/" and joined[joints[number] : at].lstrip()[:2] in ("", "//"):
-                continued.pop(number, None)
+        cut = False  # whether a backslash is the last of a // comment that it doesn't continue
+        if found[kind] == "//":
+            joint = bisect_right(joints, at - 1)
+            limit = len(joined) if continue_comments or joint == len(joints) else joints[joint]
+            end_of_line = _NEWLINE.search(joined, at, limit)
+            at = end_of_line.start() if end_of_line else limit
+            cut = not continue_comments and joints[joint : joint + 1] == [at]
+            for number in range(joint, bisect_right(joints, at)):
+                if not _CODE.match(joined, joints[number], at):
+                    continued.pop(number, None)
         if kind != "newline":
             start, end = first, at
             if joints:

@@ -67,7 +67,7 @@ class Macros:
         inside = use.macros | {use.text}
         limits.require("the nesting of macros", max(depth, len(inside)), limits.NESTING, use.position)
         arguments = {} if macro.parameters is None else _arguments(use, macro.parameters, stack)
-        self._count(sum(map(len, arguments.values())), use)
+        self._count(len(macro.body) + sum(map(len, arguments.values())) + len(inside) // 8, use)
         if list(arguments.values()) == [[]]:
             self.dialect.tolerate(f"the macro {use.text} is given an empty argument", "give it a value", use.position)
         expanded: dict[str, list[Token]] = {}
@@ -88,7 +88,7 @@ class Macros:
                         expanded[token.text] = self.expand(part, depth + 1)
                     part = expanded[token.text]
                 part = [Token(*given[:5], given.macros | inside if given.text in self else inside) for given in part]
-            self._count(len(part) + len(inside) // 8, use)
+                self._count(len(part), use)
             if before == "##" and joinable and part:
                 part[0] = _pasted(result.pop(), part[0])
             joinable = bool(part) or (before == "##" and joinable)

@@ -16,6 +16,7 @@ _LETTERS = ("xyzw", "rgba", "stpq")
 
 def member(context: Context, base: Operand, name: str) -> Operand:
     if isinstance(base.type, Struct) and base.type.fields:
+        context.builder.spend(len(base.type.fields) // 16)
         start = 0
         for field, type in base.type.fields:
             if field == name:

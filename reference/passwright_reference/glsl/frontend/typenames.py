@@ -1,5 +1,6 @@
 """The built-in types by name, and how any type is spelt."""
 
+import functools
 from collections.abc import Iterator
 from itertools import product
 
@@ -35,6 +36,7 @@ def parts(type: Type) -> Iterator[Type]:
             stack += [field for _, field in part.fields] if isinstance(part, Struct) else []
 
 
+@functools.lru_cache(256)
 def holds(type: Type, sort: type) -> bool:
     """Whether there is a Sampler, an Array or a Struct anywhere in the type."""
     return not isinstance(type, Numeric) and any(isinstance(part, sort) for part in parts(type))
