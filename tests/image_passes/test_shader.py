@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import passwright as pw
+from passwright.technique.program import pass_program
 
 PICTURE = np.random.default_rng(0).integers(1, 256, (3, 4, 4), dtype=np.uint8)
 
@@ -69,3 +70,14 @@ def test_a_file_that_is_no_shader_is_refused(run, tmp_path):
         run("void main() {}")
     with pytest.raises(pw.PasswrightError, match=r"no GLSL file .*missing\.glsl"):
         pw.make_pass("shader", file=tmp_path / "missing.glsl")
+
+
+def test_main_image_has_the_language_of_webgl_2(run, tmp_path):
+    frame = run("#define HALF \\\n unpackHalf2x16(0x3800u).x\n" + toy("fragColor = vec4(HALF);"))
+    np.testing.assert_allclose(frame.rgba8()[..., :3], 127.5, atol=0.51)
+    assert pass_program(pw.make_pass("shader", file=tmp_path / "effect.glsl")).program.findings == ()
+
+
+def test_a_main_image_that_an_if_leaves_out_is_no_entry_point(run):
+    text = f"#ifdef SHADERTOY\n{toy('')}\n#endif\nvec4 apply(sampler2D image, vec2 uv) {{ return vec4(0.25); }}"
+    assert (run(text).pixels == 0.25).all()

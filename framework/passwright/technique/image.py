@@ -1,6 +1,5 @@
 """Passes that turn pixels into pixels."""
 
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,9 @@ if TYPE_CHECKING:
     import moderngl
 
     from ..gl.gpu import Gpu
+
+#: The names by which GLSL reads what a draw left beside the frame.
+READERS = {"depth": {"pw_depth", "pw_distance"}, "layers": {"pw_layer", "pw_layer_depth", "pw_layer_count"}}
 
 
 class ImagePass(Pass):
@@ -34,8 +36,10 @@ class ImagePass(Pass):
 
     def reads(self) -> frozenset[str]:
         """Which of "depth" and "layers" the pass needs. By default, those that its GLSL calls for."""
-        calls = {"depth": r"\bpw_(depth|distance)\b", "layers": r"\bpw_layer"}
-        return frozenset(name for name, call in calls.items() if re.search(call, self.source().text))
+        # A render_gl of its own may compile the class's GLSL with `defines` that turn on any part of it.
+        may_define = self.glsl and type(self).render_gl is not ImagePass.render_gl
+        names = self.source().mentions if may_define else self.source().names
+        return frozenset(resource for resource, readers in READERS.items() if readers & names)
 
     def render_gl(self, gpu: "Gpu", image: "moderngl.Texture") -> "moderngl.Texture":
         """Run on the GPU. Override it for several steps or a compute shader."""

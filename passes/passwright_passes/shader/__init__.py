@@ -29,7 +29,7 @@ class Shader(pw.ImagePass):
     @classmethod
     def _is_a_shader(cls, file: Path) -> Path:
         try:
-            words = shadertoy.words(pw.Source.read(file))
+            words = pw.Source.read(file).mentions
         except pw.PasswrightError as error:
             raise pw.PasswrightError(f"file: {error}", ("file",)) from None
         if not words & {"apply", "mainImage"}:
@@ -39,16 +39,16 @@ class Shader(pw.ImagePass):
 
     def source(self) -> "pw.Source":
         own = pw.Source.read(self.file)
-        return shadertoy.adapted(own) if "mainImage" in shadertoy.words(own) else own
+        return shadertoy.adapted(own) if shadertoy.is_shadertoy(own) else own
 
     def render_gl(self, gpu: "pw.Gpu", image: "moderngl.Texture") -> "moderngl.Texture":
-        words = shadertoy.words(pw.Source.read(self.file))
-        if "mainImage" not in words:
+        own = pw.Source.read(self.file)
+        if not shadertoy.is_shadertoy(own):
             return gpu.apply(image)
-        return gpu.apply(image, **shadertoy.inputs(gpu, image, self._channels, words))
+        return gpu.apply(image, **shadertoy.inputs(gpu, image, self._channels, own.mentions))
 
     def glsl_inputs(self, image: pw.Image) -> dict[str, Any]:
-        is_shadertoy = "mainImage" in shadertoy.words(pw.Source.read(self.file))
+        is_shadertoy = shadertoy.is_shadertoy(pw.Source.read(self.file))
         return shadertoy.cpu_inputs(image, self._channels) if is_shadertoy else {}
 
     @property

@@ -1,8 +1,6 @@
 """What a shader written for Shadertoy expects to find."""
 
-import dataclasses
 import functools
-import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,18 +13,20 @@ if TYPE_CHECKING:
 HERE = Path(__file__).parent
 
 
+def is_shadertoy(source: "pw.Source") -> bool:
+    """A file for several hosts may have both entry points, and an #if that leaves one out."""
+    return "mainImage" in (source.names if "apply" in source.names else source.mentions)
+
+
 @functools.lru_cache(64)
-def words(source: "pw.Source") -> frozenset[str]:
-    """Every name that the GLSL uses outside its comments."""
-    return frozenset(re.findall(r"\w+", re.sub(r"//[^\n]*|/\*.*?\*/", " ", source.text, flags=re.DOTALL)))
-
-
 def adapted(source: "pw.Source") -> "pw.Source":
     """The shader between its inputs and an `apply` that calls it."""
     # WebGL starts an `out` parameter at zero, and many shaders add to it. On the desktop it is undefined.
-    text = re.sub(r"\b(mainImage\s*\(\s*)out\b", r"\1inout", source.text)
+    tokens = [token for line in source.lexed().lines for token in line]
+    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    changes = {last: "inout" for a, b, last in triples if (a.text, b.text, last.text) == ("mainImage", "(", "out")}
     inputs, apply = (pw.Source.read(HERE / f"shadertoy_{part}.glsl") for part in ("inputs", "apply"))
-    return inputs + dataclasses.replace(source, text=text) + apply
+    return inputs + source.edited(changes) + apply
 
 
 def inputs(

@@ -1,3 +1,7 @@
+// Shadertoy's language is GLSL ES 3.00, which has continued lines and the packing functions. GLSL 3.30 doesn't.
+#extension GL_ARB_shading_language_420pack : enable
+#extension GL_ARB_shading_language_packing : enable
+
 uniform vec3 iResolution;
 uniform vec3 iChannelResolution[4];
 uniform sampler2D iChannel0, iChannel1, iChannel2, iChannel3;
