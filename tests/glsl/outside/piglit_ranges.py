@@ -21,7 +21,7 @@ COLUMNS = 4
 
 def showing_result(fragment):
     """The shader, changed to draw one column of its result at each x, or None if it names no result."""
-    if not (declared := re.search(r"(\w+) result\b", fragment)):
+    if not (declared := re.search(r"(\w+) result =", fragment)):
         return None
     kind, sizes = declared[1], [int(digit) for digit in re.findall(r"\d", declared[1])] or [1]
     columns = [f"result[{column}]" for column in range(sizes[0])] if "mat" in kind else ["result"]
@@ -29,7 +29,7 @@ def showing_result(fragment):
         f"if (gl_FragCoord.x > {x}.0) gl_FragColor = vec4({each}{', 0.0' * (4 - sizes[-1])});"
         for x, each in enumerate(columns)
     )
-    return re.sub(r"gl_FragColor = .*", " ".join(lines), fragment)
+    return re.sub(r"gl_FragColor =[^;]*;", " ".join(lines), fragment)
 
 
 def problems(context, test):

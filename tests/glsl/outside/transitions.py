@@ -50,14 +50,15 @@ class Transition:
             kind, names = match[1], [name.strip() for name in match[2].split(",")]
             if kind == "sampler2D":
                 return f"#define {names[0]} to_image\n"
-            values = ((name, ", ".join(map(repr, self.defaults[name]))) for name in names)
+            values = ((name, ", ".join(map(repr, self.defaults.get(name, [0])))) for name in names)
             return " ".join(f"const {kind} {name} = {kind}({value});" for name, value in values)
 
         body = re.sub(r"^\s*uniform\s+(\w+)\s+([^;/]+)(?:/\*.*?\*/\s*)?;", constant, self.glsl, flags=re.MULTILINE)
         source = (
-            "#define texture2D texture\n#define ratio (pw_size.x / pw_size.y)\n"
-            "#define getFromColor(uv) texture(from_image, uv)\n#define getToColor(uv) texture(to_image, uv)\n"
-            f"{body}\nvec4 apply(sampler2D image, vec2 uv) {{ return transition(uv); }}\n"
+            "#define texture2D texture\nfloat ratio;\n"
+            "vec4 getFromColor(vec2 uv) { return texture(from_image, uv); }\n"
+            f"vec4 getToColor(vec2 uv) {{ return texture(to_image, uv); }}\n{body}\n"
+            "vec4 apply(sampler2D image, vec2 uv) { ratio = pw_size.x / pw_size.y; return transition(uv); }\n"
         )
 
         class Wrapped(pw.ImagePass):

@@ -41,7 +41,8 @@ def ends(texture: TextureRange) -> tuple[Texture, Texture]:
 
 def pack(textures: Sequence[TextureRange]) -> Atlas:
     """One more texture comes last, which is black, as a sampler with nothing bound to it is."""
-    records, levels, parts, size = [], [], [], 0
+    levels: list[tuple[object, ...]] = []
+    records, parts, size = [], [], 0
     for low, high in map(ends, (*textures, Texture((np.zeros((1, 1, 3), np.float32),)))):
         linear = (low.magnify == "linear", low.minify == "linear")
         records.append((len(levels), len(low.levels), *linear, *(_WRAPS[mode] for mode in low.wrap)))

@@ -9,7 +9,7 @@ from . import records as r
 from .records import Array
 from .runner import Runner
 
-VISIBLE = 1 / 255  # a difference between two runs that shows a hash to matter
+APART = 2.0**-16  # a difference between two runs that ordinary rounding would not make
 MOST_TRIED = 512  # of a batch's chaotic invocations
 
 
@@ -29,7 +29,7 @@ def witnessed(runner: Runner, inputs: Array, results: Array, start: int) -> list
         nearest, upward = (runner.run(mode, inputs[:, rows]).outputs[0] for mode in (r.NEAREST, r.UPWARD))
         with np.errstate(invalid="ignore"):
             gap = np.abs(nearest - upward)
-        rows = rows[((gap > VISIBLE) & np.isfinite(gap)).any(axis=1)]
+        rows = rows[((gap > APART) & np.isfinite(gap)).any(axis=1)]
         found += _blamed(runner, results[rows], start + rows, chaos=True)
     return found
 
@@ -39,7 +39,8 @@ def _blamed(runner: Runner, results: Array, invocations: Array, chaos: bool) -> 
         if index != r.NO_SITE and ((site := runner.bytecode.sites[index]).rule == Rule.CHAOS) == chaos:
             row, place = divmod(int(first), r.BLAMED)
             values = tuple(zip(site.operands, results["operands"][row, place].tolist(), strict=False))
-            yield Finding(site.rule, *site.position, site.problem, site.fix, values, int(invocations[row]))
+            file, line = site.position
+            yield Finding(site.rule, file, line, site.problem, site.fix, values, int(invocations[row]))
 
 
 def distinct(runner: Runner, found: Sequence[Finding], tallies: Sequence[Array]) -> list[Finding]:

@@ -17,8 +17,10 @@ from .sampling import look_up
 TURNS = 65_535
 MOST_VALUES = 2**26  # inexact ones, of one invocation: about a second's work
 DOUBTFUL_TURNS = 2048  # at which a loop may or may not have ended
-#: The share of its period over which rounding must spread the argument of fract, mod or sin, for it to be chaotic.
-CHAOS = 4 / 255
+#: A hash throws away the leading bits of a number at least this many periods long, and keeps those that rounding sets.
+PERIODS = 100
+#: The share of a period over which rounding must spread it: for fract and its kin, and for sin, which has no jumps.
+SPREAD, SINE_SPREAD = 4 / 255, 1 / 16
 
 
 class Machine(NamedTuple):
@@ -38,11 +40,11 @@ class Machine(NamedTuple):
 @inline
 def _is_chaotic(step: Record, a: Record, tally: Record) -> bool:
     """Whether an operation that repeats or scrambles has an argument that rounding alone has made wide."""
-    width = (a.high - a.low) / (math.tau if r.SIN <= step.op <= r.COS else 1.0)
-    wide = width > CHAOS and not a.flags & r.LOOSE
+    period, spread = (math.tau, SINE_SPREAD) if r.SIN <= step.op <= r.COS else (1.0, SPREAD)
+    width, size = (a.high - a.low) / period, max(-a.low, a.high) / period
+    wide = width > spread and size > PERIODS and not a.flags & r.LOOSE
     tally.visits += 1
-    # A hash magnifies an argument's last bits. Beside a pole, the whole argument is in doubt.
-    tally.scattered += wide and a.high - a.low < max(-a.low, a.high) / 4
+    tally.scattered += wide and width < size / 4  # beside a pole, the leading bits are in doubt as well
     return bool(wide)
 
 

@@ -43,7 +43,8 @@ class Runner:
         self.group = 4 if bytecode.quads else 1  # invocations that run together
         self.stopped = threading.Event()
         self._exhausted = [0] * 4  # in each mode
-        rows = [bytecode.constants, [(bytecode.level_slack, allowances.ellipse / 2, 0.0)]]
+        level_error = allowances.detail + allowances.ellipse / 2
+        rows = [bytecode.constants, np.array([(bytecode.level_slack, allowances.ellipse / 2, level_error)])]
         for variable, first in bytecode.fixed.items():
             count = len(variable.type.scalars)
             default = variable.initial or (0.0,) * count
@@ -53,12 +54,11 @@ class Runner:
             rows.append(np.stack([first + np.arange(count), as_scalars(given, variable)[0], np.zeros(count)], axis=1))
         where, self._values, self._errors = np.concatenate(rows).T
         self._where = where.astype(np.intp)
-        self._errors[len(bytecode.constants)] = allowances.detail + allowances.ellipse / 2
 
     def run(self, mode: int, inputs: Array) -> Run:
         """`inputs` is (2, rows, scalars). Rows that are never started are unknown."""
         machine, count = self._machine(mode), inputs.shape[1]
-        inputs = np.require(inputs, np.float64, "CW")
+        inputs = np.require(inputs, np.float64, ["C", "W"])
         outputs, results = np.empty((2, count, len(machine.outputs))), np.zeros(count, r.RESULT)
         row = 0
         while row < count and self._exhausted[mode] < MOST_EXHAUSTED and not self.stopped.is_set():
