@@ -150,6 +150,8 @@ def fold(op: Op, kind: Kind, source: Kind, values: Sequence[Any], errors: Sequen
         spread = max((abs(result - exact) for result in results if not math.isnan(result)), default=0.0)
     if kind != "float" or not math.isfinite(value):
         return Folded(value)
+    if op is Op.DIVIDE and values[0] == 1 and not spread:  # every way of folding a reciprocal rounds it just once
+        return Folded(exact)
     error = spread
     if value != exact or spread:
         error += _ERRORS[op](abs(value), *values) if op in _ERRORS else ULP * abs(value)

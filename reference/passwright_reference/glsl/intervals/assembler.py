@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..diagnostics import GlslError, Position
+from ..diagnostics import Position
 from . import records as r
 from . import sites
 from .records import Array
 from .sites import Site, Waiver
 
-MOST_INSTRUCTIONS = 300_000
 ZERO = 1  # the cell of that constant, which also stands for an operand that isn't used
 
 _PERIODIC = {r.FLOOR, r.FRACT, r.MOD, r.SIN, r.COS, r.XOR, r.INT_MULTIPLY}
@@ -52,6 +51,7 @@ class Assembler:
         self.cells = ZERO + 1
         self.constants: dict[tuple[float, float, float], int] = {(0.0, 0.0, 1.0): ZERO}  # value, error and sign
         self.sites: dict[Site, int] = {}
+        self._exact: dict[int, float] = {}  # the value of each constant that has no error
         self._computed: dict[tuple[int, ...], int] = {}
 
     def allocate(self, count: int = 1) -> int:
@@ -61,7 +61,8 @@ class Assembler:
     def constant(self, value: float, error: float = 0.0) -> int:
         key = (float(value), error, math.copysign(1, value))
         if key not in self.constants:
-            self.constants[key] = self.allocate()
+            self.constants[key] = cell = self.allocate()
+            self._exact.update({} if error else {cell: value})
         return self.constants[key]
 
     def site(self, site: Site) -> int:
@@ -70,8 +71,6 @@ class Assembler:
         return self.sites.setdefault(site, len(self.sites))
 
     def emit(self, op: int, *cells: int, **fields: int) -> None:
-        if len(self.code) == MOST_INSTRUCTIONS:
-            raise GlslError(f"with its calls written out, the shader has over {len(self.code):,} steps", self.position)
         self.code.append(Instruction(op, *cells, **fields))
 
     def compute(self, op: int, *operands: int, whole: int = 0) -> int:
@@ -86,6 +85,8 @@ class Assembler:
             fields = {"x": whole, "y": int(op in _PERIODIC), "z": int(op in _JUMPY)}
             if op < r.LESS or op == r.FROM_BITS:
                 fields["site"] = self.site(sites.not_a_number(self.position, len(operands)))
+            if op == r.DIVIDE and 1e-30 < abs(divisor := self._exact.get(operands[1], 0.0)) < 1e30:
+                fields["c"] = self.constant(float(np.float32(1 / divisor)))
             if op in _PERIODIC:
                 fields["hash_site"] = self.site(sites.chaotic(self.position))
             self.emit(op, out, *operands, **fields)

@@ -77,7 +77,8 @@ def multiply(a: Record, b: Record, square: bool, lane: Record) -> Bound:
 
 
 @inline
-def _divide(a: Record, b: Record, lane: Record) -> Bound:
+def _divide(a: Record, b: Record, reciprocal: float, lane: Record) -> Bound:
+    """`reciprocal` is what a compiler folds 1 / b to, or 0 if b is no constant."""
     zero = b.low <= 0 <= b.high
     if (zero and a.low <= 0 <= a.high) or (_size(a) == math.inf and _size(b) == math.inf):
         return plain(math.nan, math.nan)
@@ -89,6 +90,9 @@ def _divide(a: Record, b: Record, lane: Record) -> Bound:
     (x, dx), (y, dy) = _middle(a), _middle(b)
     curve = dy / (abs(y) - dy) * (dx / abs(y) + abs(x) * dy / (y * y)) + error * max(-low, high)
     low, high = low * (1 - math.copysign(error, low)), high * (1 + math.copysign(error, high))
+    if reciprocal and a.low == a.high and abs(low) < WHOLE:  # one rounding of either form, as in `multiply`
+        low = max(low, np.floor(min(a.low / b.low, a.low * reciprocal)))
+        high = min(high, np.ceil(max(a.low / b.low, a.low * reciprocal)))
     if _size(b) > 1 / SMALLEST and lane.mode < r.NEAREST:  # the reciprocal is a denormal
         return plain(min(low, 0.0), max(high, 0.0))
     return low, high, 1 / y, -x / (y * y), x / y, curve
@@ -230,7 +234,7 @@ def _stepped(op: int, x: float, upper: bool, lane: Record) -> float:
 def other(op: int, a: Record, b: Record, c: Record, scratch: Record, lane: Record) -> Bound:
     """Any operation on floats but a sum, a product or a mix."""
     if op == r.DIVIDE:
-        return _divide(a, b, lane)
+        return _divide(a, b, c.low, lane)
     if op == r.NEGATE:
         return -a.high, -a.low, -1.0, 0.0, 0.0, 0.0
     if op <= r.MAX:
