@@ -9,20 +9,19 @@ VERTEX = "#version 330\nin vec4 corner;\nvoid main() { gl_Position = corner; }"
 DTYPES = {"float": "f4", "int": "i4", "bool": "i4", "uint": "u4"}
 
 
+def open_context():
+    context = moderngl.create_context(standalone=True, backend="egl", libgl="libEGL.so.1", libegl="libEGL.so.1")
+    context.gc_mode = "auto"
+    return context
+
+
 class Canvas:
-    """One linked program. `context` must be current."""
+    """One linked program. `context` must be current, and free what is dropped."""
 
     def __init__(self, context, fragment, vertex=VERTEX):
         self.context, self.program = context, context.program(vertex_shader=vertex, fragment_shader=fragment)
         self.corners = context.buffer(np.float32([[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]]))
         self.array = context.vertex_array(self.program, [(self.corners, "4f", "corner")])
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        for each in self.array, self.corners, self.program:
-            each.release()
 
     def draw(self, size, declared, uniforms, textures=()):
         """(height, width, 4), bottom row first, and NaN where discarded. `declared` has the uniforms' variables."""
@@ -38,8 +37,7 @@ class Canvas:
         target.clear(*[np.nan] * 4)
         self.array.render()
         pixels = np.frombuffer(target.read(components=4, dtype="f4"), np.float32).reshape(size[1], size[0], 4)
-        for each in target, color, *made:
-            each.release()
+        del made  # they had to live until now
         return pixels
 
     def _upload(self, unit, texture):

@@ -51,7 +51,8 @@ def rules(result):
     ("while (x < 0.0) { for (int i = 0; i < 3; i++) x *= 1.0; } return x;", Rule.LOOP),
     (f"return {HASH};", Rule.CHAOS),
     ("float h = sin(x * 78.233) * 43758.5453; return h - floor(h);", Rule.CHAOS),
-    ("vec3 p = fract(vec3(x * 917.0, 31, 7) * 0.1031); p += dot(p, p.yzx + 33.33); return fract((p.x + p.y) * p.z);", Rule.CHAOS),
+    ("vec3 p = fract(vec3(x * 917.0, 31, 7) * 0.1031); p += dot(p, p.yzx + 33.33);"
+     "return fract((p.x + p.y) * p.z);", Rule.CHAOS),
 ])  # fmt: skip
 def test_each_rule_is_found_at_its_line(body, rule):
     assert rules(run(body)) == [(rule, 2)]

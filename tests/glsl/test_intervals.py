@@ -34,8 +34,8 @@ def drawn(gl):
 
     def draw(text, size, uniforms=None, textures=()):
         program, context = compile_shader(text).program(), gl.device.context
-        with context.current(), Canvas(context.gl, text) as canvas:
-            pixels = canvas.draw(size, program.uniforms, uniforms or {}, textures)
+        with context.current():
+            pixels = Canvas(context.gl, text).draw(size, program.uniforms, uniforms or {}, textures)
         result, low, high = frame_ranges(program, size, uniforms, textures)
         wrong = outside(pixels, low, high)
         assert not wrong.any(), (np.argwhere(wrong)[0], pixels[wrong][0], low[wrong][0], high[wrong][0])
@@ -107,7 +107,9 @@ def test_any_value_of_an_uncertain_input_gives_a_result_in_range(seed):
 ])  # fmt: skip
 def test_affine_forms_hold_every_value(step, width):
     """Subtracting a multiple of x cancels the linear part for some slope, and leaves what the form claims is left."""
-    program = compile_shader(f"float f(float x, float slope) {{ return (({step}) - slope * x) * 1000.0; }}").program("f")
+    program = compile_shader(f"float f(float x, float slope) {{ return (({step}) - slope * x) * 1000.0; }}").program(
+        "f"
+    )
     random = np.random.default_rng(1)
     low, slope = np.float32(random.uniform(-2, 2, (400, 1))), np.float32(random.choice(np.arange(-8, 9) / 4, (400, 1)))
     high = low + np.float32(width)
@@ -167,7 +169,9 @@ def test_uncertain_texels_and_wrapping():
 
 def test_gathers_and_layers():
     layers = Texture((np.arange(8, dtype=np.float32).reshape(2, 2, 2, 1),))
-    found = bounds("return textureGather(image, vec3(0.5, 0.5, x));", 1, "uniform sampler2DArray image;", "vec4", textures=[layers])
+    found = bounds(
+        "return textureGather(image, vec3(0.5, 0.5, x));", 1, "uniform sampler2DArray image;", "vec4", textures=[layers]
+    )
     assert found == ([4, 5, 7, 6], [4, 5, 7, 6])
 
 

@@ -7,11 +7,10 @@ import re
 import sys
 from collections import Counter
 
-import moderngl
 import numpy as np
 
 from glsl.outside.piglit import read_all
-from glsl.plain_gl import Canvas, outside
+from glsl.plain_gl import Canvas, open_context, outside
 from passwright_reference.glsl import native
 from passwright_reference.glsl.frontend import compile_shader
 from passwright_reference.glsl.intervals import evaluate
@@ -38,31 +37,33 @@ def problems(context, test):
     before = compile_shader(vertex, stage="vertex").program()
     for fragment in filter(None, (test.fragment, showing_result(test.fragment))):
         program = compile_shader(fragment).program()
-        with Canvas(context, fragment, vertex) as canvas:
-            for draw in test.draws:
-                varyings = evaluate(before, {"corner": np.ones((COLUMNS, 4))}, draw.uniforms).low
-                inputs = varyings | {"gl_FragCoord": np.arange(COLUMNS)[:, None] + np.full(4, 0.5)}
-                result = evaluate(program, inputs, draw.uniforms)
-                low, high = result.low["gl_FragColor"], result.high["gl_FragColor"]
-                pixels = canvas.draw((COLUMNS, 1), before.uniforms | program.uniforms, draw.uniforms)[0]
-                if outside(pixels, low, high).any():
-                    yield "driver outside", f"{draw.uniforms}: {pixels[0]} not in {low[0]}..{high[0]}"
-                for finding in result.findings:
-                    yield "finding", f"{finding.problem} {finding.values}"
-                if fragment is test.fragment:
-                    expected, count = np.float32(draw.color), len(draw.color)
-                    used = {name: inputs[name] for name in program.inputs}
-                    uniforms = {name: value for name, value in draw.uniforms.items() if name in program.uniforms}
-                    if (native.run(program, used, uniforms, ())["gl_FragColor"][0, :count] != expected).any():
-                        yield "native wrong", draw.uniforms
-                    if outside(expected, low[0, :count], high[0, :count]):
-                        yield "ranges wrong", draw.uniforms
-                    elif (low != high).any():
-                        yield "ranges allow a wrong value too", draw.uniforms
+        canvas = Canvas(context, fragment, vertex)
+        declared = before.uniforms | program.uniforms
+        for draw in test.draws:
+            sizes = {name: len(declared[name].type.scalars) for name in draw.uniforms.keys() & declared}
+            uniforms = {name: (draw.uniforms[name] + [0] * size)[:size] for name, size in sizes.items()}
+            varyings = evaluate(before, {"corner": np.ones((COLUMNS, 4))}, uniforms).low
+            inputs = varyings | {"gl_FragCoord": np.arange(COLUMNS)[:, None] + np.full(4, 0.5)}
+            result = evaluate(program, inputs, uniforms)
+            low, high = result.low["gl_FragColor"], result.high["gl_FragColor"]
+            pixels = canvas.draw((COLUMNS, 1), declared, uniforms)[0]
+            if outside(pixels, low, high).any():
+                yield "driver outside", f"{draw.uniforms}: {pixels[0]} not in {low[0]}..{high[0]}"
+            for finding in result.findings:
+                yield "finding", f"{finding.problem} {finding.values}"
+            if fragment is test.fragment:
+                expected, count = np.float32(draw.color), len(draw.color)
+                used = {name: inputs[name] for name in program.inputs}
+                if (native.run(program, used, uniforms, ())["gl_FragColor"][0, :count] != expected).any():
+                    yield "native wrong", draw.uniforms
+                if outside(expected, low[0, :count], high[0, :count]):
+                    yield "ranges wrong", draw.uniforms
+                elif (low != high).any():
+                    yield "ranges allow a wrong value too", draw.uniforms
 
 
 def main(folder, every=1):
-    context = moderngl.create_context(standalone=True, backend="egl", libgl="libEGL.so.1", libegl="libEGL.so.1")
+    context = open_context()
     tests, counts = read_all(folder)[:: int(every)], Counter()
     for test in tests:
         for kind, example in dict(problems(context, test)).items():

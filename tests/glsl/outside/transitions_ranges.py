@@ -10,7 +10,7 @@ import moderngl
 import numpy as np
 
 from glsl.outside.transitions import read_all, smooth_picture
-from glsl.plain_gl import Canvas, frame_ranges, outside
+from glsl.plain_gl import Canvas, frame_ranges, open_context, outside
 from passwright_reference.glsl.diagnostics import GlslError, Position
 from passwright_reference.glsl.frontend import compile_shader
 from passwright_reference.glsl.textures import Texture
@@ -22,18 +22,18 @@ def measure(context, transition):
     origins = [Position(*origin) for origin in transition.origins]
     program = compile_shader(transition.fragment, origins=origins).program()
     wrong, tight, seconds, findings = [], [], [], {}
-    with Canvas(context, transition.fragment) as canvas:
-        for size, progress in FRAMES:
-            textures = [Texture((smooth_picture(size, seed),)) for seed in range(len(transition.samplers))]
-            uniforms, started = transition.uniforms(progress, size), time.process_time()
-            result, low, high = frame_ranges(program, size, uniforms, textures)
-            seconds.append(time.process_time() - started)
-            pixels = canvas.draw(size, program.uniforms, uniforms, textures)
-            for y, x in np.argwhere(outside(pixels, low, high)):
-                wrong.append(f"{size} {progress} at {x},{y}: {pixels[y, x]} not in {low[y, x]}..{high[y, x]}")
-            with np.errstate(invalid="ignore"):
-                tight.append((high - low <= 1 / 255).all(axis=2).mean())
-            findings |= {(each.line, each.rule.value): each for each in result.findings}
+    canvas = Canvas(context, transition.fragment)
+    for size, progress in FRAMES:
+        textures = [Texture((smooth_picture(size, seed),)) for seed in range(len(transition.samplers))]
+        uniforms, started = transition.uniforms(progress, size), time.process_time()
+        result, low, high = frame_ranges(program, size, uniforms, textures)
+        seconds.append(time.process_time() - started)
+        pixels = canvas.draw(size, program.uniforms, uniforms, textures)
+        for y, x in np.argwhere(outside(pixels, low, high)):
+            wrong.append(f"{size} {progress} at {x},{y}: {pixels[y, x]} not in {low[y, x]}..{high[y, x]}")
+        with np.errstate(invalid="ignore"):
+            tight.append((high - low <= 1 / 255).all(axis=2).mean())
+        findings |= {(each.line, each.rule.value): each for each in result.findings}
     notes = "; ".join(f"{line} {rule} {each.problem[:32]}" for (line, rule), each in sorted(findings.items()))
     print(f"{transition.name:26} {len(wrong):5} wrong {np.mean(tight):7.2%} {np.median(seconds) * 1e3:5.0f} ms {notes}")
     if wrong:
@@ -43,7 +43,7 @@ def measure(context, transition):
 
 def main(folder, *names):
     context, rows = (
-        moderngl.create_context(standalone=True, backend="egl", libgl="libEGL.so.1", libegl="libEGL.so.1"),
+        open_context(),
         [],
     )
     for transition in read_all(folder):

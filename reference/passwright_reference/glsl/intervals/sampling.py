@@ -12,7 +12,7 @@ from .floats import fits, nearest32
 from .records import Array, Record
 
 MOST_TEXELS = 256  # that are visited; a larger footprint may return anything in its level
-SLIGHT = 2.0**-12  # an error of filtering that counts as rounding
+SLIGHT = 2.0**-12  # an error of filtering, or of a texel, that counts as rounding
 WORK = (6, 2, 4)  # the shape of the scratch array: these rows, the low or high end, and the channel
 LEAST, MOST, MEAN, FINER, COARSER, HULL = range(6)
 
@@ -80,7 +80,7 @@ def _filter(
     # Rounding moves a weight by no more than its distance from 0 or 1, so a texel's centre reads exactly.
     weights = min(lane.filtering, 2 * (abs(x - np.rint(x)) + abs(y - np.rint(y)) + dx + dy))
     blended = linear and front == back and dx + dy < 1 and (left < right or bottom < top)
-    loose = not blended
+    loose = not blended and (left < right or bottom < top or front < back)
     for end in range(2):
         for k in range(4):
             least, most = work[LEAST, end % ends, k], work[MOST, end % ends, k]
@@ -95,7 +95,7 @@ def _filter(
                 value = min(mean + slack, most) if end else max(mean - slack, least)
                 loose |= weights * (most - least) > SLIGHT
             work[COARSER, end, k] = value
-            loose |= end == 1 and work[LEAST, 0, k] != least
+            loose |= least - work[LEAST, 0, k] > SLIGHT
     return loose
 
 
@@ -132,6 +132,10 @@ def look_up(step: Record, cells: Array, atlas: Atlas, work: Array, lane: Record)
                     flags |= r.UNKNOWN if math.isnan(coarser) else 0
                     if index > max(first, 0):
                         a, b = finer + near * (coarser - finer), finer + far * (coarser - finer)
+                        error = 2 * lane.rounding * max(abs(finer), abs(coarser)) * (1 if end else -1)
+                        a, b = a + error, b + error
+                        if min(finer, coarser) >= 0:
+                            a, b = max(a, 0.0), max(b, 0.0)
                         flags |= r.LOOSE
                     elif index < finest and index >= 0:
                         continue
