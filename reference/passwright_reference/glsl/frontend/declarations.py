@@ -10,7 +10,17 @@ from .builtins.variables import builtin_variable
 from .calls import hint
 from .context import BlockName, Context, Operand, numbers, whole
 from .conversions import convert, fits
-from .dialect import DEPTH_LAYOUTS, DESKTOP, INTERFACE_BLOCKS, PACK420, PRECISION, UNIFORM_BLOCKS, V120, since
+from .dialect import (
+    DEPTH_LAYOUTS,
+    DESKTOP,
+    INTERFACE_BLOCKS,
+    PACK420,
+    PRECISION,
+    UNIFORM_BLOCKS,
+    V120,
+    VARYING_LOCATIONS,
+    since,
+)
 from .expressions import folded, initial_value, named_type, sized
 from .qualifiers import Site, check_qualifiers
 from .typenames import FLOAT, INT, TYPES, VOID, holds, parts, spell
@@ -229,6 +239,7 @@ def _block(context: Context, node: syntax.Declaration) -> None:
     if storage == "uniform":
         context.blocks.add(struct)
     if name == "gl_PerVertex" and is_vertex and not node.declarators:
+        context.require(VARYING_LOCATIONS, "declarations of gl_PerVertex")
         for member, type in struct.fields:
             earlier = None if member in context.builtins else builtin_variable(context, member)
             if not earlier or not (type == earlier.type or _give_size(context, earlier, type)):

@@ -46,6 +46,8 @@ def declare_function(context: Context, node: syntax.Function) -> UserFunction:
         if [parameter.type for parameter in function.parameters] == types:
             if (function.result, function.parameters) != (result, parameters):
                 raise context.error(f"{signature(name, types)} was declared with another result or other qualifiers")
+            if context.dialect.version == 100 and node.body is None and not function.defined:
+                raise context.error(f"{context.dialect} allows only one prototype of {signature(name, types)}")
             return function
     variables = [Variable("", type, "local", node.position) for type in types]
     returned = Variable(f"{name}()", result, "local", node.position)
