@@ -348,3 +348,14 @@ def test_the_typed_form_of_a_pass_has_its_parameters_and_its_own_words():
     assert [value.tolist() for value in compiled.uniforms(technique).values()] == [[0.25], [1, 2, 0, 0]]
     with pytest.raises(pw.PasswrightError, match=r":\d+: can't assign: 'step' is a uniform"):
         pass_program(image_pass("step = 1.0; return uv.xyxy;", **fields)())
+
+
+def test_glsl_that_only_a_driver_compiles_still_renders(gl):
+    technique = image_pass("double half_ = 0.5lf; return vec4(float(half_));", "#version 400")()
+    with pytest.raises(pw.PasswrightError, match="double isn't available on the CPU"):
+        pass_program(technique)
+    if gl.device.version >= 400:
+        assert (render(gl, [technique]).pixels == 0.5).all()
+    else:
+        with pytest.raises(pw.PasswrightError, match=r"needs OpenGL 4\.0"):
+            render(gl, [technique])
