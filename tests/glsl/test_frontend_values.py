@@ -133,7 +133,7 @@ def test_an_exact_constant_stays_exact(exact):
 
 
 @pytest.mark.parametrize(
-    ("expression", "true"), [("1.1 - 1.0", 0.1), ("1.0 / 3.0", 1 / 3), ("sin(100.1)", np.sin(100.1))]
+    ("expression", "true"), [("1.1 - 1.0", 0.1), ("2.0 / 3.0", 2 / 3), ("sin(100.1)", np.sin(100.1))]
 )
 def test_a_constants_error_covers_a_compiler_that_folds_in_double_precision(expression, true):
     constant = returned(expression)

@@ -13,6 +13,7 @@ from .conversions import convert, converts
 from .dialect import SHADER5, since
 from .typenames import VOID, holds, spell
 
+_UNAVAILABLE = ("textureQuery", "textureGatherOffsets", "interpolateAt", "imageLoad", "imageStore", "atomic")
 _ARRAY_RESULTS = since(120, 100)
 
 Callee = TypeVar("Callee", bound=Builtin | UserFunction)
@@ -33,6 +34,8 @@ def call(context: Context, name: str, arguments: Sequence[Operand]) -> Operand:
             if later.stage not in (None, context.dialect.stage):
                 raise context.error(f"only a {later.stage} shader has {shown}")
             raise context.error(context.dialect.lacks(later.since, shown))
+        if not candidates and name.startswith(_UNAVAILABLE):
+            raise context.error(f"there is no function '{name}' on the CPU")
         if not candidates and not built_in:
             raise context.error(f"there is no function '{name}'{hint(name, [*context.functions, *builtins.names()])}")
         forms = [signature(name, [given.type for given in other.parameters]) for other in candidates or built_in]
