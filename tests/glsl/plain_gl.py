@@ -30,6 +30,7 @@ class Canvas:
                 member = self.program[name]
                 data = np.array(values, np.float64).astype(DTYPES[declared[name].type.scalars[0]]).tobytes()
                 member.write(data[: member.array_length * member.element_size])
+        self.context.clear_samplers(0, max(1, len(textures)))
         made = [self._upload(unit, texture) for unit, texture in enumerate(textures)]
         color = self.context.renderbuffer(size, dtype="f4")
         target = self.context.framebuffer([color])

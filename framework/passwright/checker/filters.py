@@ -7,9 +7,10 @@ import numpy as np
 from ..plan.steps import Filter
 from ..technique.calling import blaming, shaped
 from ..technique.sampling import pixel_centres
-from ..types import Floats
+from ..types import Bools, Floats
 from .images import Inputs, Lean, LeaningImage
 from .precision import Precision
+from .proofs import Proof, prove
 from .span import CHAOS, DECIDED, SHORTFALL, TIGHT, UNKNOWN, Span
 
 # A coordinate may err toward just one of these. At a clear pixel, dividing by alpha then gives that neighbour's colour.
@@ -22,22 +23,26 @@ class Filtered(NamedTuple):
     chaotic: int  # pixels
 
 
+def proved_ranges(step: Filter, proof: Proof, source: Span, inputs: Inputs, precision: Precision) -> Filtered:
+    """For a pass with no reference."""
+    color = _finished(_Trial(step, source, inputs), *proof.color, proof.unknown, precision)
+    return Filtered(color, int(proof.chaotic.sum()))
+
+
 def filter_ranges(step: Filter, source: Span, inputs: Inputs, precision: Precision, search: bool) -> Filtered:
-    """The reference decides wherever it can. A pass's own bounds only carry an uncertain input through it."""
+    """The reference decides wherever it can. A pass's bounds, or its GLSL, only carry an uncertain input through it."""
     technique, trial = step.technique, _Trial(step, source, inputs)
     certain = all(span.is_exact for span in (source, *inputs.spans()))
-    leans = [Lean(toward, filtering=precision.filtering) for toward in (-1, 1)]
     with blaming(technique):
-        stated = None if certain else technique.bounds(trial.image(leans[0]), trial.image(leans[1]), trial.uv)
-        results = [trial.run(lean) for lean in (Lean(), *leans)] if stated is None else list(map(trial.fit, stated))
+        ends = (trial.image(Lean(toward, filtering=precision.filtering)) for toward in (-1, 1))
+        stated = None if certain else technique.bounds(next(ends), next(ends), trial.uv)
+        results = trial.leaning(precision) if stated is None else list(map(trial.fit, stated))
         low, high = np.minimum.reduce(results), np.maximum.reduce(results)
         unknown = np.zeros(low.shape[:2], bool)
         if not certain and stated is None:
-            for lean in Lean(-1, glaring=True), Lean(1, glaring=True), Lean(0, np.random.default_rng(1), glaring=True):
-                slack = np.maximum(DECIDED, 2 * (high - low))
-                unknown |= ~(np.abs(trial.run(lean) - results[0]) <= slack).all(axis=2)
-            wide = (high - low > DECIDED * np.maximum(1, np.abs(high))).any(axis=2)
-            unknown |= wide & any((span.width() > DECIDED).any() for span in (source, *inputs.spans()))
+            carried, least, most = _carried(trial, low, high, precision)
+            unknown = ~carried & _doubtful(trial, results[0], low, high) if not carried.all() else unknown
+            low, high = least, most
         chaotic = np.zeros_like(unknown)
         if search:
             random = np.random.default_rng(0)
@@ -51,14 +56,8 @@ def filter_ranges(step: Filter, source: Span, inputs: Inputs, precision: Precisi
                 np.minimum(low, least - SHORTFALL * (most - least)),
                 np.maximum(high, most + SHORTFALL * (most - least)),
             )
-            chaotic = _scattered(_Trial(step, *_middle(source, inputs)), random, rounds + 2)
-        allowance = np.asarray(technique.allowance(trial.image(Lean(1))))
-    allowance = allowance[..., None] if allowance.ndim == 2 else allowance
-    unknown |= chaotic | ~(np.abs(low) + np.abs(high) < np.finfo(np.float32).max).all(axis=2)
-    low, high = low - allowance, high + allowance
-    low[unknown], high[unknown] = -UNKNOWN, UNKNOWN
-    # A pass may store its work once on the way.
-    return Filtered(Span(low, high).padded(precision.arithmetic + 2 * precision.storage), int(chaotic.sum()))
+            chaotic = _scattered(trial.at(0.5), random, rounds + 2)
+    return Filtered(_finished(trial, low, high, unknown | chaotic, precision), int(chaotic.sum()))
 
 
 class _Trial:
@@ -78,14 +77,66 @@ class _Trial:
         uv = lean.moved(self.uv)
         return self.fit(self.step.technique.reference(self.image(lean), uv))  # type: ignore[attr-defined]
 
+    def leaning(self, precision: Precision) -> list[Floats]:
+        """The result with no error, and with all of them one way and then the other."""
+        return [self.run(Lean()), *(self.run(Lean(toward, filtering=precision.filtering)) for toward in (-1, 1))]
 
-def _middle(source: Span, inputs: Inputs) -> tuple[Span, Inputs]:
-    def middle(span: Span) -> Span:
-        return Span.exactly((span.low + span.high) / 2)
+    def at(self, part: float) -> "_Trial":
+        """With every input exactly this far through its range."""
 
-    named = {name: middle(span) for name, span in inputs.named.items()}
-    depth, layers = (span and middle(span) for span in (inputs.depth, inputs.layers))
-    return middle(source), Inputs(inputs.time, named, depth, layers, inputs.view)
+        def pick(span: Span) -> Span:
+            return span if span.is_exact else Span.exactly(span.low * (1 - part) + span.high * part)
+
+        return _Trial(self.step, pick(self.source), self.inputs.map(pick))
+
+    def prove(self, precision: Precision, where: Bools | None = None) -> Proof | None:
+        return prove(self.step, self.source, self.inputs, precision, where=where)
+
+
+def _finished(trial: _Trial, low: Floats, high: Floats, unknown: Bools, precision: Precision) -> Span:
+    with blaming(trial.step.technique):
+        allowance = np.asarray(trial.step.technique.allowance(trial.image(Lean(1))))
+        unknown = unknown | ~(np.abs(low) + np.abs(high) < np.finfo(np.float32).max).all(axis=2)
+    allowance = allowance[..., None] if allowance.ndim == 2 else allowance
+    low, high = low - allowance, high + allowance
+    low[unknown], high[unknown] = -UNKNOWN, UNKNOWN
+    # A pass may store its work once on the way.
+    return Span(low, high).padded(precision.arithmetic + 2 * precision.storage)
+
+
+def _carried(trial: _Trial, low: Floats, high: Floats, precision: Precision) -> tuple[Bools, Floats, Floats]:
+    """The pixels to which the pass's GLSL can carry its uncertain input, and the reference's range widened there.
+
+    The GLSL is the very thing on trial. So it says only how far the input's doubt can move a result, and only where
+    it agrees with the reference at the middle and both ends of that input.
+    """
+    if (whole := trial.prove(precision)) is None or whole.unknown.all():
+        return np.zeros(low.shape[:2], bool), low, high
+    carried, least, most = ~whole.unknown & ~whole.chaotic, low, high
+    for part in 0.5, 0, 1:
+        asked = carried if part == 0.5 else carried & (whole.color.width() > TIGHT)
+        if not asked.any():
+            break
+        exact = trial.at(part)
+        proof, results = exact.prove(precision, asked), exact.leaning(precision)
+        assert proof is not None
+        below, above = np.minimum.reduce(results), np.maximum.reduce(results)
+        allowed = proof.color.padded(precision.arithmetic)
+        carried &= ~asked | (~proof.unknown & ((below <= allowed.high) & (allowed.low <= above)).all(axis=2))
+        if part == 0.5:
+            least, most = below - (proof.color.low - whole.color.low), above + (whole.color.high - proof.color.high)
+    mask = carried[..., None]
+    return carried, np.where(mask, np.fmin(low, least), low), np.where(mask, np.fmax(high, most), high)
+
+
+def _doubtful(trial: _Trial, result: Floats, low: Floats, high: Floats) -> Bools:
+    """The pixels that depend on a wide range of input, of which a few samples say too little."""
+    unknown = np.zeros(low.shape[:2], bool)
+    for lean in Lean(-1, glaring=True), Lean(1, glaring=True), Lean(0, np.random.default_rng(1), glaring=True):
+        unknown |= ~(np.abs(trial.run(lean) - result) <= np.maximum(DECIDED, 2 * (high - low))).all(axis=2)
+    if any((span.width() > DECIDED).any() for span in (trial.source, *trial.inputs.spans())):
+        unknown |= (high - low > DECIDED * np.maximum(1, np.abs(high))).any(axis=2)
+    return unknown
 
 
 def _scattered(trial: _Trial, random: np.random.Generator, rounds: int) -> Floats:

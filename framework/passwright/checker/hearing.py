@@ -10,9 +10,9 @@ from ..frame import Extras, Layer
 from ..plan.steps import Draw, Filter, Step
 from ..types import Bools, Floats
 from .evidence import EncodedExhibit, Exhibit, beside_color
-from .ranges import Case, Ranges, Search, techniques
+from .ranges import Allowed, Case, Ranges, Search, has_ranges, techniques
 from .ruling import Finding, acquit, convict, miscounted
-from .span import TIGHT, blocks, enlarged
+from .span import TIGHT, UNKNOWN, blocks, enlarged
 from .verdict import Verdict
 
 FIRST_SUSPECTS = 32  # the worst pixels, which are searched first: one that stays wrong settles it
@@ -53,7 +53,7 @@ class Hearing:
 
     def _judgeable(self, step: Step) -> bool:
         earlier = isinstance(step, Draw) and step.previous is not None and self.steps[step.previous]
-        return all(each.has_reference() for each in techniques(step)) and (not earlier or self._judgeable(earlier))
+        return has_ranges(step) and (not earlier or self._judgeable(earlier))
 
     def _of_steps(self, ranges: Ranges) -> Iterator[Finding]:
         assert self.snapshots is not None
@@ -62,23 +62,29 @@ class Hearing:
                 allowed = ranges[index]
                 touched = allowed.drawn.touched if allowed.drawn else isinstance(step, Filter)
                 yield Finding(
-                    index, [step], Exhibit("colour", snapshot.pixels, allowed.color), touched, allowed.unstable
+                    index, [step], self._color(snapshot.pixels, allowed), touched, allowed.unstable
                 )
                 yield from self._beside_color(ranges, index, snapshot.depth, snapshot.layers)
         result = self.case.job.plan.result
         if self._judgeable(self.steps[result]):
-            yield Finding(result, [self.steps[result]], Exhibit("colour", self.pixels, ranges[result].color))
+            yield Finding(result, [self.steps[result]], self._color(self.pixels, ranges[result]))
 
     def _of_whole(self, ranges: Ranges) -> Iterator[Finding]:
         plan = self.case.job.plan
-        color, encoded = ranges[plan.result].color, self.pixels.dtype.kind == "u"
-        exhibit = EncodedExhibit.of(self.pixels, color) if encoded else Exhibit("colour", self.pixels, color)
+        allowed, encoded = ranges[plan.result], self.pixels.dtype.kind == "u"
+        exhibit = EncodedExhibit.of(self.pixels, allowed.color) if encoded else self._color(self.pixels, allowed)
         makers = list(self.passes.values()) or [self.steps[plan.result]]
         yield Finding(plan.result, makers, exhibit, self._touched(ranges), sum(ranges[i].unstable for i in self.passes))
         if self.extras and plan.depth is not None:
             yield from self._beside_color(ranges, plan.depth, self.extras.depth, None)
         if self.extras and plan.layers is not None:
             yield from self._beside_color(ranges, plan.layers, None, self.extras.layers)
+
+    def _color(self, pixels: Floats, allowed: Allowed) -> Exhibit:
+        """NaN is out of every range, unless a finding or a waiver already accounts for an undefined pixel."""
+        if allowed.proof and (allowed.proof.findings or self.case.waivers):
+            pixels = np.where(allowed.proof.unknown[..., None] & ~(np.abs(pixels) < UNKNOWN), 0, pixels)
+        return Exhibit("colour", pixels, allowed.color)
 
     def _beside_color(
         self, ranges: Ranges, index: int, depth: Floats | None, layers: tuple[Layer, ...] | None

@@ -1,7 +1,7 @@
 """Pictures that answer a reference as some correct GPU might."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -30,9 +30,23 @@ class Inputs:
     depth: Span | None = None  # (height, width, 1)
     layers: Span | None = None  # (layers, height, width, 5): colour, then depth
     view: View | None = None
+    measured: bool = False  # these and the input are what the device really had, to the last bit
 
     def spans(self) -> list[Span]:
         return [*self.named.values(), *(span for span in (self.depth, self.layers) if span is not None)]
+
+    def map(self, function: Callable[[Span], Span]) -> "Inputs":
+        depth, layers = (span and function(span) for span in (self.depth, self.layers))
+        named = {name: function(span) for name, span in self.named.items()}
+        return replace(self, named=named, depth=depth, layers=layers)
+
+    def surroundings(self, pick: Callable[[Span], Floats]) -> Surroundings:
+        """With one value from each range of depth and layers."""
+        depth = None if self.depth is None else np.clip(pick(self.depth)[..., 0], 0, 1)
+        layers = None
+        if self.layers is not None:
+            layers = [Layer(layer[..., :4], np.clip(layer[..., 4], 0, 1)) for layer in pick(self.layers)]
+        return Surroundings(self.time, {}, depth, layers, self.view)
 
 
 class Dice(Protocol):
@@ -71,11 +85,7 @@ class LeaningImage(Image):
     """An image whose texels, filtering, depth and layers all err as `lean` says."""
 
     def __init__(self, span: Span, inputs: Inputs, lean: Lean) -> None:
-        depth = None if inputs.depth is None else np.clip(lean.within(inputs.depth)[..., 0], 0, 1)
-        layers = None
-        if inputs.layers is not None:
-            layers = [Layer(layer[..., :4], np.clip(layer[..., 4], 0, 1)) for layer in lean.within(inputs.layers)]
-        super().__init__(lean.within(span), Surroundings(inputs.time, {}, depth, layers, inputs.view))
+        super().__init__(lean.within(span), inputs.surroundings(lean.within))
         self._inputs, self._lean = inputs, lean
         self._read: dict[object, Image] = {}
 
@@ -94,3 +104,21 @@ class LeaningImage(Image):
             span = self._inputs.named[source] if isinstance(source, str) else Span.exactly(source.pixels)
             self._read[key] = LeaningImage(span, self._inputs, self._lean)
         return self._read[key]
+
+
+class EndImage(Image):
+    """An image whose texels, depth and layers are all at one `end` of their ranges: 0 for low, or 1 for high."""
+
+    def __init__(self, span: Span, inputs: Inputs, end: int) -> None:
+        pixels = span[end]
+        if span.is_exact and not inputs.measured:  # a GPU decodes a picture with a pow, which is exact only at 0 and 1
+            nudged = np.minimum(pixels * np.float32(1 + ROUNDING if end else 1 - ROUNDING), 1)
+            pixels = np.where((pixels > 0) & (pixels < 1), nudged, pixels)
+        super().__init__(pixels, inputs.surroundings(lambda span: span[end]))
+        self._inputs, self._end = inputs, end
+
+    def read(self, source: Picture | str) -> Image:
+        if isinstance(source, str):
+            return EndImage(self._inputs.named[source], self._inputs, self._end)
+        as_given = source.data.dtype == np.float32
+        return EndImage(Span.exactly(source.pixels), replace(self._inputs, measured=as_given), self._end)

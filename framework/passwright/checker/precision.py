@@ -1,6 +1,8 @@
 """How far a correct driver may stray, as data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+from passwright_reference.glsl.intervals import Allowances
 
 from ..errors import PasswrightError, suggest
 
@@ -24,6 +26,11 @@ class Precision:
     arithmetic: float = 1e-4
     #: Of each value stored in a target, as a share of it. For float32 this is inside `arithmetic`.
     storage: float = 0.0
+    #: Of each operation of GLSL that is run on ranges. Those of textures are taken from the fields above.
+    operations: Allowances = field(default_factory=Allowances)
+
+    def allowances(self) -> Allowances:
+        return replace(self.operations, filtering=self.filtering, detail=self.detail, ellipse=self.ellipse)
 
 
 PRECISIONS = {
@@ -32,7 +39,14 @@ PRECISIONS = {
     "float16": Precision(storage=2.0**-10),
     # What the specifications demand: 4 subpixel bits and a 16-bit depth buffer (OpenGL), 4 bits of filter weight
     # (Vulkan, since OpenGL names none), a footprint up to the sum of its axes, and a sine good to 2^-11.
-    "minimum": replace(Precision(), position=2.0**-4, depth=2.0**-15, filtering=2 / 16, detail=1.0, arithmetic=1e-3),
+    "minimum": Precision(
+        position=2.0**-4,
+        depth=2.0**-15,
+        filtering=2 / 16,
+        detail=1.0,
+        arithmetic=1e-3,
+        operations=Allowances(sine=2.0**-11),
+    ),
 }
 
 

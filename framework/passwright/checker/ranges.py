@@ -1,9 +1,11 @@
 """The ranges of every step of a job."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+
+from passwright_reference.glsl.intervals import Waiver
 
 from ..errors import PasswrightError
 from ..frame import Layer, Snapshot
@@ -13,9 +15,10 @@ from ..scene.picture import Picture
 from ..technique.base import Pass
 from ..types import Bools, Floats, Size
 from .draws import Drawing, Drawn
-from .filters import filter_ranges
+from .filters import filter_ranges, proved_ranges
 from .images import Inputs
 from .precision import Precision
+from .proofs import Proof, is_provable, prove
 from .span import Span, blocks
 
 
@@ -26,6 +29,7 @@ class Allowed:
     color: Span
     drawn: Drawn | None = None
     unstable: int = 0
+    proof: Proof | None = None  # that `color` came from, for a pass with no reference
 
 
 @dataclass
@@ -46,6 +50,11 @@ def techniques(step: Step) -> list[Pass]:
     return [step.technique] if isinstance(step, Filter) else []
 
 
+def has_ranges(step: Step) -> bool:
+    """Whether references, or else an image pass's own GLSL, say what a step may make."""
+    return all(each.has_reference() for each in techniques(step)) or (isinstance(step, Filter) and is_provable(step))
+
+
 def stacked(layers: tuple[Layer, ...], size: Size) -> Floats:
     """Layers as one array, (layers, height, width, 5)."""
     arrays = [np.dstack([layer.pixels, layer.depth]) for layer in layers]
@@ -61,8 +70,8 @@ def nearest_depth(step: Draw, drawn: Drawn) -> Span:
 class Case:
     """What stays the same for every frame of one job."""
 
-    def __init__(self, job: Job, precision: Precision) -> None:
-        self.job, self.precision = job, precision
+    def __init__(self, job: Job, precision: Precision, waivers: Collection[Waiver] = ()) -> None:
+        self.job, self.precision, self.waivers = job, precision, waivers
         draws = {index: step for index, step in job.plan.steps.items() if isinstance(step, Draw)}
         self.drawings = {index: Drawing(step, job.view(step.size), precision) for index, step in draws.items()}
         self.drawn: dict[int, Drawn] = {}
@@ -75,19 +84,31 @@ class Ranges:
         self.case, self.job, self.precision = case, case.job, case.precision
         self.snapshots, self.search = snapshots, search
         self._allowed: dict[int, Allowed] = {}
+        self._proofs: dict[int, Proof | None] = {}
 
     def __getitem__(self, index: int) -> Allowed:
         if index not in self._allowed:
             self._allowed[index] = self._work_out(index, self.job.plan.steps[index])
         return self._allowed[index]
 
+    def proof(self, index: int) -> Proof | None:
+        """An image pass's findings, chaos and reached lines on its input, whether or not it has a reference."""
+        step = self.job.plan.steps[index]
+        if index not in self._proofs and isinstance(step, Filter):
+            source, inputs = self._image(step.source), self._inputs(step)
+            self._proofs[index] = prove(step, source, inputs, self.precision, self.case.waivers)
+        return self._proofs.get(index)
+
     def _work_out(self, index: int, step: Step) -> Allowed:
         if isinstance(step, Draw):
             return self._draw(index, step)
         if isinstance(step, Filter):
-            search = index in self.search.filters
-            color, chaotic = filter_ranges(step, self._image(step.source), self._inputs(step), self.precision, search)
-            return Allowed(color, unstable=chaotic)
+            given = self._image(step.source), self._inputs(step), self.precision
+            if proof := None if step.technique.has_reference() else self.proof(index):
+                color, chaotic = proved_ranges(step, proof, *given)
+            else:
+                color, chaotic = filter_ranges(step, *given, index in self.search.filters)
+            return Allowed(color, unstable=chaotic, proof=proof)
         if isinstance(step, Reduce):
             span = self._image(step.source).map(lambda end: blocks(end, step.scale).mean(axis=0, dtype=np.float64))
         else:
@@ -127,7 +148,7 @@ class Ranges:
             if index == step.layers:
                 peeled = snapshot.layers if snapshot else None
                 layers = self.drawn(index).layers if peeled is None else Span.exactly(stacked(peeled, draw.output_size))
-        return Inputs(self.job.time, named, depth, layers, view)
+        return Inputs(self.job.time, named, depth, layers, view, measured=self.snapshots is not None)
 
     def drawn(self, index: int) -> Drawn:
         drawn = self[index].drawn

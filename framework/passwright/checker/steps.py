@@ -15,7 +15,7 @@ from ..plan.steps import Draw, Plan
 from ..scene.scene import Scene
 from .hearing import Hearing
 from .precision import Precision, as_precision
-from .ranges import Case, techniques
+from .ranges import Case, has_ranges, techniques
 from .verdict import Verdict
 
 
@@ -41,6 +41,7 @@ class Judge:
         self._size = plan.steps[plan.result].size
         passes = [technique for step in plan.steps.values() for technique in techniques(step)]
         self._unverified = sorted({technique.name for technique in passes if not technique.has_reference()})
+        self._whole = all(map(has_ranges, plan.steps.values()))  # whether a frame can be judged without its steps
         #: What to render with, so that each step is judged on the input that it really had.
         self.keep = _everything(plan)
 
@@ -51,7 +52,7 @@ class Judge:
         if pixels.shape != shape:
             raise PasswrightError(f"the frame's shape is {pixels.shape}, but the pipeline makes {shape}")
         unverified = Verdict("unverified", f"no reference for {', '.join(map(repr, self._unverified))}")
-        if self._unverified and not (extras and extras.steps):
+        if not self._whole and not (extras and extras.steps):
             return unverified
         kept = [name for name in ("depth", "layers") if getattr(extras, name, None) is not None]
         verdict = Hearing(self._case(*kept), pixels, extras).verdict()

@@ -55,6 +55,14 @@ class Router:
         return None
 
 
+def plain_glsl(technique: Pass) -> PassProgram | None:
+    """The pass's GLSL, if it compiles and is all that the GPU runs of the pass."""
+    try:
+        return _runnable(technique)
+    except (CompileError, _NeedsGpu):
+        return None
+
+
 class _NeedsGpu(Exception):
     """The rest of a sentence about a pass."""
 

@@ -34,6 +34,14 @@ def given_to(
     technique: Pass, compiled: PassProgram, image: Image, size: Size, scale: int = 1, kept: Recent[Any] | None = None
 ) -> Given:
     """For a result of `size` pixels, with scale² samples in each. `kept` holds converted textures between frames."""
+    uniforms, samplers = bindings(technique, compiled, image, size, scale)
+    return Given(uniforms, [_texture(sampler, kept or Recent()) for sampler in samplers])
+
+
+def bindings(
+    technique: Pass, compiled: PassProgram, image: Image, size: Size, scale: int = 1
+) -> tuple[dict[str, ArrayLike], list[Texture | Sampled]]:
+    """What `given_to` returns, before any picture is encoded or given mip levels."""
     wanted, view = compiled.program.uniforms, image.around.view
     values: dict[str, Any] = {"pw_time": image.time, "pw_size": size, "pw_target_size": size, "pw_scale": scale}
     if view is not None:
@@ -45,18 +53,19 @@ def given_to(
         own = technique.glsl_inputs(image).items()
         values |= {name if name in wanted else OWN + name: _CLEAR if value is None else value for name, value in own}
 
-    given = Given({}, [Texture((image.pixels,))])
+    uniforms: dict[str, ArrayLike] = {}
+    samplers: list[Texture | Sampled] = [Sampled(image)]
     for name, variable in wanted.items():
         if not isinstance(variable.type, Sampler):
-            given.uniforms.update({name: values[name]} if name in values else {})
+            uniforms.update({name: values[name]} if name in values else {})
         elif name in values:
-            given.uniforms[name] = len(given.textures)
-            given.textures.append(_texture(values[name], kept or Recent()))
+            uniforms[name] = len(samplers)
+            samplers.append(Sampled(values[name]) if isinstance(values[name], Image) else values[name])
         elif name.startswith(("pw_depth", "pw_layer")):
             raise PasswrightError("its GLSL reads depth or layers that were not asked for; override reads()")
         else:
             raise PasswrightError(f"nothing was given for {PREFIXES.sub('', name)!r}, which its GLSL reads")
-    return given
+    return uniforms, samplers
 
 
 def _depth_and_layers(image: Image, wanted: Collection[str]) -> dict[str, Any]:
@@ -72,11 +81,10 @@ def _depth_and_layers(image: Image, wanted: Collection[str]) -> dict[str, Any]:
     return values
 
 
-def _texture(value: Texture | Image | Sampled, kept: Recent[Any]) -> Texture:
-    if isinstance(value, Texture):
-        return value
-    sampled = value if isinstance(value, Sampled) else Sampled(value)
-    pixels, wrap = sampled.image.pixels, _WRAPS[sampled.repeat]
+def _texture(sampled: Texture | Sampled, kept: Recent[Any]) -> Texture:
+    if isinstance(sampled, Texture):
+        return sampled
+    pixels, wrap = sampled.image.pixels, WRAPS[sampled.repeat]
     if not (sampled.srgb or sampled.mipmap):
         return Texture((pixels,), wrap=wrap)
 
@@ -89,10 +97,10 @@ def _texture(value: Texture | Image | Sampled, kept: Recent[Any]) -> Texture:
     return Texture(kept.get(key, pixels, levels), wrap=wrap)
 
 
-_WRAPS: dict[bool, tuple[Wrap, Wrap]] = {False: ("clamp", "clamp"), True: ("repeat", "repeat")}
+WRAPS: dict[bool, tuple[Wrap, Wrap]] = {False: ("clamp", "clamp"), True: ("repeat", "repeat")}
 
 
-class _Encode(ImagePass):
+class Encode(ImagePass):
     name = "to_srgb"
     glsl = """
     vec4 apply(sampler2D image, vec2 uv) {
@@ -103,5 +111,5 @@ class _Encode(ImagePass):
 
 def _as_srgb(pixels: Floats) -> Floats:
     encoded = np.empty(pixels.shape, np.float32)
-    native.render(pass_program(_Encode()).program, encoded, {}, [Texture((pixels,))])
+    native.render(pass_program(Encode()).program, encoded, {}, [Texture((pixels,))])
     return encoded

@@ -4,10 +4,10 @@ ir.Program ──lowering──▶ bytecode ──interpreter──▶ ranges �
 
 The interpreter is one numba kernel, so a new shader compiles nothing. Its steps are in `floats`, `integers`,
 `sampling`, `paths` and `affine`.
+
+The names here load on first use, so that `Allowances` doesn't wait for numba.
 """
 
-from .allowances import Allowances
-from .evaluation import Evaluation, evaluate, needs_quads
-from .sites import Waiver
+import lazy_loader
 
-__all__ = ["Allowances", "Evaluation", "Waiver", "evaluate", "needs_quads"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

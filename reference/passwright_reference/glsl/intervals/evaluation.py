@@ -69,7 +69,7 @@ def evaluate(
     outputs, flags, outcomes = np.empty((2, count, len(bytecode.outputs))), *np.empty((2, count), np.uint8)
 
     def batch(rows: slice) -> tuple[list[Finding], Array, Array]:
-        parts = [[as_scalars(end[rows], each) for end in arrays[name]] for name, each in program.inputs.items()]
+        parts = [_ends(arrays[name][0][rows], arrays[name][1][rows], each) for name, each in program.inputs.items()]
         scalars = np.concatenate([np.empty((2, rows.stop - rows.start, 0)), *parts], axis=2)
         try:
             run = runner.run(r.INTERVAL, scalars)
@@ -108,6 +108,14 @@ def evaluate(
 def _bytecode(program: ir.Program, textures: Sequence[TextureRange], waivers: frozenset[Waiver]) -> Bytecode:
     lows = (ends(texture)[0] for texture in textures)
     return lower(program, any(len(low.levels) > 1 or low.magnify != low.minify for low in lows), waivers)
+
+
+def _ends(low: Array, high: Array, variable: ir.Variable) -> Array:
+    """(2, rows, scalars). A single value is rounded as a driver would be given it; a range keeps its middle."""
+    given = np.array([low, high], np.float64).reshape(2, len(low), -1)
+    if (given[0] > given[1]).any():
+        raise ValueError(f"the low end of {variable.name!r} is above its high end")
+    return np.where(given[0] == given[1], as_scalars(low, variable), given)
 
 
 def _doubt(outputs: Array, results: Array) -> Array:

@@ -30,7 +30,8 @@ def _start(machine: Machine, index: int, inputs: Array, row: int) -> None:
     for k in range(len(machine.variables)):
         put(cells[machine.variables[k]], -math.inf, math.inf, r.EMPTY | r.UNKNOWN)
     for k in range(len(machine.inputs)):
-        _write(cells[machine.inputs[k]], inputs[0, row, k], inputs[1, row, k], r.LOOSE, lane)
+        low, high = inputs[0, row, k], inputs[1, row, k]
+        _write(cells[machine.inputs[k]], low, high, r.LOOSE if high - low > r.SLIGHT else 0, lane)
 
 
 @inline

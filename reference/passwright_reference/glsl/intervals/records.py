@@ -28,6 +28,7 @@ NO_SITE = -1
 
 # A cell's flags. Each higher bit stands for one of the invocation's events, on which the value depends.
 LOOSE = 1  # wide for another reason than rounding: a tie, filtering or an uncertain input
+SLIGHT = 2.0**-12  # the widest error of an input, a texel or filtering that counts as rounding
 EMPTY = 2  # a variable that may not have been set
 UNKNOWN = 4  # may be undefined or NaN, so that no range holds it
 CHAOTIC = 8

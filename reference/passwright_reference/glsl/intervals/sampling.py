@@ -12,7 +12,6 @@ from .floats import fits, nearest32
 from .records import Array, Record
 
 MOST_TEXELS = 256  # that are visited; a larger footprint may return anything in its level
-SLIGHT = 2.0**-12  # an error of filtering, or of a texel, that counts as rounding
 WORK = (6, 2, 4)  # the shape of the scratch array: these rows, the low or high end, and the channel
 LEAST, MOST, MEAN, FINER, COARSER, HULL = range(6)
 
@@ -93,9 +92,9 @@ def _filter(
             elif blended and least < most:
                 slack = (weights + dx + dy) * (most - least) + 4 * lane.rounding * max(-least, most)
                 value = min(mean + slack, most) if end else max(mean - slack, least)
-                loose |= weights * (most - least) > SLIGHT
+                loose |= weights * (most - least) > r.SLIGHT
             work[COARSER, end, k] = value
-            loose |= least - work[LEAST, 0, k] > SLIGHT
+            loose |= least - work[LEAST, 0, k] > r.SLIGHT
     return loose
 
 
@@ -130,17 +129,17 @@ def look_up(step: Record, cells: Array, atlas: Atlas, work: Array, lane: Record)
                     finer, coarser = work[FINER, end, k], work[COARSER, end, k]
                     work[FINER, end, k] = a = b = coarser
                     flags |= r.UNKNOWN if math.isnan(coarser) else 0
+                    # llvmpipe picks the nearest texel by a rounded lerp, if the texture's other filter is linear.
+                    size = 0.0 if alike or step.op != r.SAMPLE else max(-level.extremes[0, k], level.extremes[1, k])
                     if index > max(first, 0):
                         a, b = finer + near * (coarser - finer), finer + far * (coarser - finer)
-                        error = 2 * lane.rounding * max(abs(finer), abs(coarser)) * (1 if end else -1)
-                        a, b = a + error, b + error
-                        if min(finer, coarser) >= 0:
-                            a, b = max(a, 0.0), max(b, 0.0)
+                        size = max(size, max(abs(finer), abs(coarser)))
                         flags |= r.LOOSE
-                    elif index < finest and index >= 0:
+                    elif 0 <= index < finest:
                         continue
-                    hull = work[HULL, end, k]
-                    work[HULL, end, k] = max(hull, max(a, b)) if end else min(hull, min(a, b))
+                    value = max(a, b) + 2 * lane.rounding * size if end else min(a, b) - 2 * lane.rounding * size
+                    value = max(value, 0.0) if min(a, b) >= 0 else value
+                    work[HULL, end, k] = max(work[HULL, end, k], value) if end else min(work[HULL, end, k], value)
     for k in range(4):
         low, high = work[HULL, 0, k], work[HULL, 1, k]
         if lane.mode >= r.NEAREST:
