@@ -61,9 +61,7 @@ class Hearing:
             if self._judgeable(step := self.steps[index]):
                 allowed = ranges[index]
                 touched = allowed.drawn.touched if allowed.drawn else isinstance(step, Filter)
-                yield Finding(
-                    index, [step], self._color(snapshot.pixels, allowed), touched, allowed.unstable
-                )
+                yield Finding(index, [step], self._color(snapshot.pixels, allowed), touched, allowed.unstable)
                 yield from self._beside_color(ranges, index, snapshot.depth, snapshot.layers)
         result = self.case.job.plan.result
         if self._judgeable(self.steps[result]):
