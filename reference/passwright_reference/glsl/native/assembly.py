@@ -106,6 +106,10 @@ class Register:
     def store(self, value: "Register") -> None:
         self.code.lines.append(f"store {value}, {self}, align 1")
 
+    def prefetch(self) -> None:
+        """A hint, which is safe at any address."""
+        self.code.lines.append(f"call void @llvm.prefetch({self}, i32 0, i32 3, i32 1)")
+
     def copy_from(self, source: "Register", size: "Register") -> None:
         self.code.lines.append(f"call void @llvm.memcpy({self}, {source}, {size}, i1 false)")
 

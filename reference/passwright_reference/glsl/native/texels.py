@@ -14,6 +14,7 @@ from .elementary import confine, floor, fma
 
 # A float32 can't name a texel's centre exactly. This near to one, as a share of the size, the neighbours stay out.
 SNAP = 2.0**-22
+ROWS_AHEAD = 4  # of the picture being shaded, for prefetching
 
 
 class Level(NamedTuple):
@@ -35,8 +36,8 @@ class Level(NamedTuple):
             return whole
         return (size - 1 - whole) * self.size(0) if axis == 1 else whole * (self.size(0) * self.size(1))
 
-    def texels(self, index: Register) -> Register:
-        """Four floats for each lane."""
+    def texels(self, index: Register, ahead: Register | None = None) -> Register:
+        """Four floats for each lane. The texels that are `ahead` of these will soon be wanted."""
         code, lanes = index.code, index.lanes
         start = self.record.at(Field.ADDRESS, 8).load("pointer", fixed=True)
 
@@ -51,11 +52,17 @@ class Level(NamedTuple):
             others = convert(code.numbers([0, 1] * (lanes // 2)), "float")
             return [red.shuffled((i for lane in range(lanes) for i in (lane, lanes, lanes, lanes + 1)), others)]
 
+        def scattered() -> Registers:
+            places = indices()
+            for place in places if ahead else ():
+                start.at(ahead, 16).at(place, 16).prefetch()
+            return [code.joined([start.at(place, 16).load("float", 4) for place in places])]
+
         def rgba() -> Registers:
             return code.choose(
                 index.equals(index.lane(0) + code.numbers(range(lanes))).reduced("and"),
                 lambda: [start.at(index.lane(0), 16).load("float", 4 * lanes)],
-                lambda: [code.joined([start.at(place, 16).load("float", 4) for place in indices()])],
+                scattered,
             )
 
         return code.choose(self.field(Field.CHANNELS).equals(4), rgba, red_only)[0]
@@ -79,12 +86,12 @@ def filtered(
     """A sample at `places`, from 0 to 1 on each axis, moved by `shifts` texels. `start` is the layer's offset."""
     code = start.code
 
-    def between(axes: Sequence[_Taps], index: Register) -> Register:
+    def between(axes: Sequence[_Taps], index: Register, ahead: Register | None = None) -> Register:
         if not axes:
-            texels = level.texels(index)
+            texels = level.texels(index, ahead)
             return texels if compare is None else convert(_per_channel(compare) <= texels, "float")
         *inner, taps = axes
-        first = between(inner, index + taps.first)
+        first = between(inner, index + taps.first, ahead)
 
         def blended() -> Registers:
             second, weight = between(inner, index + taps.second), _per_channel(taps.weight)
@@ -93,7 +100,20 @@ def filtered(
         return code.choose((taps.weight > 0).reduced("or"), blended, lambda: [first])[0]
 
     axes = [_taps(level, axis, linear, *along) for axis, along in enumerate(zip(places, shifts, strict=True))]
-    return by_channel(between(axes, start))
+    return by_channel(between(axes, start, _next_rows(level, places) if len(places) == 2 else None))
+
+
+def _next_rows(level: Level, places: Registers) -> Register:
+    """How many texels on the next rows of pixels will probably read, taking the picture to be turned but not sheared.
+
+    A processor's own prefetching follows only rows, and without this a turned picture takes three times as long.
+    """
+    last = places[0].lanes - 1
+    across, up = (
+        convert((place.lane(last) - place.lane(0)) * convert(level.size(axis), "float") * (ROWS_AHEAD / last), "int")
+        for axis, place in enumerate(places)
+    )
+    return -up - across * level.size(0)
 
 
 def _per_channel(value: Register) -> Register:
