@@ -56,6 +56,11 @@ def _shared(device: str) -> tuple[pw.Renderer, pw.Picture, pw.Picture]:
     return pw.Renderer(device), pw.Picture(scenes.photograph()), pw.Picture(scenes.photograph(seed=1))
 
 
+def _block_means(pixels: np.ndarray) -> np.ndarray:
+    """An effect with a chaotic hash draws other noise on each device, but about as much of it."""
+    return ours.decoded(pixels).reshape(9, 30, 16, 30, 3).mean(axis=(1, 3))
+
+
 def _frames(file: Path, device: str) -> Work:
     (renderer, first, second), kind = _shared(device), _pass_of(file)
     passes = [kind(progress=progress, from_image=first, to_image=second) for progress in PROGRESS]
@@ -64,9 +69,9 @@ def _frames(file: Path, device: str) -> Work:
     def frame(_: int) -> np.ndarray:
         for pipeline in pipelines:
             pixels = renderer.render(pipeline).rgba8()
-        return pixels[::8, ::8].copy()  # each side keeps a picture, and one process has all the sides
+        return pixels[::4, ::4].copy()  # each side keeps a picture, and one process has all the sides
 
-    return Work(frame, ours.decoded, driver=ours.driver(renderer), items=len(PROGRESS))
+    return Work(frame, _block_means, driver=ours.driver(renderer), items=len(PROGRESS))
 
 
 class _Warm(pw.ImagePass):
@@ -102,14 +107,13 @@ def rows() -> list[Row]:
 
     return [
         *(
-            # An effect with a chaotic hash draws other noise on each device.
             Row(
                 f"glsl/{f.stem}",
                 f"{f.stem}, `cpu:glsl`",
                 on("cpu:glsl", f),
                 on("gl", f),
                 Goal(software=0.8),
-                alike=0.15,
+                alike=0.03,
             )
             for f in files
         ),

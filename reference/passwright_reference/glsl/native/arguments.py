@@ -93,7 +93,7 @@ def _texels(level: NDArray[Any]) -> NDArray[Any]:
     if (
         level.ndim not in (3, 4)
         or not 0 < level.shape[-1] <= 4
-        or not 0 < level.size < 2**31
+        or not 0 < level.size < 2**32
         or max(level.shape) > 2**24
     ):
         raise ValueError(f"a texture can't have a level of shape {level.shape}")

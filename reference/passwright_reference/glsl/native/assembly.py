@@ -13,6 +13,10 @@ import numpy as np
 
 from ..types import Kind
 
+#: How many invocations run at once. Where that takes several registers, as with AVX2 and NEON, their instructions
+#: overlap, which is faster than one register's worth.
+WIDTH = 16
+
 Element = Kind | Literal["byte", "long", "double", "pointer"]
 Operand: TypeAlias = "Register | float"
 
@@ -120,8 +124,8 @@ Registers = Sequence[Register]
 class Code:
     """The body of one function. `helpers` has the text of the module's other functions, by name."""
 
-    def __init__(self, width: int, helpers: dict[str, str]) -> None:
-        self.width, self.helpers = width, helpers
+    def __init__(self, helpers: dict[str, str]) -> None:
+        self.helpers = helpers
         self.prologue: list[str] = []
         self.lines: list[str] = []
         self.block = "start"
@@ -246,7 +250,7 @@ class Code:
     def call(self, name: str, body: Callable[..., Registers], *arguments: Register) -> list[Register]:
         """Call a helper that writes no memory. `body` writes it, once for each name, from its parameters."""
         if name not in self.helpers:
-            inner = Code(self.width, self.helpers)
+            inner = Code(self.helpers)
             parameters = [inner.register(argument.kind, argument.lanes) for argument in arguments]
             results = body(*parameters)
             shape, packed = "{" + ", ".join(type_name(r.kind, r.lanes) for r in results) + "}", "zeroinitializer"
@@ -254,8 +258,8 @@ class Code:
                 packed = inner.define("int", 1, f"insertvalue {shape} {packed}, {result}, {index}").name
             head = f"internal fastcc {shape} @{name}({_listed(parameters)}) noinline willreturn memory(read)"
             self.helpers[name] = inner.function(head, f"ret {shape} {packed}")[0]
-            _RESULTS[name, self.width] = shape, [(result.kind, result.lanes) for result in results]
-        shape, types = _RESULTS[name, self.width]
+            _RESULTS[name] = shape, [(result.kind, result.lanes) for result in results]
+        shape, types = _RESULTS[name]
         packed = self.define("int", 1, f"call fastcc {shape} @{name}({_listed(arguments)})").name
         self.cost += 50
         return [self.define(*kind, f"extractvalue {shape} {packed}, {index}") for index, kind in enumerate(types)]
@@ -274,7 +278,7 @@ class Code:
         return f"define {head} nounwind {{\n{kept}\n}}\n", live
 
 
-_RESULTS: dict[tuple[str, int], tuple[str, list[tuple[Element, int]]]] = {}  # the types that each helper returns
+_RESULTS: dict[str, tuple[str, list[tuple[Element, int]]]] = {}  # the types that each helper returns
 
 
 def branch(condition: Register, yes: str, no: str) -> str:

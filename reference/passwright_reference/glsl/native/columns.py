@@ -11,7 +11,7 @@ from .. import ir
 from ..types import Kind
 from .arguments import DTYPES
 from .arithmetic import convert, minimum
-from .assembly import Register, Registers
+from .assembly import WIDTH, Register, Registers
 from .kernel import Bindings, Column, Draft
 from .machine import Target
 
@@ -24,7 +24,7 @@ class ColumnKernel:
 
     def __init__(self, program: ir.Program, target: Target, *, quads: bool) -> None:
         draft = Draft(program, target, (1, 2) if quads else None)
-        code, width = draft.code, target.width
+        code = draft.code
         kinds = {Column(n, i): kind for n, v in program.inputs.items() for i, kind in enumerate(v.type.scalars)}
         loaded: dict[Column, Register] = {}
         self.writes: dict[Column, Kind] = {}
@@ -33,29 +33,29 @@ class ColumnKernel:
             return draft.arguments.at(number, 8).load("pointer", fixed=True).at(first, _size(kind))
 
         def group(first: Register) -> Registers:
-            count = minimum(draft.stop - first, width)
+            count = minimum(draft.stop - first, WIDTH)
             whole, places = (
-                count.equals(width),
+                count.equals(WIDTH),
                 [(place(i, kind, first), kind) for i, kind in enumerate(kinds.values())],
             )
             stored = code.choose(
                 whole,
-                lambda: [at.load("byte" if kind == "bool" else kind, width) for at, kind in places],
+                lambda: [at.load("byte" if kind == "bool" else kind, WIDTH) for at, kind in places],
                 lambda: [_load_first(at, kind, count) for at, kind in places],
             )
             loaded.update(zip(kinds, map(convert, stored, kinds.values()), strict=True))
-            outputs, discarded = draft.invoke(loaded, code.numbers(range(width)) < count)
+            outputs, discarded = draft.invoke(loaded, code.numbers(range(WIDTH)) < count)
             if discarded.constant is None or discarded.constant:
                 outputs[DISCARDED] = discarded
             for column, value in outputs.items():
                 if value is not loaded.get(column):
                     kind = self.writes[column] = value.kind  # type: ignore[assignment]
-                    vector = (value.cast("zext", "byte") if kind == "bool" else value).widened(width)
+                    vector = (value.cast("zext", "byte") if kind == "bool" else value).widened(WIDTH)
                     at = place(len(kinds) + len(self.writes) - 1, kind, first)
                     draft.store_first(at, vector, count * _size(kind), whole)
             return []
 
-        code.repeat(draft.start, draft.stop, width, group)
+        code.repeat(draft.start, draft.stop, WIDTH, group)
         self._kernel = draft.finish()
         used = [number for number, value in enumerate(loaded.values()) if value.name in draft.used]
         self.reads: dict[Column, Kind] = dict([*kinds.items()][number] for number in used)
@@ -89,9 +89,9 @@ def _load_first(place: Register, kind: Kind, count: Register) -> Register:
 
     def helper(place: Register, count: Register) -> Registers:
         code = place.code
-        padded = code.stack(4 * code.width)
-        padded.store(code.constant(0, "int", code.width))
+        padded = code.stack(4 * WIDTH)
+        padded.store(code.constant(0, "int", WIDTH))
         padded.copy_from(place, count * _size(kind))
-        return [padded.load("byte" if kind == "bool" else kind, code.width)]
+        return [padded.load("byte" if kind == "bool" else kind, WIDTH)]
 
     return place.code.call(f"load_first_{kind}", helper, place, count)[0]

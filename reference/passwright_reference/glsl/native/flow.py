@@ -9,14 +9,13 @@ from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from .. import ir
-from ..diagnostics import GlslError, Position
+from ..diagnostics import Position
 from .arithmetic import OPERATIONS, convert
 from .assembly import Code, Register, branch, phi_text
 from .lookups import Lookups
 from .variables import Changes, Variables
 
 MAX_TURNS = 2**20  # of all the loops of one invocation
-MAX_STATEMENTS = 400_000  # once calls are inlined
 WORTH_A_BRANCH = 24  # instructions: fewer are run even if no lane needs them
 
 # Each flag says that a lane hasn't left something, from the innermost outward. A jump clears the first few.
@@ -36,7 +35,6 @@ class Flow:
         self._carried: dict[ir.Loop, Changes] = {}  # for each slot that a loop changes, a register of its type
         self._turns: list[tuple[Register, int]] = []  # so far, and the number, of each loop that this point is in
         self._all_turns = code.stack(4)
-        self._statements = 0
 
     def run(self, entry: ir.Function) -> Register:
         """Returns which lanes were discarded."""
@@ -52,10 +50,6 @@ class Flow:
                     conditions.enter_context(self._only_where(running))
                 elif not running.constant:
                     break
-                self._statements += 1
-                if self._statements > MAX_STATEMENTS:
-                    problem = f"with its calls inlined, the shader has over {MAX_STATEMENTS:,} operations"
-                    raise GlslError(problem, statement.position)
                 self._statement(statement)
 
     def _statement(self, statement: ir.Statement) -> None:
@@ -148,10 +142,10 @@ class Flow:
         code, carried = self._code, self._carried.setdefault(loop, {})
         if loop.position not in self.loops:
             self.loops.append(loop.position)
-        length, block, statements = len(code.lines), code.block, self._statements
+        length, block = len(code.lines), code.block
         while not self._try_loop(loop, carried):
             del code.lines[length:]
-            code.block, self._statements = block, statements
+            code.block = block
         code.cost += WORTH_A_BRANCH  # for no lane, it might not end
         self._set_flags(FLAGS[:2], self._flag(FUNCTION))
 

@@ -53,7 +53,7 @@ class Draft:
     """A kernel being written. Its function takes 64-bit `arguments`, and does the work from `start` to `stop`."""
 
     def __init__(self, program: ir.Program, target: Target, quad: tuple[int, int] | None) -> None:
-        self.code = code = Code(target.width, {})
+        self.code = code = Code({})
         self._pointers = uniforms, textures, scratch, self.arguments = [
             code.register("pointer", invariant=True) for _ in range(4)
         ]

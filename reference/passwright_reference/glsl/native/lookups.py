@@ -7,9 +7,9 @@ from collections.abc import Callable
 from .. import ir
 from .arguments import Field
 from .arithmetic import convert, maximum, minimum
-from .assembly import Code, Register, Registers
+from .assembly import WIDTH, Code, Register, Registers
 from .elementary import confine, floor, fma, log2, magnitude
-from .texels import Level, by_channel, filtered
+from .texels import Level, fetched, filtered
 
 _AXES = {"1D": 1, "Buffer": 1, "3D": 3}  # the others have two
 _RECORD = 8 * len(Field)
@@ -51,13 +51,11 @@ class Lookups:
         shifts = (*lookup.offset, 0, 0, 0)
         cells = [convert(value(cell) + shift, "float") for cell, shift in zip(lookup.coordinates, shifts, strict=False)]
         zero = code.constant(0, "float")
-        cells = code.alike(
-            *[*cells[:axes], zero][:2], [*cells, zero][max(axes, 2) if axes > 1 else 1], lanes=code.width
-        )
+        cells = code.alike(*[*cells[:axes], zero][:2], [*cells, zero][max(axes, 2) if axes > 1 else 1], lanes=WIDTH)
 
         def helper(record: Register, x: Register, y: Register, z: Register) -> Registers:
             level = Level(record)
-            return by_channel(level.texels(level.offset(0, x) + level.offset(1, y) + level.offset(2, z)))
+            return fetched(level, level.offset(0, x) + level.offset(1, y) + level.offset(2, z))
 
         def read(level: Level) -> Registers:
             return code.call("fetch", helper, level.record, *cells)
@@ -120,10 +118,10 @@ class Lookups:
 
         def helper(record: Register, linear: Register, *rest: Register) -> Registers:
             level, named = Level(record), dict(zip(extras, rest[2 * axes :], strict=True))
-            start = level.offset(2, named["layer"]) if "layer" in named else record.code.constant(0, "int", code.width)
+            start = level.offset(2, named["layer"]) if "layer" in named else record.code.constant(0, "int", WIDTH)
             return filtered(level, linear, rest[axes : 2 * axes], rest[:axes], start, named.get("compare"))
 
-        vectors = code.alike(*places, *extras.values(), lanes=code.width)
+        vectors = code.alike(*places, *extras.values(), lanes=WIDTH)
         return code.call("_".join([f"sample{axes}d", *extras]), helper, level.record, linear, *shifts, *vectors)
 
     def _across_levels(self, texture: Level, detail: Register, read: Callable[[Level], Registers]) -> Registers:
@@ -142,7 +140,7 @@ class Lookups:
                 for new, old in zip(found, so_far, strict=True)
             ]
 
-        return code.repeat(lowest, highest + 1, 1, blend, *[code.constant(0, "float", code.width)] * 4)
+        return code.repeat(lowest, highest + 1, 1, blend, *[code.constant(0, "float", WIDTH)] * 4)
 
 
 def _cube_face(x: Register, y: Register, z: Register) -> tuple[Register, Callable[..., list[Register]]]:

@@ -28,11 +28,6 @@ class Target(NamedTuple):
     cpu: str
     features: str
 
-    @property
-    def width(self) -> int:
-        """How many invocations run at once: one register of AVX-512 or AVX2, or two of NEON or SSE."""
-        return 16 if "+avx512f" in self.features.split(",") else 8
-
 
 @functools.cache
 def host() -> Target:

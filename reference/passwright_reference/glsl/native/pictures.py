@@ -7,7 +7,7 @@ from ... import threads
 from .. import ir
 from ..types import Sampler
 from .arithmetic import convert, minimum
-from .assembly import Register, Registers
+from .assembly import WIDTH, Register, Registers
 from .kernel import Bindings, Column, Draft
 from .machine import Target
 
@@ -19,21 +19,21 @@ class PictureKernel:
 
     def __init__(self, program: ir.Program, target: Target, *, quads: bool) -> None:
         self._rows = rows = 2 if quads else 1
-        run = target.width // rows
+        run = WIDTH // rows
         draft = Draft(program, target, (1, run) if quads else None)
         code = draft.code
         pixels = draft.arguments.load("pointer", fixed=True)
         width, height = (draft.arguments.at(i, 8).load("long", fixed=True).cast("trunc", "int") for i in (1, 2))
 
         def group(left: Register, bottom: Register) -> Registers:
-            x = left + code.numbers(lane % run for lane in range(target.width))
-            y = bottom + code.numbers(lane // run for lane in range(target.width)) if quads else bottom
+            x = left + code.numbers(lane % run for lane in range(WIDTH))
+            y = bottom + code.numbers(lane // run for lane in range(WIDTH)) if quads else bottom
             # A quad that hangs over the edge runs whole, as a GPU's does.
             outputs, discarded = draft.invoke(_inputs(program, x, y, width, height), (x & -rows) < width)
-            channels = [code.select(discarded, 0, outputs[Column("return", i)]).widened(target.width) for i in range(4)]
+            channels = [code.select(discarded, 0, outputs[Column("return", i)]).widened(WIDTH) for i in range(4)]
             planes, count = code.joined(channels), minimum(width - left, run)
             for row in range(rows):
-                order = (channel * target.width + row * run + lane for lane in range(run) for channel in range(4))
+                order = (channel * WIDTH + row * run + lane for lane in range(run) for channel in range(4))
                 place = pixels.at((height - 1 - bottom - row).cast("sext", "long") * width.cast("sext", "long"), 16)
                 inside = code.select(bottom + row < height, count, 0)
                 draft.store_first(place.at(left, 16), planes.shuffled(order), inside * 16, inside.equals(run))

@@ -4,12 +4,12 @@ Gather instructions are slow, so each lane's texel is one 16-byte load. Texels a
 four channels side by side, and only the result is sorted by channel.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from .arguments import Field
 from .arithmetic import convert
-from .assembly import Register, Registers
+from .assembly import WIDTH, Register, Registers
 from .elementary import confine, floor, fma
 
 # A float32 can't name a texel's centre exactly. This near to one, as a share of the size, the neighbours stay out.
@@ -36,36 +36,45 @@ class Level(NamedTuple):
             return whole
         return (size - 1 - whole) * self.size(0) if axis == 1 else whole * (self.size(0) * self.size(1))
 
-    def texels(self, index: Register, ahead: Register | None = None) -> Register:
-        """Four floats for each lane. The texels that are `ahead` of these will soon be wanted."""
-        code, lanes = index.code, index.lanes
+    def read(self, in_a_row: Register, use: Callable[["Reader"], Register]) -> Register:
+        """What `use` makes with the fastest reader that will do. `in_a_row`: each lane's texel follows the last's."""
+        code = in_a_row.code
         start = self.record.at(Field.ADDRESS, 8).load("pointer", fixed=True)
 
-        def indices() -> list[Register]:
+        def places(index: Register, words: int) -> Iterator[Register]:
             # Through memory, which is faster than taking a vector apart. Volatile, or LLVM would undo it.
-            spilled = code.stack(4 * lanes)
-            spilled.store(index)
-            return [spilled.at(lane, 4).load("uint", volatile=True).cast("zext", "long") for lane in range(lanes)]
+            spilled = code.stack(4 * WIDTH)
+            spilled.store(index * words)
+            for lane in range(WIDTH):
+                yield spilled.at(lane, 4).load("uint", volatile=True).cast("zext", "long")
 
-        def red_only() -> Registers:
-            red = code.vector([start.at(place, 4).load("float") for place in indices()])
-            others = convert(code.numbers([0, 1] * (lanes // 2)), "float")
-            return [red.shuffled((i for lane in range(lanes) for i in (lane, lanes, lanes, lanes + 1)), others)]
+        def together(index: Register, _: Ahead) -> Register:
+            return start.at(index.lane(0), 16).load("float", 4 * WIDTH)
 
-        def scattered() -> Registers:
-            places = indices()
-            for place in places if ahead else ():
-                start.at(ahead, 16).at(place, 16).prefetch()
-            return [code.joined([start.at(place, 16).load("float", 4) for place in places])]
+        def scattered(index: Register, ahead: Ahead) -> Register:
+            texels, later = [], ahead and start.at(ahead(), 16)
+            for place in places(index, 4):
+                texels.append(start.at(place, 4).load("float", 4, volatile=True))
+                if later:
+                    later.at(place, 4).prefetch()
+            return code.joined(texels)
 
-        def rgba() -> Registers:
-            return code.choose(
-                index.equals(index.lane(0) + code.numbers(range(lanes))).reduced("and"),
-                lambda: [start.at(index.lane(0), 16).load("float", 4 * lanes)],
-                scattered,
-            )
+        def red_only(index: Register, _: Ahead) -> Register:
+            red = code.vector([start.at(place, 4).load("float") for place in places(index, 1)])
+            others = convert(code.numbers([0, 1] * (WIDTH // 2)), "float")
+            return red.shuffled((i for lane in range(WIDTH) for i in (lane, WIDTH, WIDTH, WIDTH + 1)), others)
 
-        return code.choose(self.field(Field.CHANNELS).equals(4), rgba, red_only)[0]
+        return code.choose(
+            self.field(Field.CHANNELS).equals(4),
+            lambda: code.choose(in_a_row.reduced("and"), lambda: [use(together)], lambda: [use(scattered)]),
+            lambda: [use(red_only)],
+        )[0]
+
+
+#: Gives how many texels on from these are some that will soon be wanted.
+Ahead = Callable[[], Register] | None
+#: From each lane's index to its four floats.
+Reader = Callable[[Register, Ahead], Register]
 
 
 class _Taps(NamedTuple):
@@ -76,8 +85,8 @@ class _Taps(NamedTuple):
     weight: Register
 
 
-def by_channel(texels: Register) -> list[Register]:
-    return [texels.shuffled(range(channel, texels.lanes, 4)) for channel in range(4)]
+def fetched(level: Level, index: Register) -> list[Register]:
+    return _by_channel(level.read(_climbs(index, 1), lambda reader: reader(index, None)))
 
 
 def filtered(
@@ -86,21 +95,34 @@ def filtered(
     """A sample at `places`, from 0 to 1 on each axis, moved by `shifts` texels. `start` is the layer's offset."""
     code = start.code
 
-    def between(axes: Sequence[_Taps], index: Register, ahead: Register | None = None) -> Register:
+    def between(reader: Reader, axes: Sequence[_Taps], index: Register, ahead: Ahead) -> Register:
         if not axes:
-            texels = level.texels(index, ahead)
+            texels = reader(index, ahead)
             return texels if compare is None else convert(_per_channel(compare) <= texels, "float")
         *inner, taps = axes
-        first = between(inner, index + taps.first, ahead)
+        first = between(reader, inner, index + taps.first, ahead)
 
         def blended() -> Registers:
-            second, weight = between(inner, index + taps.second), _per_channel(taps.weight)
-            return [code.select(weight > 0, fma(second - first, weight, first), first)]
+            second, weight = between(reader, inner, index + taps.second, None), _per_channel(taps.weight)
+            return [code.select(weight > 0, fma(second - first, weight, first), first)]  # even beside infinity
 
         return code.choose((taps.weight > 0).reduced("or"), blended, lambda: [first])[0]
 
     axes = [_taps(level, axis, linear, *along) for axis, along in enumerate(zip(places, shifts, strict=True))]
-    return by_channel(between(axes, start, _next_rows(level, places) if len(places) == 2 else None))
+    in_a_row = _climbs(start, 0)
+    for axis, taps in enumerate(axes):
+        in_a_row &= _climbs(taps.first, axis == 0) & _climbs(taps.second, axis == 0)
+    ahead = (lambda: _next_rows(level, places)) if len(places) == 2 else None
+    return _by_channel(level.read(in_a_row, lambda reader: between(reader, axes, start, ahead)))
+
+
+def _climbs(index: Register, step: int) -> Register:
+    """In each lane, whether it is `step` more for each lane since the first."""
+    return index.equals(index.shuffled([0] * WIDTH) + index.code.numbers(lane * step for lane in range(WIDTH)))
+
+
+def _by_channel(texels: Register) -> list[Register]:
+    return [texels.shuffled(range(channel, texels.lanes, 4)) for channel in range(4)]
 
 
 def _next_rows(level: Level, places: Registers) -> Register:

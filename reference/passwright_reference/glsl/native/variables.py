@@ -10,7 +10,7 @@ from ..diagnostics import GlslError
 from ..types import Kind
 from .arguments import uniform_offsets, words
 from .arithmetic import convert, minimum
-from .assembly import Code, Register
+from .assembly import WIDTH, Code, Register
 
 MAX_ARRAY_SCALARS = 2**18  # in all the arrays of one invocation
 
@@ -77,7 +77,7 @@ class Variables:
 
     @property
     def scratch_bytes(self) -> int:
-        return self._scalars * self._code.width * 4
+        return self._scalars * WIDTH * 4
 
     def clear_arrays(self) -> None:
         for variable in self._arrays:
@@ -86,7 +86,7 @@ class Variables:
     def clear(self, variable: ir.Variable) -> None:
         kinds = variable.type.scalars
         if variable in self._arrays:  # all lanes: to those that don't run the declaration, it is out of scope
-            start, size = self._row(variable, 0), len(kinds) * self._code.width * 4
+            start, size = self._row(variable, 0), len(kinds) * WIDTH * 4
             self._code.lines.append(f"call void @llvm.memset({start}, i8 0, i64 {size}, i1 false)")
         else:
             for offset, kind in enumerate(kinds):
@@ -104,7 +104,7 @@ class Variables:
         elif variable not in self._arrays:
             return self.slots.get((variable, offset), code.constant(0, kind))
         elif index.lanes == 1:
-            word = self._row(variable, index).load("int", code.width)
+            word = self._row(variable, index).load("int", WIDTH)
         else:
             word = code.vector([place.load("int") for place in self._lanes(variable, index)])
         return convert(word, kind) if kind == "bool" else word.bits_as(kind)
@@ -116,7 +116,7 @@ class Variables:
         index, word = self._index(variable, offset, indirect), convert(value, "int") if value.kind == "bool" else value
         word = code.select(active, word.bits_as("int"), self.load(variable, offset, indirect, "int"))
         if index.lanes == 1:
-            self._row(variable, index).store(word.widened(code.width))
+            self._row(variable, index).store(word.widened(WIDTH))
         else:
             for lane, place in enumerate(self._lanes(variable, index)):
                 place.store(word.lane(lane))
@@ -136,7 +136,7 @@ class Variables:
         return minimum((indirect + offset).bits_as("uint"), len(variable.type.scalars) - 1)
 
     def _row(self, variable: ir.Variable, index: Register | int) -> Register:
-        return self._scratch.at(index + self._arrays[variable], 4 * self._code.width)
+        return self._scratch.at(index + self._arrays[variable], 4 * WIDTH)
 
     def _lanes(self, variable: ir.Variable, index: Register) -> list[Register]:
         return [self._row(variable, index.lane(lane)).at(lane, 4) for lane in range(index.lanes)]
