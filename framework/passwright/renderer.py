@@ -92,8 +92,9 @@ class Renderer:
         with self._lock:
             if not self._closed:
                 self._closed = True
-                for device in filter(None, (self._gl, self._cpu)):
-                    device.close()
+                for device in self._gl, self._cpu:
+                    if device:
+                        device.close()
 
     def __enter__(self) -> Self:
         return self

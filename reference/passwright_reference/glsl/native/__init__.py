@@ -6,7 +6,7 @@ code touches no memory but its own: what GLSL leaves undefined gets some value, 
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -56,7 +56,7 @@ def kernel_for(kind: type[Kernel], program: ir.Program, *, quads: bool, target: 
     kernels, key = _kernels_of(program).kernels, (kind, quads, target)
     if key not in kernels:
         kernels[key] = kind(program, target or host(), quads=quads)
-    return kernels[key]
+    return cast(Kernel, kernels[key])
 
 
 def run(
@@ -81,7 +81,7 @@ def run(
     def column(name: str, offset: int) -> NDArray[Any]:
         return np.broadcast_to(given[name].reshape(len(given[name]), -1)[:, offset] if name in given else 0, count)
 
-    written = {key: np.empty(count, DTYPES[kind]) for key, kind in made.writes.items()}
+    written: dict[Column, NDArray[Any]] = {key: np.empty(count, DTYPES[kind]) for key, kind in made.writes.items()}
     if count:
         read = [as_kind(column(*key), kind) for key, kind in made.reads.items()]
         made.run(Bindings(program, uniforms or {}, textures), count, [*read, *written.values()])

@@ -73,7 +73,8 @@ class TextureTable:
 
     def __init__(self, textures: Sequence[Texture]) -> None:
         self._texels = []  # held, since the table has only their addresses
-        magnified, minified = [], []
+        magnified: list[tuple[int, ...]] = []
+        minified: list[tuple[int, ...]] = []
         for texture in *textures, INCOMPLETE:
             levels = [_texels(level) for level in texture.levels]
             shared = *(WRAPS[wrap] for wrap in texture.wrap), len(textures) + 1 + len(minified), len(levels) - 1

@@ -1,7 +1,7 @@
 """A kernel for any invocations, with an array for each scalar of their inputs and outputs."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ class ColumnKernel:
                 outputs[DISCARDED] = discarded
             for column, value in outputs.items():
                 if value is not loaded.get(column):
-                    kind = self.writes[column] = value.kind  # type: ignore[assignment]
+                    kind = self.writes[column] = cast(Kind, value.kind)
                     vector = (value.cast("zext", "byte") if kind == "bool" else value).widened(WIDTH)
                     at = place(len(kinds) + len(self.writes) - 1, kind, first)
                     draft.store_first(at, vector, count * _size(kind), whole)

@@ -56,12 +56,12 @@ class Flow:
         value = self._value
         match statement:
             case ir.Load(address=(variable, offset, indirect)):
-                index = indirect and value(indirect)
+                index = value(indirect) if indirect else None
                 self._values[statement] = self._variables.load(variable, offset, index, statement.kind)
             case ir.Apply():
                 self._values[statement] = self._apply(statement, *map(value, statement.operands))
             case ir.Store(address=address):
-                index = address.indirect and value(address.indirect)
+                index = value(address.indirect) if address.indirect else None
                 self._variables.store(address, index, value(statement.value), self._active)
             case ir.Undefined():
                 self._values[statement] = value(statement.value)

@@ -1,16 +1,16 @@
 """What every compiled program has, whatever its invocations are."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import ir
-from ..diagnostics import GlslError
+from ..diagnostics import GlslError, Position
 from ..textures import Texture
 from .arguments import TextureTable, needs_level, uniform_words
-from .assembly import Code, Register
+from .assembly import Code, Register, Registers
 from .flow import MAX_TURNS, Flow
 from .lookups import Lookups
 from .machine import ENTRY, MachineCode, Target
@@ -79,12 +79,17 @@ class Draft:
     def store_first(self, place: Register, vector: Register, size: Register, whole: Register) -> None:
         """All of a vector if `whole`, and otherwise its first `size` bytes."""
 
-        def store_part() -> None:
+        def store_all() -> Registers:
+            place.store(vector)
+            return []
+
+        def store_part() -> Registers:
             spilled = self.code.stack(4 * vector.lanes)
             spilled.store(vector)
             place.copy_from(spilled, size)
+            return []
 
-        self.code.choose(whole, lambda: place.store(vector) or [], lambda: store_part() or [])
+        self.code.choose(whole, store_all, store_part)
 
     def finish(self) -> "Kernel":
         parameters = ", ".join([*(f"ptr noalias {p.name}" for p in self._pointers), str(self.start), str(self.stop)])
@@ -96,7 +101,7 @@ class Draft:
 class Kernel(NamedTuple):
     machine: MachineCode
     scratch_bytes: int
-    loops: Sequence[Any]  # the position of each
+    loops: Sequence[Position]
 
     def run(self, bindings: Bindings, arguments: NDArray[np.int64], part: slice) -> None:
         scratch = np.empty(self.scratch_bytes, np.uint8)
