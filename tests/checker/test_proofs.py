@@ -91,6 +91,12 @@ def test_zero_over_zero_on_the_middle_row_has_a_witness():
     assert [finding.rule for finding in proof_of(pipeline).findings] == [Rule.DIVISION]
 
 
+def test_a_quad_that_reaches_past_the_frame_gives_no_finding():
+    pipeline = pw.Pipeline([image_pass("return vec4(sqrt(1.0 - uv.x) + dFdx(uv.x));")()], size=(5, 3))
+    proof = proof_of(pipeline)
+    assert not proof.findings and not proof.unknown.any()
+
+
 def test_an_uncertain_input_is_no_witness():
     proof = proof_of(*job([HALF], image_pass("return vec4(sqrt(abs(c.r - 0.4) - 0.1));")()))
     assert proof.unknown.any() and not proof.findings

@@ -130,6 +130,7 @@ def test_a_converging_loop_stays_narrow():
     ("return x * 0.5 == 1.5 ? floor(x / 3.0) : -1.0;", 3, 1),
     ("uint h = uint(x) * 747796405u + 2891336453u; return float((h ^ h >> 16) & 1023u);", 7, 175),
     ("return clamp(1.0 / x, 0.0, 2.0);", 0, 2),
+    ("return min(1.0 / abs(-x), 2.0) + min(1.0 / float(int(x - 0.5)), 3.0);", 0, 5),
     ("return pow(x, 2.2) + sqrt(x) + exp(-1.0 / x);", 0, 0),
     ("return unpackHalf2x16(packHalf2x16(vec2(x, -x))).y;", 1.5, -1.5),
     ("return uintBitsToFloat(floatBitsToUint(x) ^ 0x80000000u);", 2.5, -2.5),

@@ -88,10 +88,12 @@ def _run(
     }
     if "gl_FragCoord" in compiled.program.inputs:
         given["gl_FragCoord"] = np.hstack([centres, np.broadcast_to((0.5, 1.0), centres.shape)], dtype=np.float32)
-    result = intervals.evaluate(compiled.program, given, uniforms, textures, allowances=allowances, waivers=waivers)
-
-    # A quad may reach past the top or the right. Those rows go to one spare place.
-    places = np.where((cells < size).all(axis=1), (height - 1 - cells[:, 1]) * width + cells[:, 0], width * height)
+    x, y = cells.T
+    outside = (x >= width) | (y >= height)  # a quad may reach past the top or the right
+    places = np.where(outside, width * height, (height - 1 - y) * width + x)
+    result = intervals.evaluate(
+        compiled.program, given, uniforms, textures, allowances=allowances, waivers=waivers, helpers=outside
+    )
 
     def picture(rows: NDArray[Any], dtype: type, fill: float) -> NDArray[Any]:
         whole: NDArray[Any] = np.full((width * height + 1, *rows.shape[1:]), fill, dtype)
@@ -101,7 +103,7 @@ def _run(
     low, high = (picture(end["return"], np.float32, np.inf) for end in (result.low, result.high))
     unknown = picture(result.may_discard, bool, True) | ~(np.isfinite(low) & np.isfinite(high)).all(axis=2)
     low[unknown], high[unknown] = -UNKNOWN, UNKNOWN
-    findings = [_placed(each, cells, size) for each in result.findings if certain or each.invocation is None]
+    findings = [_placed(each, places) for each in result.findings if certain or each.invocation is None]
     chaotic = picture(result.chaotic, bool, False)
     return Proof(Span(low, high), unknown, chaotic, tuple(findings), result.reached, result.lines)
 
@@ -116,12 +118,9 @@ def _cells(size: Size, where: Bools | None, quads: bool) -> NDArray[np.int32]:
     return np.asarray(corners + np.array([(0, 0), (1, 0), (0, 1), (1, 1)]), np.int32).reshape(-1, 2)
 
 
-def _placed(finding: Finding, cells: NDArray[np.int32], size: Size) -> Finding:
+def _placed(finding: Finding, places: NDArray[Any]) -> Finding:
     """In the author's names, and at its pixel."""
-    pixel = None
-    if finding.invocation is not None:
-        x, y = np.minimum(cells[finding.invocation], np.subtract(size, 1)).tolist()
-        pixel = (size[1] - 1 - y) * size[0] + x
+    pixel = None if finding.invocation is None else int(places[finding.invocation])
     return replace(finding, problem=PREFIXES.sub("", finding.problem), invocation=pixel)
 
 

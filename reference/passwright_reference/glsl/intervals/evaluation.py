@@ -50,11 +50,13 @@ def evaluate(
     *,
     allowances: Allowances | None = None,
     waivers: Iterable[Waiver] = (),
+    helpers: NDArray[np.bool_] | None = None,
 ) -> Evaluation:
     """What any correct driver may return.
 
     An input is (invocations, scalars), or a tuple of two such arrays for its low and high ends. With no input, there
     is one invocation, or one quad. Where an input or a texel is a range, a finding's witness uses its middle.
+    `helpers` marks the invocations that only fill up a quad, whose own outputs give no finding.
     """
     waived = frozenset(waivers)
     bytecode = _bytecode(program, textures, waived)
@@ -68,13 +70,15 @@ def evaluate(
         raise ValueError("every input needs one row for each invocation, and derivatives need whole quads")
     outputs, flags, outcomes = np.empty((2, count, len(bytecode.outputs))), *np.empty((2, count), np.uint8)
 
+    counted = np.broadcast_to(True, count) if helpers is None else ~helpers
+
     def batch(rows: slice) -> tuple[list[Finding], Array, Array]:
         parts = [_ends(arrays[name][0][rows], arrays[name][1][rows], each) for name, each in program.inputs.items()]
         scalars = np.concatenate([np.empty((2, rows.stop - rows.start, 0)), *parts], axis=2)
         try:
             run = runner.run(r.INTERVAL, scalars)
             tally = _tighten(runner, scalars, run)
-            found = findings.witnessed(runner, scalars, run.results, rows.start)
+            found = findings.witnessed(runner, scalars, run.results, rows.start, counted[rows])
         except KeyboardInterrupt:
             runner.stopped.set()
             raise
@@ -83,9 +87,9 @@ def evaluate(
 
     tallies, found = np.zeros((2, len(bytecode.code)), r.TALLY), []
     try:
-        for some, *counted in threads.each(batch, threads.pieces(count, 1024 if count < 2**15 else 8192)):
+        for some, *both in threads.each(batch, threads.pieces(count, 1024 if count < 2**15 else 8192)):
             found += some
-            tallies.view(np.int64)[:] += np.stack(counted).view(np.int64)
+            tallies.view(np.int64)[:] += np.stack(both).view(np.int64)
     finally:
         runner.stopped.set()
     sizes = np.cumsum([len(variable.type.scalars) for variable in program.outputs.values()], dtype=int)
@@ -97,7 +101,7 @@ def evaluate(
         high,
         flags & r.UNKNOWN != 0,
         flags & r.CHAOTIC != 0,
-        outcomes & (r.MAY_DISCARD | r.ABANDONED) != 0 if r.DISCARD in bytecode.code["op"] else outcomes < 0,
+        outcomes & r.MAY_DISCARD != 0,
         (outcomes & r.MUST_DISCARD != 0) & (flags & r.UNKNOWN == 0),
         (*written, *findings.distinct(runner, found, list(tallies))),
         frozenset().union(*reached),

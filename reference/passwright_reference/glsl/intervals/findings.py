@@ -18,18 +18,19 @@ def with_neighbours(mask: Array, group: int) -> Array:
     return np.flatnonzero(mask.reshape(-1, group).any(axis=1).repeat(group))
 
 
-def witnessed(runner: Runner, inputs: Array, results: Array, start: int) -> list[Finding]:
-    """What a batch shows, given its `results` on ranges. Its first row is invocation `start`."""
+def witnessed(runner: Runner, inputs: Array, results: Array, start: int, counted: Array) -> list[Finding]:
+    """What the `counted` rows of a batch show, given its `results` on ranges. Its first row is invocation `start`."""
     found: list[Finding] = []
-    rows = with_neighbours(results["flags"] & r.UNKNOWN != 0, runner.group)
+    rows = with_neighbours(counted & (results["flags"] & r.UNKNOWN != 0), runner.group)
     if len(rows):  # these may be undefined: see whether they are, with every result rounded to the nearest
-        found += _blamed(runner, runner.run(r.NEAREST, inputs[:, rows]).results, start + rows, chaos=False)
+        concrete, kept = runner.run(r.NEAREST, inputs[:, rows]).results, counted[rows]
+        found += _blamed(runner, concrete[kept], start + rows[kept], chaos=False)
     rows = with_neighbours(results["flags"] & r.CHAOTIC != 0, runner.group)[:MOST_TRIED]
     if len(rows):  # see whether two permitted roundings really give different pictures
         nearest, upward = (runner.run(mode, inputs[:, rows]).outputs[0] for mode in (r.NEAREST, r.UPWARD))
         with np.errstate(invalid="ignore"):
             gap = np.abs(nearest - upward)
-        rows = rows[((gap > APART) & np.isfinite(gap)).any(axis=1)]
+        rows = rows[counted[rows] & ((gap > APART) & np.isfinite(gap)).any(axis=1)]
         found += _blamed(runner, results[rows], start + rows, chaos=True)
     return found
 

@@ -106,7 +106,8 @@ def _extreme(a: Record, b: Record, greatest: bool, scratch: Record, lane: Record
     slope = 1.0 if least >= 0 else (0.0 if most <= 0 else most / (most - least))
     gap = -slope * least / 2 if least < 0 < most else 0.0
     if greatest:
-        return max(a.low, b.low), max(a.high, b.high), slope, 1 - slope, gap, gap
+        # Adding 0 drops the sign of −0, so that 1 / abs(x) is positive.
+        return max(a.low, b.low) + 0.0, max(a.high, b.high) + 0.0, slope, 1 - slope, gap, gap
     return min(a.low, b.low), min(a.high, b.high), 1 - slope, slope, -gap, gap
 
 
@@ -222,7 +223,7 @@ def _stepped(op: int, x: float, upper: bool, lane: Record) -> float:
     if op == r.SIGN:
         return 1.0 if x > 0 else (-1.0 if x < 0 else 0.0)
     if op == r.TO_FLOAT:
-        return x if fits(x) else x + abs(x) * (lane.rounding if upper else -lane.rounding)
+        return x + 0.0 if fits(x) else x + abs(x) * (lane.rounding if upper else -lane.rounding)
     # The bits of the float16 at or below x ≥ 0, or the one at or above it.
     exponent = max(np.floor(np.log2(x)), -14.0)
     bits = (exponent + 14) * 1024 + x / np.exp2(exponent - 10)

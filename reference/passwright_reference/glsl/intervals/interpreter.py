@@ -15,7 +15,7 @@ from .sampling import look_up
 
 #: Turns of all an invocation's loops together. llvmpipe silently ends them there, so nothing longer is portable.
 TURNS = 65_535
-MOST_VALUES = 2**26  # inexact ones, of one invocation: about a second's work
+MOST_STEPS = 2**27  # of one invocation: a second or so
 DOUBTFUL_TURNS = 2048  # at which a loop may or may not have ended
 #: A hash throws away the leading bits of a number at least this many periods long, and keeps those that rounding sets.
 PERIODS = 100
@@ -104,24 +104,24 @@ def _access(step: Record, cells: Array, lane: Record) -> None:
 
 
 @inline
-def _turn(code: Array, pc: int, lane: Record) -> None:
-    """Count a turn of the loop that ends at `pc`."""
+def _turn(code: Array, pc: int, steps: int, lane: Record) -> None:
+    """Count a turn of the loop that ends at `pc`. `steps` are all that the invocation has taken."""
     lane.turns += 1
     if lane.split and lane.waiting:
         lane.doubtful_turns += 16 if lane.doubt & r.UNKNOWN else 1
     lane.split = 0
-    if lane.turns > TURNS // 2:
+    if lane.turns > TURNS // 2 or steps > MOST_STEPS // 2:
         lane.outermost = max(lane.outermost, pc)
-    if lane.turns > TURNS:
+    if lane.turns > TURNS or steps > MOST_STEPS:
         lane.outcome |= r.ABANDONED | r.EXHAUSTED
-        lane.flags |= event(lane, code[lane.outermost].site, float(TURNS), 0.0, 0.0, 0.0)
-    elif lane.serial > MOST_VALUES or lane.doubtful_turns > DOUBTFUL_TURNS:
-        lane.outcome |= r.ABANDONED | (r.EXHAUSTED if lane.serial > MOST_VALUES else 0)
+        lane.flags |= event(lane, code[lane.outermost].site, lane.turns - 1.0, 0.0, 0.0, 0.0)
+    elif lane.doubtful_turns > DOUBTFUL_TURNS:
+        lane.outcome |= r.ABANDONED
 
 
 @outline
-def advance(machine: Machine, index: int, atlas: Atlas) -> int:
-    """Run a lane to its end or, in a quad, until it must wait for the others. Returns how many steps it took."""
+def advance(machine: Machine, index: int, atlas: Atlas) -> None:
+    """Run a lane to its end or, in a quad, until it must wait for the others."""
     code, variables, tally, lane = machine.code, machine.variables, machine.tally, machine.lanes[index]
     cells, saved, pc, steps = machine.cells[index], machine.saved[index], lane.pc, 0
     while True:
@@ -171,7 +171,7 @@ def advance(machine: Machine, index: int, atlas: Atlas) -> int:
                 park(step.x, cells, variables, saved, lane)
                 pc = wake(nearest(saved, lane), False, cells, variables, saved, lane) - 1
         elif op == r.REPEAT and (steps == 1 or len(machine.lanes) == 1):
-            _turn(code, pc, lane)
+            _turn(code, pc, lane.steps + steps, lane)
             pc = step.x - 1 if not lane.outcome & r.ABANDONED else len(code) - 2
         elif op == r.DISCARD:
             lane.flags |= lane.doubt
@@ -179,5 +179,6 @@ def advance(machine: Machine, index: int, atlas: Atlas) -> int:
             pc = wake(nearest(saved, lane), False, cells, variables, saved, lane) - 1 if lane.waiting else len(code) - 2
         else:
             lane.pc = r.FINISHED if op == r.END else pc
-            return steps
+            lane.steps += steps
+            return
         pc += 1

@@ -24,7 +24,7 @@ def _write(out: Record, low: float, high: float, flags: int, lane: Record) -> No
 def _start(machine: Machine, index: int, inputs: Array, row: int) -> None:
     lane, cells = machine.lanes[index], machine.cells[index]
     lane.pc = lane.serial = lane.waiting = lane.doubt = lane.split = lane.turns = lane.doubtful_turns = 0
-    lane.outermost = lane.outcome = lane.flags = lane.events = 0
+    lane.steps = lane.outermost = lane.outcome = lane.flags = lane.events = 0
     for place in range(machine.saved.shape[1]):
         lane.targets[place] = r.FINISHED
     for k in range(len(machine.variables)):
@@ -103,12 +103,13 @@ def run(machine: Machine, atlas: Atlas, inputs: Array, outputs: Array, results: 
                 _differentiate(machine, pc)
             else:
                 for index in range(len(lanes)):
-                    steps += advance(machine, index, atlas) if lanes[index].pc == pc else 0
+                    if lanes[index].pc == pc:
+                        advance(machine, index, atlas)
             pc = r.FINISHED
             for index in range(len(lanes)):
                 pc = min(pc, lanes[index].pc)
         for index in range(len(lanes)):
             _finish(machine, index, outputs, row + index, results[row + index])
-            steps += STEPS if lanes[index].outcome & r.EXHAUSTED else 0
+            steps += STEPS if lanes[index].outcome & r.EXHAUSTED else lanes[index].steps
         row += len(lanes)
     return row

@@ -65,6 +65,7 @@ LANE = np.dtype(
         ("targets", np.int64, PATHS),  # where each waits
         ("doubt", np.int64),  # the flags of the conditions that split them
         ("split", np.int64),  # whether a path has split since the last turn of a loop
+        ("steps", np.int64),
         ("turns", np.int64),
         ("doubtful_turns", np.int64),
         ("outermost", np.int64),  # the last instruction of the outermost loop that has turned lately

@@ -90,8 +90,10 @@ def _filter(
             elif math.isnan(mean):
                 value = mean
             elif blended and least < most:
-                slack = (weights + dx + dy) * (most - least) + 4 * lane.rounding * max(-least, most)
-                value = min(mean + slack, most) if end else max(mean - slack, least)
+                slack, error = (weights + dx + dy) * (most - least), 4 * lane.rounding * max(-least, most)
+                value = min(mean + slack, most) + error if end else max(mean - slack, least) - error
+                if least >= 0:  # a + w·(b − a) may round past b, but not past 0 or 1
+                    value = max(min(value, 1.0) if most <= 1 else value, 0.0)
                 loose |= weights * (most - least) > r.SLIGHT
             work[COARSER, end, k] = value
             loose |= least - work[LEAST, 0, k] > r.SLIGHT
@@ -106,6 +108,8 @@ def look_up(step: Record, cells: Array, atlas: Atlas, work: Array, lane: Record)
     flags = sampler.flags | cells[step.b].flags | cells[step.c].flags | cells[step.d].flags | cells[step.f].flags
     finest, coarsest, last = detail.low, detail.high, texture.levels - 1.0
     flags |= (detail.flags if last > 0 else 0) | (r.UNKNOWN if sampler.low != sampler.high else 0)
+    if step.op == r.SAMPLE and not finest == coarsest == np.floor(finest):  # the weight between two levels is rounded like any other
+        finest, coarsest = finest - lane.filtering, coarsest + lane.filtering
     magnified, minified = finest <= 0, coarsest > 0
     finest, coarsest = min(max(finest, 0.0), last), min(max(coarsest, 0.0), last)
     for k in range(4):
