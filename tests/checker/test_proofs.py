@@ -70,6 +70,15 @@ def test_shadertoy_channels_are_encoded_and_mipmapped(gl, tmp_path, shape):
     assert pw.check(pipeline, scene, pixels[..., [1, 0, 2, 3]]).status == "failed"
 
 
+@pytest.mark.parametrize("body", ["return pow(c, vec4(1.2));", "return c.a > 0.0 ? vec4(c.rgb / c.a, 1.0) : c;"])
+@pytest.mark.parametrize("samples", [1, 4])
+def test_black_and_clear_pixels_of_a_draw_stay_decided(gl, body, samples):
+    scene = pw.Scene([BALLS[0].replace(color=(1, 0.5, 0, 0.7))])
+    pipeline = pw.Pipeline([pw.make_pass("depth_peel"), image_pass(body)()], size=(32, 24), samples=samples)
+    verdict = pw.check(pipeline, scene, gl.render(pipeline, scene).pixels)
+    assert verdict.status != "failed" and verdict.tightness > 0.9
+
+
 def test_a_step_has_its_findings_chaos_and_lines():
     body = """if (uv.x > 2.0)
         return c * gain;

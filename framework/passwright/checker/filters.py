@@ -1,9 +1,11 @@
 """The ranges of an image pass."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import PasswrightError
 from ..plan.steps import Filter
 from ..technique.calling import blaming, shaped
 from ..technique.sampling import pixel_centres
@@ -110,7 +112,10 @@ def _carried(trial: _Trial, low: Floats, high: Floats, precision: Precision) -> 
     The GLSL is the very thing on trial. So it says only how far the input's doubt can move a result, and only where
     it agrees with the reference at the middle and both ends of that input.
     """
-    if (whole := trial.prove(precision)) is None or whole.unknown.all():
+    whole = None
+    with suppress(PasswrightError):  # from GLSL that only a driver can run
+        whole = trial.prove(precision)
+    if whole is None or whole.unknown.all():
         return np.zeros(low.shape[:2], bool), low, high
     carried, least, most = ~whole.unknown & ~whole.chaotic, low, high
     for part in 0.5, 0, 1:

@@ -19,7 +19,7 @@ from .filters import filter_ranges, proved_ranges
 from .images import Inputs
 from .precision import Precision
 from .proofs import Proof, is_provable, prove
-from .span import Span, blocks
+from .span import Span, blocks, enlarged
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ class Ranges:
         """An image pass's findings, chaos and reached lines on its input, whether or not it has a reference."""
         step = self.job.plan.steps[index]
         if index not in self._proofs and isinstance(step, Filter):
-            source, inputs = self._image(step.source), self._inputs(step)
+            source, inputs = self._at_zero(step.source), self._inputs(step)
             self._proofs[index] = prove(step, source, inputs, self.precision, self.case.waivers)
         return self._proofs.get(index)
 
@@ -131,6 +131,28 @@ class Ranges:
         if self.snapshots is not None and not isinstance(step, Fill):
             return Span.exactly(self.snapshots[index].pixels)
         return self._given(step) if isinstance(step, Fill | Load) and not self.precision.storage else self[index].color
+
+    def _at_zero(self, index: int) -> Span:
+        """`_image`, without the allowance for arithmetic where it would make pow or a division by alpha undefined.
+
+        What no fragment touched is still exactly clear. And a range that reaches below 0 by that allowance alone
+        starts at 0: a driver that does go negative there makes a NaN, which is in no range.
+        """
+        if (span := self._image(index)).is_exact:
+            return span
+        zero, allowance = self._is_zero(index), 1.02 * self.precision.arithmetic
+        low = np.where(zero | ((span.low < 0) & (span.low >= -allowance)), 0, span.low)
+        return Span(low, np.maximum(low, np.where(zero, 0, span.high)))
+
+    def _is_zero(self, index: int) -> Bools:
+        """The channels of a step's pixels that are 0 on any driver."""
+        step = self.job.plan.steps[index]
+        if isinstance(step, Draw):
+            behind, touched = self._is_zero(step.source), self.drawn(index).touched
+            return enlarged(behind, len(touched) // len(behind)) & ~touched[..., None]
+        if isinstance(step, Reduce):
+            return np.asarray(blocks(self._is_zero(step.source), step.scale).all(axis=0))
+        return np.zeros((*step.size[::-1], 4), bool) if isinstance(step, Filter) else self._given(step).low == 0
 
     def _inputs(self, step: Draw | Filter) -> Inputs:
         named = {name: self._image(index) for name, index in step.named.items()}

@@ -82,8 +82,8 @@ def _filter(
     loose = not blended and (left < right or bottom < top or front < back)
     for end in range(2):
         for k in range(4):
-            least, most = work[LEAST, end % ends, k], work[MOST, end % ends, k]
-            mean = work[MEAN, end % ends, k]
+            least, most = work[LEAST, min(end, ends - 1), k], work[MOST, min(end, ends - 1), k]
+            mean = work[MEAN, min(end, ends - 1), k]
             value = most if end else least
             if not visited:
                 value = float(end) if step.z else level.extremes[end, k]
@@ -108,7 +108,7 @@ def look_up(step: Record, cells: Array, atlas: Atlas, work: Array, lane: Record)
     flags = sampler.flags | cells[step.b].flags | cells[step.c].flags | cells[step.d].flags | cells[step.f].flags
     finest, coarsest, last = detail.low, detail.high, texture.levels - 1.0
     flags |= (detail.flags if last > 0 else 0) | (r.UNKNOWN if sampler.low != sampler.high else 0)
-    if step.op == r.SAMPLE and not finest == coarsest == np.floor(finest):  # the weight between two levels is rounded like any other
+    if step.op == r.SAMPLE and not finest == coarsest == np.floor(finest):  # a level's weight is rounded too
         finest, coarsest = finest - lane.filtering, coarsest + lane.filtering
     magnified, minified = finest <= 0, coarsest > 0
     finest, coarsest = min(max(finest, 0.0), last), min(max(coarsest, 0.0), last)
