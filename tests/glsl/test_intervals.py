@@ -129,6 +129,7 @@ def test_a_converging_loop_stays_narrow():
     ("float s = 0.0; for (float t = 0.0; t <= 4.0; t += 0.25) s += t; return s;", 0, 34),
     ("return x * 0.5 == 1.5 ? floor(x / 3.0) : -1.0;", 3, 1),
     ("uint h = uint(x) * 747796405u + 2891336453u; return float((h ^ h >> 16) & 1023u);", 7, 175),
+    ("return floor(x * (1.0 / 7.0)) + floor(x * (0.142857142857 * vec2(1, 2) - vec2(0, 1)).x);", 21, 6),
     ("return clamp(1.0 / x, 0.0, 2.0);", 0, 2),
     ("return min(1.0 / abs(-x), 2.0) + min(1.0 / float(int(x - 0.5)), 3.0);", 0, 5),
     ("return pow(x, 2.2) + sqrt(x) + exp(-1.0 / x);", 0, 0),

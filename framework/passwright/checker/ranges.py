@@ -152,7 +152,9 @@ class Ranges:
             return enlarged(behind, len(touched) // len(behind)) & ~touched[..., None]
         if isinstance(step, Reduce):
             return np.asarray(blocks(self._is_zero(step.source), step.scale).all(axis=0))
-        return np.zeros((*step.size[::-1], 4), bool) if isinstance(step, Filter) else self._given(step).low == 0
+        if isinstance(step, Filter):
+            return np.zeros((*step.size[::-1], 4), bool)
+        return np.asarray(self._given(step).low == 0)
 
     def _inputs(self, step: Draw | Filter) -> Inputs:
         named = {name: self._image(index) for name, index in step.named.items()}

@@ -52,9 +52,8 @@ def main(folder, *names):
         except (GlslError, moderngl.Error) as error:
             print(f"{transition.name:26} doesn't compile: {str(error)[:200]}")
     wrong, tight, seconds = np.array(rows).T
-    print(
-        f"{context.info['GL_RENDERER']}, {context.info['GL_VERSION']}: {len(rows)} ran, {(wrong > 0).sum()} left their ranges"
-    )
+    print(context.info["GL_RENDERER"], context.info["GL_VERSION"])
+    print(f"{len(rows)} ran, {(wrong > 0).sum()} left their ranges")
     print(
         f"median {np.median(tight):.2%} tight, {(tight >= 0.9).sum()} at 90%; {np.median(seconds) * 1e3:.0f} ms a frame"
     )

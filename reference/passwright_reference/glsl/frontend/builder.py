@@ -75,6 +75,11 @@ class Builder:
             return None
         if op is Op.SELECT:
             return operands[1 if first.value else 2] if isinstance(first, Constant) else None
+        if op in _NEUTRAL:  # before folding, which would give a literal times 1 an error
+            neutral, commutes = _NEUTRAL[op]
+            for kept, dropped in (operands, operands[::-1])[: 1 + commutes]:
+                if isinstance(dropped, Constant) and dropped.value == neutral and not dropped.error:
+                    return kept
         if len(constants) == len(operands):
             errors = [constant.error + self._rounding[constant] * (op in ARITHMETIC) for constant in constants]
             if op is Op.NEGATE and kind == "float":
@@ -84,8 +89,6 @@ class Builder:
             folded = fold(op, kind, first.kind, [constant.value for constant in constants], errors)
             return self.constant(kind, folded.value, folded.error) if folded.certain or self.must_fold else None
         constant, other = constants[0], operands[-1] if first is constants[0] else first
-        if op in _NEUTRAL and constant.value == _NEUTRAL[op][0] and not constant.error:
-            return other if other is first or _NEUTRAL[op][1] else None
         if kind == "bool" and op in (Op.AND, Op.OR):
             return other if constant.value == (op is Op.AND) else constant
         return None
