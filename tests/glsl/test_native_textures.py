@@ -37,8 +37,7 @@ def on_driver(context, body, textures=(), sampler="sampler2D"):
     #extension GL_ARB_texture_gather : enable
     uniform {sampler} s; out vec4 color;
     void main() {{ vec2 uv = gl_FragCoord.xy / vec2{SIZE}; color = {body}; }}"""
-    with Canvas(context, fragment) as canvas:
-        return canvas.draw(SIZE, {}, {}, textures)[::-1]
+    return Canvas(context, fragment).draw(SIZE, {}, {}, textures)[::-1]
 
 
 @pytest.mark.parametrize(

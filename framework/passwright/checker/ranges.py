@@ -149,7 +149,7 @@ class Ranges:
         step = self.job.plan.steps[index]
         if isinstance(step, Draw):
             behind, touched = self._is_zero(step.source), self.drawn(index).touched
-            return enlarged(behind, len(touched) // len(behind)) & ~touched[..., None]
+            return np.asarray(enlarged(behind, len(touched) // len(behind)) & ~touched[..., None])
         if isinstance(step, Reduce):
             return np.asarray(blocks(self._is_zero(step.source), step.scale).all(axis=0))
         if isinstance(step, Filter):
