@@ -42,10 +42,10 @@ def test_the_very_same_triangle_twice_must_keep_its_order():
     assert not accepts(twins, RED_ON_BLUE)
 
 
-def test_other_coplanar_triangles_may_swap_but_not_vanish():
+def test_so_must_other_triangles_in_one_plane():
     coplanar = job([rectangle(color=RED), rectangle(-1, -2, 9, 9, color=BLUE)])
     assert accepts(coplanar, BLUE_ON_RED)
-    assert accepts(coplanar, RED_ON_BLUE)
+    assert not accepts(coplanar, RED_ON_BLUE)
     assert not accepts(coplanar, (0, 0, 0.5, 0.5))
 
 
@@ -125,9 +125,12 @@ def test_a_black_box_draw_is_run_on_every_set_and_order():
     assert accepts(job([rectangle(color=RED), rectangle(z=1, color=BLUE)], Brightest()), (1, 0, 1, 0.5))
     assert not accepts(job([rectangle(color=RED), rectangle(z=1, color=BLUE)], Brightest()), (1, 0, 0, 0.5))
     coplanar = job([rectangle(color=RED), rectangle(-1, -2, 9, 9, color=BLUE)], Nearest())
-    assert accepts(coplanar, RED)
-    assert accepts(coplanar, BLUE)
-    assert not accepts(coplanar, 0)
+    assert accepts(coplanar, RED)  # they have one depth, and argmin takes the first
+    assert not accepts(coplanar, BLUE)
+    close = job([rectangle(color=RED), rectangle(-1, -2, 9, 9, z=2e-5, color=BLUE)], Nearest())
+    assert accepts(close, RED)
+    assert accepts(close, BLUE)
+    assert not accepts(close, 0)
 
 
 def test_nearly_all_pixels_of_random_triangles_are_tight(cpu):

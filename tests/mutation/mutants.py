@@ -5,6 +5,7 @@ from mutation.planting import Glsl, Mutant, Python
 PEEL, NODES, BLEND = "depth_peel/peel.glsl", "depth_peel/collect.glsl", "depth_peel/blend.glsl"
 PLANE, TAPS, PLACING = "cutting/plane.glsl", "blur/taps.glsl", "overlay/placing.glsl"
 FRAGMENT, VERTEX = "gl/shaders/fragment.glsl", "gl/shaders/mesh_vertex.glsl"
+DEPTH = "gl/shaders/depth.glsl"
 NORMAL = "normal_color/__init__.py"
 PREMULTIPLIED = "vec4(f.color.rgb * f.color.a, f.color.a)"
 TWICE = "vec4(f.color.rgb * f.color.a * f.color.a, f.color.a)"
@@ -49,24 +50,26 @@ SURFACES = [
 DRAWS = [
     glsl("opaque", "alpha darkens the colour", "opaque.py", "(f.color.rgb, 1.0)", "(f.color.rgb * f.color.a, 1.0)"),
     glsl("opaque", "a 1% gain error", "opaque.py", "(f.color.rgb, 1.0)", "(f.color.rgb * 1.01, 1.0)"),
-    python("opaque", "ties go to the earlier triangle", "passwright.gl.drawing:GpuDrawing.draw", '"<="', '"<"'),
+    glsl("opaque", "surfaces in one plane fight", DEPTH, "pw_depth_margin = share *", "pw_depth_margin = 0.0 *"),
+    glsl("opaque", "margins are a hundred times as wide", DEPTH, "min(PW_THICKNESS /", "min(100.0 * PW_THICKNESS /"),
     glsl("sorted", "alpha is applied twice", "sorted.py", PREMULTIPLIED, TWICE),
     python("sorted", "meshes aren't sorted", "passwright_passes.sorted:Sorted.render_gl", "gpu.far_to_near()", "None"),
-    glsl("depth_peel", "a peel epsilon", PEEL, "key.x < last.x ||",
-         "key.x < last.x || (key.x > last.x && depth < uintBitsToFloat(last.x) + 1e-4) ||"),
-    glsl("depth_peel", "peeling loses coplanar layers", PEEL,
-         "(key.x == last.x && key.y >= last.y)", "key.x == last.x"),
+    glsl("depth_peel", "a peel epsilon", PEEL, "if (tied && (", "if (!tied && front <= at.end + 4000 || tied && ("),
+    glsl("depth_peel", "peeling loses coplanar layers", PEEL, "pw_triangle >= at.last", "true"),
+    glsl("depth_peel", "peeling puts the leader of a tie on top", "depth_peel/advance.glsl", "tied && key.x > at.held",
+         "false"),
     python("depth_peel", "a cap of four layers", "passwright_passes.depth_peel.peel:render", "itertools.count()",
            "range(4 if limit is None else limit + 1)"),
     glsl("depth_peel", "peeling applies alpha twice", PEEL, PREMULTIPLIED, TWICE),
-    glsl("depth_peel", "peeling ignores the depth buffer", PEEL, "#if HAS_SOLID", "#if 0"),
+    glsl("depth_peel", "peeling ignores the depth buffer", PEEL, "if (pw_occluded()) discard;", ""),
     python("depth_peel", "peeling stops at nearly opaque", "passwright_passes.depth_peel.peel:render", "else OPAQUE",
            "else 0.9"),
-    glsl("depth_peel", "lists keep depth in 12 bits", NODES, "clamp(f.depth, 0.0, 1.0) * DEPTH_STEPS",
-         "floor(f.depth * 4096.0) / 4096.0 * DEPTH_STEPS"),
+    glsl("depth_peel", "lists keep depth in 12 bits", NODES, "uint node = new_node",
+         "pw_linear_depth = floor(pw_linear_depth * 4096.0) / 4096.0; uint node = new_node"),
     glsl("depth_peel", "lists blend one layer too many", BLEND, "front.count++ < limit", "front.count++ <= limit"),
-    glsl("depth_peel", "lists put ties in reverse", "depth_peel/sort.glsl", "triangles[a] > triangles[b]",
-         "triangles[a] < triangles[b]"),
+    glsl("depth_peel", "lists put ties in reverse", "depth_peel/sort.glsl", "details[a].x > details[b].x",
+         "details[a].x < details[b].x"),
+    glsl("depth_peel", "lists don't merge ties", "depth_peel/sort.glsl", " && front > back", ""),
     glsl("weighted_oit", "far fragments weigh more", "weighted_oit/accumulate.glsl", "-falloff * way", "falloff * way"),
     glsl("weighted_oit", "the weight leaves out alpha", "weighted_oit/accumulate.glsl", "f.color.a * exp2", "exp2"),
 ]

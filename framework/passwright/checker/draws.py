@@ -120,8 +120,8 @@ class Drawing:
         """The fragments that may exist in some rows, before any surface pass."""
         soup = self.soup
         chosen = soup.in_rows(rows.start, rows.stop)
-        candidates, starts = coverage.cover(soup.triangles, chosen, self.step.size[0], rows.start, rows.stop)
-        return Band(candidates, *seams.gather(soup.triangles, soup.meshes, candidates, starts))
+        candidates, starts = coverage.cover(soup.triangles, soup.lens, chosen, self.step.size[0], rows.start, rows.stop)
+        return Band(candidates, *seams.gather(soup.triangles, soup.lens, soup.meshes, candidates, starts))
 
     def widen(self, band: Band, candidates: NDArray[Any], table: Floats, frame: Image) -> Probed:
         """Probe some of a band's candidates, and grow their fragments' ranges."""

@@ -13,7 +13,8 @@ class Precision:
 
     #: Pixels, in x and in y. Snapping to 8 subpixel bits takes half, and float32 and clipping the rest.
     position: float = 2.0**-8
-    #: Of window depth, on top of its slope over the error box: a 24-bit buffer, and a few float32 roundings.
+    #: Of depth, on top of its slope over the error box: a few float32 roundings. It is a share of the distance from the
+    #: eye, since a device must order fragments by something finer than window depth.
     depth: float = 2.0**-21
     #: Of a filtered value, as a share of its four texels' spread. NVIDIA rounds each weight to 8 bits.
     filtering: float = 2 / 256

@@ -150,7 +150,7 @@ class _Fields:
         slope = np.linalg.norm(steepest[:, 0] + steepest[:, 1], axis=1, keepdims=True)
         sloped = np.minimum(slope * SLOPE_ERROR * max(self._soup.step.size), _largest(corners).max(axis=1)[:, None])
         share = (self._table[:, SLOPE, None, None] + 1) / 2  # the CPU has none of it
-        return np.asarray(self._of_mesh(lambda mesh: mesh.world_error) + share * sloped)
+        return np.asarray(self._soup.world_errors.take(self._candidates["triangle"], axis=0) + share * sloped)
 
     @cached_property
     def world(self) -> Floats:

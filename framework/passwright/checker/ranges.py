@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from passwright_reference.glsl.intervals import Waiver
+from passwright_reference.ranges.records import STORED_DEPTH
 
 from ..errors import PasswrightError
 from ..frame import Layer, Snapshot
@@ -64,7 +65,7 @@ def stacked(layers: tuple[Layer, ...], size: Size) -> Floats:
 def nearest_depth(step: Draw, drawn: Drawn) -> Span:
     assert drawn.nearest is not None  # the plan asked for it
     ends = (blocks(drawn.nearest[end], step.scale).min(axis=0)[..., None] for end in ("near", "far"))
-    return Span(*ends).padded(2.0**-24)  # the ends are rounded to float32
+    return Span(*ends).padded(STORED_DEPTH)
 
 
 class Case:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from passwright_reference.ranges import records, texture, triangles
+from passwright_reference.ranges import margins, records, texture, triangles
 
 from ..plan.steps import Draw
-from ..scene.camera import View
+from ..scene.camera import THICKNESS, WIDEST_MARGIN, View
 from ..scene.mesh import Mesh, Sampler
 from ..types import Floats, Ints
 from .precision import Precision
@@ -36,6 +36,10 @@ class Soup:
         mesh_of = np.repeat(np.arange(len(counts)), counts)
         leeway = triangles.Leeway(precision.position, precision.depth)
         self.triangles = triangles.set_up(self._vertices(), self.indices, mesh_of, self.meshes, step.size, leeway)
+        magnification = float(view.projection[0, 0] * view.projection[1, 1]) * step.size[0] * step.size[1] / 4
+        planes = float(view.near), float(view.far), view.perspective
+        self.lens = margins.Lens(*planes, *view.reach, precision.depth, magnification, THICKNESS, WIDEST_MARGIN)
+        self._measure_faces()
         self._top, self._bottom = self.triangles["top"].copy(), self.triangles["bottom"].copy()
         self._textures: dict[object, texture.Texture] = {}
 
@@ -58,10 +62,34 @@ class Soup:
         for mesh in self.step.meshes:
             matrix = self.view.matrix @ mesh.model
             clips.append(_transformed(mesh.geometry.local, to_window @ matrix))
-            errors.append(_transformed(np.abs(mesh.geometry.local), ROUNDING * np.abs(to_window) @ np.abs(matrix)))
+            sizes = np.vstack([(np.abs(to_window) @ np.abs(matrix))[:3], np.abs(self.view.view[2] @ mesh.model)])
+            errors.append(_transformed(np.abs(mesh.geometry.local), ROUNDING * sizes))
         error = np.concatenate(errors)
-        error = np.column_stack([np.maximum(error[:, 0], error[:, 1]), error[:, 2]])
+        error = np.column_stack([np.maximum(error[:, 0], error[:, 1]), error[:, 2:]])
         return triangles.Vertices(np.concatenate(clips), error, self.local.view(np.uint32))
+
+    def _measure_faces(self) -> None:
+        """Fill in what the margins of the triangles that may be seen depend on."""
+        seen = np.flatnonzero(self.triangles["bottom"] >= 0)
+        corners = self.indices.take(seen, axis=0).T
+        from_eye = self.world + self.view.view[:3, 3] @ self.view.view[:3, :3]
+        a, b, c = from_eye.take(corners, axis=0)
+        normals = np.cross(b - a, c - a)
+        self.triangles["area"][seen] = _lengths(normals)
+        self.triangles["reach"][seen] = np.einsum("ni,ni->n", np.abs(unit(normals)), self._reaches.take(seen, axis=0))
+        self.triangles["away"][seen] = _lengths(from_eye).take(corners).min(axis=0)
+
+    @cached_property
+    def _reaches(self) -> Floats:
+        """For each triangle, the size of its coordinates along each axis of the world."""
+        meshes = self.step.meshes
+        return np.concatenate(
+            [_transformed(m.geometry.triangle_reach(), np.abs(m.model[:3]) * (1, 1, 1, 0)) for m in meshes]
+        )
+
+    @cached_property
+    def world_errors(self) -> Floats:
+        return np.concatenate([mesh.error_within(mesh.geometry.triangle_reach()) for mesh in self.step.meshes])
 
     def in_rows(self, top: int, end: int) -> Ints:
         """The triangles that may touch these rows."""
@@ -131,8 +159,12 @@ class Soup:
 def unit(vectors: Floats) -> Floats:
     """NaN where a vector is zero: then any direction may come of it."""
     with np.errstate(all="ignore"):
-        result: Floats = vectors / np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+        result: Floats = vectors / _lengths(vectors)[..., None]
     return result
+
+
+def _lengths(vectors: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
 
 
 def _transformed(points: Floats, matrix: Floats) -> Floats:

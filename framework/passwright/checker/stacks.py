@@ -74,7 +74,7 @@ def _run(soup: Soup, fragments: NDArray[Any], counts: Ints, behind: Span, time: 
     total = len(fragments)
     share = np.stack([picks(0, total)] * 3 + [picks(1, total)], axis=-1)
     colors = (fragments["low"][:, :4] * (1 - share) + fragments["high"][:, :4] * share).reshape(-1, 4)
-    # The very same triangle has the very same depth, so its twin hash chooses.
+    # Fragments in one plane have the very same depth, so their twin hash chooses.
     mixed = fragments["twin"] * (
         np.arange(picks.rounds, dtype=np.uint64)[:, None] * np.uint64(0x9E3779B97F4A7C16) + np.uint64(1)
     )

@@ -23,7 +23,7 @@ from ..technique.draw import Blending, Stack
 from ..technique.sampling import Image
 from .fields import Projection
 from .images import Source, backdrop_of
-from .layers import join_layers, nearest_depth, over_samples, peel
+from .layers import hiding_depth, join_layers, nearest_depth, over_samples, peel
 from .packing import Packed
 from .shading import surfaces_of
 
@@ -34,8 +34,8 @@ UNLIMITED = 2**31 - 1
 class Drawn:
     """What a draw leaves beside its picture."""
 
-    buffer: Singles | None = None  # for each sample, the depth that later draws test against
-    depth: Singles | None = None  # for each output pixel, the nearest of any draw so far
+    buffer: Singles | None = None  # for each sample, the linear depth that later draws test against
+    depth: Singles | None = None  # for each output pixel, the least window depth of any draw so far
     layers: tuple[Layer, ...] | None = None
     cut_short: int = 0
 
@@ -81,7 +81,8 @@ class Drawing:
         view, method = frame.around.view, choose_method(step, frame, plain=plain)
         assert view is not None
         rules, may_hide = packed.rules(hides=method.hides, solid=method.solid)
-        screen = project(packed.shapes.soup, view.matrix @ packed.models, step.size, scratch)
+        to_clip = np.array([*view.matrix[:2], view.linear_depth, view.matrix[3]]) @ packed.models
+        screen = project(packed.shapes.soup, to_clip, packed.slabs(view, step.size), step.size, scratch)
         survey, self._bands = make_bands(screen, rules, step.scale, scratch)
         self._step, self._time, self._before, self._method = step, frame.time, before, method
         self._projection = Projection(packed, view, screen, survey, step.scale)
@@ -112,9 +113,9 @@ class Drawing:
             cut_short = self._composite(pool, count, target, scratch) if count else 0
             if reduce:
                 box_reduce(samples, scale, pixels[band.top // scale : band.bottom // scale])
-            if writes or step.keep_depth:
-                self._record_depth(nearest_depth(pool, count, target), band, drawn)
-            return cut_short, peel(pool, count, target, scale, self._method.limit, scratch) if step.keep_layers else []
+            self._record_depth(pool, count, target, drawn)
+            limit, view = self._method.limit, self._projection.view
+            return cut_short, peel(pool, count, target, scale, limit, view, scratch) if step.keep_layers else []
 
         results = scratches.each(finish_band, self._bands)
         drawn.cut_short = sum(cut_short for cut_short, _ in results)
@@ -128,6 +129,7 @@ class Drawing:
         method, triangles = self._method, pool.triangle[:count]
         ranks: Longs | None = None
         if not method.fused:
+            make_stacks(scratch, pool, count, target, None, 0)  # which gives the fragments that tie one depth
             ranks = triangles.astype(np.int64)
         elif method.mesh_ranks is not None:
             ranks = (method.mesh_ranks << 32).take(self._projection.mesh_of(triangles)) - triangles
@@ -145,20 +147,23 @@ class Drawing:
         for count in np.flatnonzero(np.bincount(counts)[1:]) + 1:
             pixels = np.flatnonzero(counts == count)
             places = stacks.layer(pixels[:, None], np.arange(count))
-            color, depth = pool.color.take(places, axis=0), pool.depth.take(places)
+            color = pool.color.take(places, axis=0)
+            # In float32, window depth can't tell distant fragments apart.
+            depth = projection.view.window_depth(pool.depth.take(places).astype(np.float64))
             meshes, behind = projection.mesh_of(pool.triangle.take(places)), samples.take(pixels, axis=0)
             stack = Stack(color, depth, meshes, behind, step.meshes, projection.view, self._time)
             with blaming(step.technique):
                 samples[pixels] = shaped(step.technique.reference(stack), (len(pixels), 4))  # type: ignore[attr-defined]
 
-    def _record_depth(self, nearest: Singles, band: Band, drawn: Drawn) -> None:
+    def _record_depth(self, pool: Pool, count: int, target: Target, drawn: Drawn) -> None:
         before, scale = self._before, self._step.scale
         if drawn.buffer is not None and drawn.buffer is not before.buffer:
-            drawn.buffer[band.top : band.bottom] = nearest
+            drawn.buffer[target.top : target.bottom] = hiding_depth(pool, count, target)
         if drawn.depth is not None:
-            rows = slice(band.top // scale, band.bottom // scale)
+            rows = slice(target.top // scale, target.bottom // scale)
+            nearest = over_samples(np.minimum, nearest_depth(pool, count, target), scale)
             earlier = 1 if before.depth is None else before.depth[rows]
-            np.minimum(over_samples(np.minimum, nearest, scale), earlier, out=drawn.depth[rows])
+            np.minimum(self._projection.view.window_depth(nearest), earlier, out=drawn.depth[rows])
 
 
 _PIXEL = np.dtype((np.float32, 4))

@@ -64,15 +64,13 @@ class Fields:
             case "front":
                 return projection.survey.front.view(bool).take(self._batch.triangle[:size])
             case "depth":
-                return self._depth.copy()
+                return np.array(projection.view.window_depth(self._depth))
             case "mesh":
                 return self._mesh()
             case "lit":
                 return np.ones(size, bool) if self._packed.all_lit else self._packed.lit.take(self._mesh())
             case "world_error":
-                if len(self._packed.world_error) == 1:
-                    return self._packed.world_error.T.repeat(size, axis=1).T
-                return self._packed.world_error.T.take(self._mesh(), axis=1).T
+                return self._packed.world_error.take(self._batch.triangle[:size], axis=1).T
             case "cell":
                 return self._cell()
             case "pixel":

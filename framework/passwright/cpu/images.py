@@ -35,4 +35,4 @@ def backdrop_of(source: Source, size: Size, depth: Floats | None) -> Backdrop:
     scale = max(size) if isinstance(source, Plain) else size[0] // pixels.shape[1]
     if not isinstance(source, Plain) and (pixels.shape[1] * scale, pixels.shape[0] * scale) != size:
         raise ValueError(f"an image of shape {pixels.shape} can't be behind a draw of size {size}")
-    return Backdrop(pixels, scale, np.empty(0, np.int32) if depth is None else depth.reshape(-1).view(np.int32))
+    return Backdrop(pixels, scale, np.empty(0, np.float32) if depth is None else depth.reshape(-1))

@@ -9,24 +9,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from passwright_reference.pictures import box_reduce
-from passwright_reference.raster.arrays import Singles
+from passwright_reference.raster.arrays import Ints, Singles
 from passwright_reference.raster.pool import Pool
 from passwright_reference.raster.scratch import Scratch
 from passwright_reference.raster.stacks import make_stacks
 from passwright_reference.raster.target import Target
 
 from ..frame import Layer
+from ..scene.camera import View
 from ..types import Size
 
 
 def nearest_depth(pool: Pool, count: int, target: Target) -> Singles:
-    """For each sample of a band, as (rows, width): the least of its fragments' and of the depth buffer."""
-    nearest = target.depth()
-    np.minimum.at(nearest, pool.pixel[:count], pool.depth[:count])
-    return nearest.reshape(target.bottom - target.top, -1)
+    """The least linear depth of each sample of a band, as (rows, width)."""
+    return _least(target.cover.depth, pool.pixel[:count], pool.depth[:count], target)
 
 
-def peel(pool: Pool, count: int, target: Target, scale: int, limit: int, scratch: Scratch) -> list[Layer]:
+def hiding_depth(pool: Pool, count: int, target: Target) -> Singles:
+    """Likewise the depth buffer that the band leaves: what lies wholly behind it ties with nothing that was drawn."""
+    return _least(target.cover.back, pool.pixel[:count], pool.depth[:count] + pool.margin[:count], target)
+
+
+def _least(start: Singles, samples: Ints, values: Singles, target: Target) -> Singles:
+    least = start[: len(target.samples)].copy()
+    np.minimum.at(least, samples, values)
+    return least.reshape(target.bottom - target.top, -1)
+
+
+def peel(pool: Pool, count: int, target: Target, scale: int, limit: int, view: View, scratch: Scratch) -> list[Layer]:
     """A band's layers, nearest first."""
     stacks, size, rows = (
         make_stacks(scratch, pool, count, target, None, 0),
@@ -42,7 +52,7 @@ def peel(pool: Pool, count: int, target: Target, scale: int, limit: int, scratch
         found[:, :3] *= found[:, 3:]
         colors[pixels], depth[pixels] = found, pool.depth.take(places)
         nearest = over_samples(np.minimum, depth.reshape(rows, -1), scale)
-        layers.append(Layer(box_reduce(colors.reshape(rows, -1, 4), scale), nearest))
+        layers.append(Layer(box_reduce(colors.reshape(rows, -1, 4), scale), view.window_depth(nearest)))
     return layers
 
 

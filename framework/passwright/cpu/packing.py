@@ -8,14 +8,17 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from passwright_reference.raster.arrays import Bools, Doubles, Ints, Records, Singles
+from passwright_reference.raster.depth import Slabs, measure_faces
 from passwright_reference.raster.paint import ALPHA_MODES, BLEND, MATERIAL, OPAQUE, Palette
 from passwright_reference.raster.soup import Attribute, make_attribute, make_soup
 from passwright_reference.raster.survey import CULL, DEFERRED, LOAD
 from passwright_reference.raster.texture import NO_TEXTURE, TEXTURE, WRAPS, Chain, make_atlas
 
 from ..plan.steps import Draw
+from ..scene.camera import THICKNESS, WIDEST_MARGIN, View
 from ..scene.geometry import Geometry
 from ..scene.mesh import Sampler
+from ..types import Size
 from .recent import Recent
 
 SURELY = 1e-4  # a margin on alpha that rounding in interpolation can't use up
@@ -144,7 +147,19 @@ class Packed:
 
     @cached_property
     def world_error(self) -> Singles:
-        return np.array([mesh.world_error for mesh in self._meshes], np.float32)
+        """For each triangle, as (3, triangles)."""
+        errors = [mesh.error_within(mesh.geometry.triangle_reach()).T for mesh in self._meshes]
+        return np.ascontiguousarray(np.concatenate(errors, axis=1), np.float32)
+
+    def slabs(self, view: View, size: Size) -> Slabs:
+        """The triangles' thickness, for a draw of `size` samples."""
+        per_unit, (base, growth) = 1 / (view.far - view.near), view.reach
+        magnification = float(view.projection[0, 0] * view.projection[1, 1]) * size[0] * size[1] / 4
+        return Slabs(self._faces, per_unit, base * per_unit, growth * per_unit, THICKNESS, magnification, WIDEST_MARGIN)
+
+    @cached_property
+    def _faces(self) -> Singles:
+        return measure_faces(self.shapes.soup, self.models)
 
 
 class Parts:

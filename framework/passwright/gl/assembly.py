@@ -83,7 +83,9 @@ def draw_shaders(
     features = tuple((name, name not in unread and value) for name, value in features)
     calls = " ".join(f"{surface_prefix(index)[:-1]}fn_apply(f);" for index, _ in surfaces)
     returns = any((function.result, function.name) == ("vec4", "apply") for function in own.outline(defines).functions)
-    parts = builtin("common"), builtin("meshes"), builtin("fragment"), *passes, builtin("draw_main")
+    parts = (*map(builtin, ("common", "meshes", "fragment", "depth")), *passes, builtin("draw_main"))
+    if ("PW_FETCHES_DEPTH", True) in defines:
+        parts = builtin("fetch_depth"), *parts
     fragment = shader(parts, (*features, *defines, ("PW_SURFACES", calls), ("PW_RETURNS", returns)))
     vertex = shader((builtin("meshes"), builtin("mesh_vertex")), (*features, ("PW_VERTEX", 1)), version_of(fragment))
     return vertex, fragment

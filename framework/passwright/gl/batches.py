@@ -1,6 +1,7 @@
 """A draw's meshes, grouped into as few draw calls as keep their order."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -76,11 +77,27 @@ class Batches:
     def centres(self) -> Floats:
         return np.array([mesh.centre for mesh in self._meshes]).reshape(-1, 3)
 
+    def runs(self, order: Iterable[int] | None) -> list[tuple[Batch, int, int]]:
+        """The batch and the range of indices of each draw call, for some meshes or else for all."""
+        if order is None:
+            return [(batch, 0, batch.vertices.starts[-1]) for batch in self.batches]
+        runs: list[tuple[Batch, int, int]] = []
+        for index in map(int, order):
+            batch = self.of_mesh[index]
+            start, end = batch.vertices.starts[index - batch.first : index - batch.first + 2]
+            if runs and runs[-1][0] is batch and runs[-1][2] == start:
+                start = runs.pop()[1]
+            runs.append((batch, start, end))
+        return runs
+
     def look_from(self, view: View) -> None:
         """The products are taken in float64, so that a scene far from the origin keeps its digits."""
-        matrices = np.concatenate([self._to_viewport @ view.matrix, view.view[:3]])
+        from_eye = np.column_stack([np.eye(3), view.view[:3, 3] @ view.view[:3, :3]])
+        matrices = np.concatenate([self._to_viewport @ view.matrix, from_eye, -view.view[2:3]])
         if (key := matrices.tobytes()) != self._seen_from and self.batches:
-            self._rows[:, :7] = matrices @ self._models
+            products = matrices @ self._models
+            self._rows[:, :4], self._rows[:, 4, :3] = products[:, :4], products[:, 4:7, 3]
+            self._rows[:, 14] = products[:, 7]
             self.table.write(self._rows)
             self._seen_from = key
 
@@ -161,13 +178,13 @@ def _batch(resources: Resources, step: Draw, first: int, count: int) -> Batch:
 
 
 def _rows(meshes: tuple[Mesh, ...], models: Any) -> Any:
-    """The table of meshes.glsl, less the first seven vectors, which depend on the camera."""
+    """The table of meshes.glsl, less what depends on the camera."""
     rows = np.zeros((len(meshes), ROW // 16, 4), np.float32)
     if meshes:
         firsts = np.cumsum([0, *(len(mesh.geometry.triangles) for mesh in meshes[:-1])])
-        rows[:, 7:10] = models[:, :3]
-        rows[:, 10:13, :3] = [mesh.normal_matrix for mesh in meshes]
-        rows[:, 10:13, 3] = np.transpose([np.arange(len(meshes)), *np.divmod(firsts, 65536)])
-        rows[:, 13:15] = [(mesh.color, mesh.emission) for mesh in meshes]
-        rows[:, 15, :3] = [mesh.world_error for mesh in meshes]
+        rows[:, 5:8] = models[:, :3]
+        rows[:, 8:11, :3] = [mesh.normal_matrix for mesh in meshes]
+        rows[:, 8:11, 3] = np.transpose([np.arange(len(meshes)), *np.divmod(firsts, 65536)])
+        rows[:, 11:13] = [(mesh.color, mesh.emission) for mesh in meshes]
+        rows[:, 13, :3] = [mesh.placement_error for mesh in meshes]
     return rows

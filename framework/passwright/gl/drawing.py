@@ -15,9 +15,12 @@ from ..scene.mesh import Mesh
 from ..technique.calling import blaming
 from ..technique.draw import Blend
 from ..technique.source import Source
+from . import native
 from .assembly import OWN, Defines, builtin, draw_shaders, scoped, surface_prefix
 from .batches import ROW, SLOTS, Batch, Batches, Variant
 from .blending import set_blend
+from .counting import FragmentCounter
+from .depth import BACK, CONSTANTS, EXACT, LEAST_BACK, TIES_FIRST, DepthUse, depth_uniforms
 from .gpu import Glsl, Gpu, Surroundings, Targets, require_apart
 from .pool import Box, bind
 from .programs import Program
@@ -32,10 +35,21 @@ class GpuLayer(NamedTuple):
     depth: moderngl.Texture
 
 
+class _Call(NamedTuple):
+    """What a pass asked to have drawn."""
+
+    source: Glsl | None
+    defines: Defines
+    uniforms: Mapping[str, Any]
+    runs: list[tuple[Batch, int, int]]
+    scissor: Box | None = None
+
+
 class GpuDrawing(Gpu):
     """A `Gpu` that can also draw the meshes through their surface passes. `size` counts samples, not output pixels."""
 
     _step: Draw
+    _depth_copy: moderngl.Texture | None = None
 
     def __init__(
         self,
@@ -52,8 +66,8 @@ class GpuDrawing(Gpu):
         self._batches.look_from(view)
         self.view = view
         self.meshes: Sequence[Mesh] = step.meshes
-        #: What the draws that write depth left, or None if there were none.
-        self.depth_buffer = depth_buffer
+        self._occluders = depth_buffer
+        self._counter = FragmentCounter(resources.query)
         #: Whether every fragment that the surface passes leave is known to have alpha 1.
         self.solid = self._batches.solid
         #: Whether anyone will read this pass's layers.
@@ -66,6 +80,14 @@ class GpuDrawing(Gpu):
         """The frame so far. What it holds when `render_gl` returns is the result."""
         return self._hold(self._frame())
 
+    @property
+    def depth_buffer(self) -> moderngl.Texture | None:
+        """A copy of the window depth that the draws which write depth have left, or None if there were none."""
+        if self._occluders is None:
+            return None
+        self._depth_copy = self._least(self._occluders, 1, linear=True)
+        return self._depth_copy
+
     def draw(
         self,
         source: Glsl | None = None,
@@ -73,7 +95,7 @@ class GpuDrawing(Gpu):
         *,
         into: Targets | None = None,
         blend: Blend | None = None,
-        depth: moderngl.Texture | Literal["frame"] | None = "frame",
+        depth: moderngl.Texture | Literal["frame", "nearest"] | None = "frame",
         order: Iterable[int] | None = None,
         scissor: Box | None = None,
         defines: Mapping[str, object] | None = None,
@@ -81,19 +103,23 @@ class GpuDrawing(Gpu):
     ) -> None:
         """Run the pass's own GLSL, or `source`, for each fragment that the surface passes leave.
 
-        Fragments are tested with ≤ against `depth`. The frame's depth buffer is written only if the pass has
-        `writes_depth`, and a target of the pass's own always. `order` lists the meshes to draw.
+        Fragments are tested against the frame's depth buffer, which is written only if the pass has `writes_depth`.
+        With `depth="nearest"`, they are drawn as if it had, but the buffer stays as it is. A target
+        of the pass's own is tested with ≤ and written. `order` lists the meshes to draw.
         """
-        technique, gl = self._step.technique, self.context
+        technique, blend = self._step.technique, blend or self._step.technique.blend
         targets = (self.frame,) if into is None else (into,) if isinstance(into, moderngl.Texture) else into
         require_apart(targets, uniforms)
-        buffer = self.depth_buffer if isinstance(depth, str) else depth
-        framebuffer = self._resources.pool.framebuffer(targets, buffer, self.size)
-        framebuffer.depth_mask = technique.writes_depth or not isinstance(depth, str)
-        bind(framebuffer, scissor, self._batches.viewport)
-        flags = set_blend(gl, blend or technique.blend) | (0 if buffer is None else moderngl.DEPTH_TEST)
-        gl.depth_func = "<="
-        self._draw_meshes(source, tuple(defines.items()) if defines else (), uniforms, flags, order)
+        call = _Call(source, tuple(defines.items()) if defines else (), uniforms, self._batches.runs(order), scissor)
+        own = None if isinstance(depth, str) or depth is self._depth_copy else depth
+        if depth is None or own is not None:
+            return self._draw_meshes(call, targets, blend, DepthUse(self._occluders, target=own))
+        if depth == "nearest":
+            self._draw_nearest(call, targets, blend, scratch := self._copy_of_occluders())
+            return self.release(scratch)
+        if technique.writes_depth and self._occluders is not None:
+            return self._draw_nearest(call, targets, blend, self._occluders)
+        return self._draw_meshes(call, targets, blend, DepthUse(self._occluders, tests=True))
 
     def far_to_near(self) -> list[int]:
         """The meshes' indices by the depth of their bounding boxes' centres. Of two at one depth, the later is last."""
@@ -102,18 +128,13 @@ class GpuDrawing(Gpu):
 
     def count(self, draws: Iterable[Callable[[], object]]) -> list[int]:
         """Call each of `draws`, and return how many fragments each one wrote. It waits for the GPU, once."""
-        queries = []
-        for index, draw in enumerate(draws):
-            with (query := self._resources.query(index)):
-                draw()
-            queries.append(query)
-        return [query.samples for query in queries]
+        return self._counter.count(draws)
 
     def add_layer(self, color: moderngl.Texture, depth: moderngl.Texture) -> None:
         """Hand over a copy of the next layer: premultiplied, and with its depth, or 1, in red."""
         convert, scale, size = self._resources.screen.convert, self._step.scale, self._step.output_size
         mean = convert("mean", self.target(size), (("SCALE", scale),), image=color)
-        self.layers.append(GpuLayer(mean, self.least(depth)))
+        self.layers.append(GpuLayer(mean, self._least(depth, scale)))
 
     def report_cut_short(self, counts: moderngl.Texture, limit: float = 0) -> None:
         """Say which samples had more fragments than were blended: those where red is above `limit`."""
@@ -122,28 +143,74 @@ class GpuDrawing(Gpu):
         program.offer({"image": counts, "scale": self._step.scale, "threshold": limit})
         [self.cut_short] = self.count([lambda: screen.draw(program, (scratch,))])
 
-    def least(self, depth: moderngl.Texture, earlier: moderngl.Texture | None = None) -> moderngl.Texture:
-        """For the device: the least of each output pixel's samples, and of `earlier`."""
-        defines = ("SCALE", self._step.scale), ("EARLIER", earlier is not None)
-        into = self.target(self._step.output_size, components=1)
-        return self._resources.screen.convert("least", into, defines, image=depth, earlier=earlier or depth)
+    def nearest_depth(self, earlier: moderngl.Texture | None) -> moderngl.Texture:
+        """For the device: the least window depth of each output pixel's samples, and of `earlier`."""
+        call, found = (
+            _Call(builtin("depth_only"), (), {}, self._batches.runs(None)),
+            self.target(dtype="depth32", clear=1),
+        )
+        self._draw_meshes(call, (), "replace", DepthUse(target=found, value=EXACT, only=True))
+        return self._least(found, self._step.scale, earlier, linear=True)
 
-    def _draw_meshes(
-        self,
-        source: Glsl | None,
-        defines: Defines,
-        uniforms: Mapping[str, Any],
-        flags: int,
-        order: Iterable[int] | None,
+    def _least(
+        self, depth: moderngl.Texture, scale: int, earlier: moderngl.Texture | None = None, *, linear: bool = False
+    ) -> moderngl.Texture:
+        defines = ("SCALE", scale), ("EARLIER", earlier is not None), ("LINEAR", linear)
+        into = self.target((self.size[0] // scale, self.size[1] // scale), components=1)
+        images = {"image": depth, "earlier": earlier or depth}
+        return self._resources.screen.convert("least", into, defines, **images, **depth_uniforms(self.view))
+
+    def _copy_of_occluders(self) -> moderngl.Texture:
+        copy = self.target(dtype="depth32", clear=1 if self._occluders is None else None)
+        if self._occluders is not None:
+            self._resources.pool.copy_depth(self._occluders, copy)
+        return copy
+
+    def _draw_nearest(
+        self, call: _Call, targets: Sequence[moderngl.Texture], blend: Blend, buffer: moderngl.Texture
     ) -> None:
+        """Draw each fragment that is the nearest so far, or tied with it, and lower `buffer` to match."""
+        if self._resources.fetches_depth:
+            self._draw_meshes(call, targets, blend, DepthUse(target=buffer, value=LEAST_BACK))
+        elif blend == "replace":  # then only the last of them counts
+            self._find_nearest(call, buffer)
+            self._draw_meshes(call, targets, blend, DepthUse(buffer, tests=True))
+        else:
+            before = self._copy_of_occluders()
+            self._find_nearest(call, buffer)
+            self._draw_meshes(call, targets, blend, DepthUse(buffer, target=before, value=TIES_FIRST))
+            self.release(before)
+
+    def _find_nearest(self, call: _Call, buffer: moderngl.Texture) -> None:
+        """Lower `buffer` to the back of each sample's nearest fragment. `count` doesn't see this draw."""
+        if "discard" not in self._own_source(call.source).mentions:  # then the pass's own GLSL has no say in it
+            call = call._replace(source=builtin("depth_only"), defines=(), uniforms={})
+        with self._counter.paused():
+            self._draw_meshes(call, (), "replace", DepthUse(target=buffer, value=BACK, only=True))
+
+    def _draw_meshes(self, call: _Call, targets: Sequence[moderngl.Texture], blend: Blend, depth: DepthUse) -> None:
+        gl = self.context
+        framebuffer = self._resources.pool.framebuffer(targets, depth.target, self.size)
+        framebuffer.depth_mask, gl.depth_func = depth.target is not None, "<="
+        bind(framebuffer, call.scissor, self._batches.viewport)
+        flags = set_blend(gl, blend) | (0 if depth.target is None else moderngl.DEPTH_TEST)
+        for switch in native.OWN_CLIPPING:
+            gl.enable_direct(switch)
+        try:
+            self._issue(call._replace(defines=call.defines + depth.defines), flags, depth.occluders)
+        finally:
+            for switch in native.OWN_CLIPPING:
+                gl.disable_direct(switch)
+
+    def _issue(self, call: _Call, flags: int, occluders: moderngl.Texture | None) -> None:
         gl, table = self.context, self._batches.table
         program: Any = None
         last: Any = None
         waiting = 0
-        for batch, start, end in self._runs(order):
+        for batch, start, end in call.runs:
             if batch is not last:
                 if last is None or batch.variant != last.variant:
-                    program = self._use(batch, source, defines, uniforms)
+                    program = self._use(batch, call, occluders)
                 elif batch.uniforms != last.uniforms:
                     program.offer(batch.uniforms)
                 if last is None or (batch.front_face, batch.cull) != (last.front_face, last.cull):
@@ -157,28 +224,15 @@ class GpuDrawing(Gpu):
                 self._resources.context.native.flush()
                 waiting = 0
         if program:
-            self._after(program)
+            self._barrier(program)
 
-    def _runs(self, order: Iterable[int] | None) -> list[tuple[Batch, int, int]]:
-        """The batch and the range of indices of each draw call."""
-        if order is None:
-            return [(batch, 0, batch.vertices.starts[-1]) for batch in self._batches.batches]
-        runs: list[tuple[Batch, int, int]] = []
-        for index in map(int, order):
-            batch = self._batches.of_mesh[index]
-            start, end = batch.vertices.starts[index - batch.first : index - batch.first + 2]
-            if runs and runs[-1][0] is batch and runs[-1][2] == start:
-                start = runs.pop()[1]
-            runs.append((batch, start, end))
-        return runs
-
-    def _use(self, batch: Batch, source: Glsl | None, defines: Defines, uniforms: Mapping[str, Any]) -> Program:
-        key = source, defines, batch.variant
+    def _use(self, batch: Batch, call: _Call, occluders: moderngl.Texture | None) -> Program:
+        key = call.source, call.defines, batch.variant
         if (program := self._programs.get(key)) is None:
-            program = self._programs[key] = self._compile(self._own_source(source), defines, batch.variant)
+            program = self._programs[key] = self._compile(self._own_source(call.source), call.defines, batch.variant)
         passes = [(self._step.surfaces[index], surface_prefix(index)) for index in batch.variant.surfaces]
-        ours = {"pw_table": self._batches.table, **batch.uniforms}
-        self._bind(program, ours, uniforms, [(self._step.technique, OWN), *passes])
+        ours = {"pw_table": self._batches.table, "pw_occluders": occluders, **batch.uniforms}
+        self._bind(program, ours, call.uniforms, [(self._step.technique, OWN), *passes])
         return program
 
     def _compile(self, own: Source, defines: Defines, variant: Variant) -> Program:
@@ -192,7 +246,7 @@ class GpuDrawing(Gpu):
             # They share one shader, so each is tried alone to find whose fault it is.
             for index, source in surfaces:
                 with blaming(self._step.surfaces[index]):
-                    self._link(builtin("depth_only"), [(index, source)], (), variant)
+                    self._link(builtin("depth_only"), [(index, source)], DepthUse().defines, variant)
             lists = sum(source.text.count("_pw_block") for _, source in surfaces)
             limits.require("list parameters in the surface passes of one mesh", lists, self._most_lists)
             raise
@@ -203,5 +257,7 @@ class GpuDrawing(Gpu):
         return int(self._resources.context.info["GL_MAX_FRAGMENT_UNIFORM_BLOCKS"]) - 1
 
     def _link(self, own: Source, surfaces: list[tuple[int, Source]], defines: Defines, variant: Variant) -> Program:
-        vertex, fragment = draw_shaders(own, tuple(surfaces), variant.defines, defines)
+        vertex, fragment = draw_shaders(
+            own, tuple(surfaces), (*variant.defines, *CONSTANTS, ("PW_SOFTWARE", self.software)), defines
+        )
         return self._resources.programs.get(fragment, vertex)

@@ -13,12 +13,11 @@ from ..frame import Extras, Layer, Snapshot
 from ..plan.job import Job
 from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
 from ..scene.arrays import sealed
-from ..scene.camera import View
 from ..scene.picture import Picture
 from ..technique.calling import blaming
 from ..types import Floats
 from . import native
-from .assembly import builtin
+from .depth import depth_uniforms
 from .drawing import GpuDrawing, GpuLayer
 from .gpu import Gpu, Surroundings
 from .pool import Lease
@@ -100,7 +99,7 @@ class Execution:
         if step.depth is not None:
             drawn = self._plan.steps[step.depth]
             assert isinstance(drawn, Draw)
-            uniforms["pw_depth_range"] = _depth_range(self._job.view(drawn.output_size))
+            uniforms |= depth_uniforms(self._job.view(drawn.output_size))
             uniforms["pw_depth_image"] = self._results[step.depth].nearest
         if step.layers is not None:
             uniforms |= self._stacked(self._results[step.layers].layers or [])
@@ -119,8 +118,8 @@ class Execution:
             "pw_time": self._job.time,
             "pw_size": step.output_size,
             "pw_scale": step.scale,
-            "pw_depth_range": _depth_range(view),
             "pw_view_axes": view.view[:3, :3],
+            **depth_uniforms(view, step.size),
         }
         depth_buffer = self._depth_buffer(index, step)
         source = partial(self._frame, index, step)
@@ -128,7 +127,8 @@ class Execution:
         with blaming(step.technique):
             step.technique.render_gl(gpu)
             frame = self._pooled(gpu, gpu.frame, "gpu.frame must be")
-            nearest = self._nearest(gpu, step) if step.keep_depth else None
+            earlier = None if step.previous is None else self._results[step.previous].nearest
+            nearest = gpu.nearest_depth(earlier) if step.keep_depth else None
             self._resources.context.check()
         result = Result(frame, True, depth_buffer, nearest, gpu.layers if step.keep_layers else None, gpu.cut_short)
         gpu.finish(*_textures(result))
@@ -153,19 +153,12 @@ class Execution:
         if previous is None or previous.depth_buffer is None:
             if not step.technique.writes_depth:
                 return None
-            self._pool.clear(buffer := self._pool.texture(step.size, dtype="depth"), 1)
+            self._pool.clear(buffer := self._pool.texture(step.size, dtype="depth32"), 1)
         elif self._plan.last_use[step.previous or 0] == index:
             buffer, previous.depth_buffer = previous.depth_buffer, None
         else:
-            self._pool.copy_depth(previous.depth_buffer, buffer := self._pool.texture(step.size, dtype="depth"))
+            self._pool.copy_depth(previous.depth_buffer, buffer := self._pool.texture(step.size, dtype="depth32"))
         return buffer
-
-    def _nearest(self, gpu: GpuDrawing, step: Draw) -> moderngl.Texture:
-        depth = gpu.depth_buffer if step.technique.writes_depth else None
-        if depth is None:
-            depth = gpu.target(dtype="depth", clear=1)
-            gpu.draw(builtin("depth_only"), into=(), blend="replace", depth=depth)
-        return gpu.least(depth, None if step.previous is None else self._results[step.previous].nearest)
 
     def _surroundings(self, step: Draw | Filter, uniforms: dict[str, Any]) -> Surroundings:
         return Surroundings(uniforms, {name: self._image(index) for name, index in step.named.items()}, self._notes)
@@ -222,7 +215,3 @@ def _textures(result: Result) -> list[moderngl.Texture]:
     """The pooled targets that a result holds."""
     held = [result.image if result.pooled else None, result.depth_buffer, result.nearest]
     return [texture for texture in held if texture] + [texture for layer in result.layers or () for texture in layer]
-
-
-def _depth_range(view: View) -> tuple[float, float, float]:
-    return view.near, view.far, view.perspective

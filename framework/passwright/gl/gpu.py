@@ -185,7 +185,7 @@ class Gpu:
         require_apart(targets, uniforms)
         self._bind(program, {"pw_target_size": targets[0].size}, uniforms)
         screen.draw(program, targets, blend, scissor)
-        self._after(program)
+        self._barrier(program)
         return into
 
     def map(
@@ -205,7 +205,7 @@ class Gpu:
         require_apart((into,), uniforms)
         self._bind(program, {"pw_result": into}, uniforms)
         screen.map(program, into, scissor)
-        self._after(program)
+        self._barrier(program)
         return into
 
     def compute(
@@ -274,6 +274,7 @@ class Gpu:
         program.offer(ours)
         if theirs:
             program.give(theirs)
+        self._barrier(program)
 
     def _split(self, program: Program, passes: Sequence[tuple[Pass, str]], given: set[str]) -> list[dict[str, Any]]:
         """The parameters that a program reads: its plain uniforms, its blocks, and its textures' sources."""
@@ -290,6 +291,7 @@ class Gpu:
             {name: value for name, value in bound.items() if not isinstance(value, bytes)},
         ]
 
-    def _after(self, program: Program) -> None:
+    def _barrier(self, program: Program) -> None:
+        """It goes on both sides of a shader's stores: a recycled target may still be being read or cleared."""
         if program.has_side_effects:
             self.context.memory_barrier()

@@ -3,7 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Callable
-from ctypes import c_int, c_uint, c_void_p
+from ctypes import c_double, c_int, c_uint, c_void_p
 from typing import Any
 
 VERSION = 0x1F02
@@ -14,6 +14,8 @@ REPEAT, CLAMP_TO_EDGE, MIRRORED_REPEAT = 0x2901, 0x812F, 0x8370
 RGBA, RGBA32F, FLOAT, SRGB8, SRGB8_ALPHA8 = 0x1908, 0x8814, 0x1406, 0x8C41, 0x8C43
 DEPTH_COMPONENT, DEPTH_COMPONENT32F = 0x1902, 0x8CAC
 READ_FRAMEBUFFER, DEPTH_BUFFER_BIT, NEAREST = 0x8CA8, 0x100, 0x2600
+# Depth clamp, and the two clip distances that then take the place of the near and far planes.
+OWN_CLIPPING = 0x864F, 0x3000, 0x3001
 
 _FUNCTION = getattr(ctypes, "WINFUNCTYPE") if sys.platform == "win32" else ctypes.CFUNCTYPE  # noqa: B009
 
@@ -31,6 +33,9 @@ class Native:
         self.is_enabled = function("IsEnabled", c_uint, returns=ctypes.c_ubyte)
         self.flush = function("Flush")
         self.depth_func = function("DepthFunc", c_uint)
+        self.depth_range = function("DepthRange", c_double, c_double)
+        self.get_doubles = function("GetDoublev", c_uint, c_void_p)
+        self.clip_control = function("ClipControl", c_uint, c_uint)
         self.sampler_parameter = function("SamplerParameteri", c_uint, c_uint, c_int)
         self.texture_parameter = function("TexParameteri", c_uint, c_uint, c_int)
         self.texture_image = function("TexImage2D", *[c_int] * 8, c_void_p)
@@ -40,6 +45,11 @@ class Native:
         self.clear_unsigned = function("ClearBufferuiv", c_uint, c_int, c_void_p)
         self.bind_framebuffer = function("BindFramebuffer", c_uint, c_uint)
         self.blit = function("BlitFramebuffer", *[c_int] * 10)
+
+    def pair(self, name: int) -> tuple[float, float]:
+        values = (c_double * 4)()
+        self.get_doubles(name, values)
+        return values[0], values[1]
 
     def integer(self, name: int) -> int:
         values = (c_int * 4)()

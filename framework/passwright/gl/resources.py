@@ -8,6 +8,7 @@ import moderngl
 from ..scene.geometry import Geometry
 from .caches import IdentityCache
 from .context import Context
+from .depth import FETCH
 from .pool import Pool
 from .programs import Programs
 from .screen import Screen
@@ -22,6 +23,7 @@ class Resources:
 
     def __init__(self, context: Context) -> None:
         self.context = context
+        self.fetches_depth = context.software and FETCH in context.gl.extensions
         self.pool = Pool(context)
         self.programs = Programs(context)
         self.screen = Screen(context, self.pool, self.programs)

@@ -56,6 +56,8 @@ class Screen:
         program.full_screen.render(moderngl.TRIANGLES, 3)
 
     def dispatch(self, program: Program, groups: Sequence[int]) -> None:
+        """Stores wait for nothing, and nothing for them, so both sides need a barrier."""
+        self._context.gl.memory_barrier()
         program.linked.run(*groups)
         self._context.gl.memory_barrier()
 

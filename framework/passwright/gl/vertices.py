@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from ..scene.geometry import Geometry
 from .programs import Program
 
+PIECE = 2**13  # triangles
+
 _FORMATS = {
     "pw_position": "3f",
     "pw_normal": "3f",
@@ -19,6 +21,8 @@ _FORMATS = {
     "pw_emission_uv": "2f",
     "pw_slot": "i",
     "pw_face": "i",
+    "pw_face_normal": "3f",
+    "pw_face_reach": "3f",
 }
 
 
@@ -30,7 +34,7 @@ def attributes(program: Program) -> tuple[str, ...]:
 class Vertices:
     """Geometries end to end. Each attribute is uploaded when a program first reads it.
 
-    A triangle's number and its face normal reach fragments from its last vertex. For programs that read them, the
+    A triangle's number, normal and size reach fragments from its last vertex. For programs that read them, the
     *faceted* layout gives every triangle a last vertex of its own, which takes half the vertices of sharing none.
     (`gl_PrimitiveID` makes softpipe draw nothing, and derivatives are not exact.)
     """
@@ -38,7 +42,6 @@ class Vertices:
     def __init__(self, gl: Any, geometries: Sequence[Geometry]) -> None:
         self._gl = gl
         self._geometries = [weakref.ref(geometry) for geometry in geometries]
-        self._has_normals = geometries[0].normals is not None
         self._buffers: dict[tuple[str, bool], moderngl.Buffer] = {}
         self._arrays: weakref.WeakKeyDictionary[Program, moderngl.VertexArray] = weakref.WeakKeyDictionary()
         #: Where each geometry's indices start, and the last one's end.
@@ -50,7 +53,7 @@ class Vertices:
     def array(self, program: Program) -> moderngl.VertexArray:
         if program not in self._arrays:
             names = attributes(program)
-            faceted = "pw_face" in names or ("pw_normal" in names and not self._has_normals)
+            faceted = any(name.startswith("pw_face") for name in names)
             content = [(self._buffer(name, faceted), _FORMATS[name], name) for name in names]
             self._arrays[program] = self._gl.vertex_array(program.linked, content, self._buffer("indices", faceted))
         return self._arrays[program]
@@ -84,8 +87,9 @@ def _attribute(geometry: Geometry, slot: int, name: str, faceted: bool) -> NDArr
         return np.full(count + faces * faceted, slot, np.int32)
     if name == "pw_face":
         return np.arange(-count, faces, dtype=np.int32)
-    if name == "pw_normal" and geometry.normals is None:
-        return np.concatenate([np.zeros((count, 3), np.float32), _face_normals(geometry)])
+    if name.startswith("pw_face"):
+        of_faces = _face_normals(geometry) if name == "pw_face_normal" else geometry.triangle_reach()
+        return np.concatenate([np.zeros((count, 3), np.float32), of_faces])
     values = {
         "pw_position": geometry.local,
         "pw_normal": geometry.normals,
@@ -99,7 +103,12 @@ def _attribute(geometry: Geometry, slot: int, name: str, faceted: bool) -> NDArr
 
 
 def _face_normals(geometry: Geometry) -> NDArray[np.float32]:
-    a, b, c = (geometry.local.take(corner, axis=0).astype(np.float64) for corner in geometry.triangles.T)
-    normals = np.cross(b - a, c - a)
-    lengths = np.sqrt(np.einsum("ij,ij->i", normals, normals))[:, None]
-    return np.asarray(normals / np.where(lengths > 0, lengths, 1), np.float32)
+    """In float64, since the cross product of a thin triangle cancels; and in pieces that stay in the cache."""
+    axes, normals = geometry.local.T.astype(np.float64, order="C"), np.empty(geometry.triangles.shape, np.float32)
+    for start in range(0, len(normals), PIECE):
+        a, b, c = (axes.take(corner, axis=1) for corner in geometry.triangles[start : start + PIECE].T)
+        (ux, uy, uz), (vx, vy, vz) = b - a, c - a
+        piece = np.array([uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx])
+        lengths = np.sqrt(np.einsum("in,in->n", piece, piece))
+        normals[start : start + PIECE] = (piece / np.where(lengths > 0, lengths, 1)).T
+    return normals

@@ -14,6 +14,8 @@ from ..scene.geometry import DISTANT
 from ..scene.scene import Meshes, Names, Scene
 from ..technique.image import ImagePass
 from ..types import Floats, Vec3
+from .focus import find_focus
+from .rebasing import Origins, Rebasing
 
 ORIGIN = (0.0, 0.0, 0.0)
 
@@ -23,22 +25,26 @@ class World:
 
     def __init__(self, pipeline: Pipeline, meshes: Meshes, drawn: Names) -> None:
         self.pipeline, self.meshes, self.drawn = pipeline, meshes, drawn
+        self._rebasing = Rebasing(meshes)
         drawing = [each for each in pipeline.passes if not isinstance(each, ImagePass)]
         moved = [each.translated(np.zeros(3)) for each in drawing]
         # A move is possible if every pass can follow it, and of use if any has to.
         self._movable = None not in moved and any(new is not old for new, old in zip(moved, drawing, strict=True))
 
-    def origin(self, scene: Scene, aspect: float, time: float) -> Vec3:
-        """The point to move to the origin. It stays the same while the camera moves a little."""
-        if not self._movable:
-            return ORIGIN
-        boxes = self.meshes.corners.reshape(-1, 8, 3)
-        centre, size = _centre_and_size(boxes)
-        origin = centre if np.abs(centre).max() > DISTANT * size else np.zeros(3)
+    def origins(self, scene: Scene, view: View, time: float) -> tuple[Vec3, Origins]:
+        """The point to move to the origin, and those of wide meshes. They stay while the camera moves a little."""
+        if not self._movable and not self._rebasing.may_help(view):
+            return ORIGIN, ()
         target = scene.camera.at(time).target
         if target is None:
             target = ORIGIN if scene.camera.eye is not None else tuple(scene.meshes.framing(self.drawn).centre)
-        focus, height = _focus(scene.view(aspect, time, self.drawn), np.array(target), boxes)
+        focus = find_focus(view, np.array(target), self.meshes)
+        return self._origin(*focus) if self._movable else ORIGIN, self._rebasing.origins(focus)
+
+    def _origin(self, focus: Floats, height: float) -> Vec3:
+        boxes = self.meshes.corners.reshape(-1, 8, 3)
+        centre, size = _centre_and_size(boxes)
+        origin = centre if np.abs(centre).max() > DISTANT * size else np.zeros(3)
         if 0 < DISTANT * height < np.abs(focus - origin).max():
             # The nearest point of a grid, and then the middle of the meshes that lie round it.
             spacing = 2.0 ** math.floor(math.log2(DISTANT * height * 0.75))
@@ -66,26 +72,3 @@ def _centre_and_size(boxes: Floats) -> tuple[Floats, float]:
     points = np.ascontiguousarray(boxes.reshape(-1, 3).T)
     low, high = points.min(axis=1), points.max(axis=1)
     return (low + high) / 2, float((high - low).max())
-
-
-def _focus(view: View, target: Floats, boxes: Floats) -> tuple[Floats, float]:
-    """Where the camera looks, and the height of its view there.
-
-    That is its target, unless the target only gives a direction and the meshes in view are elsewhere along it.
-    """
-    axes, shift = view.view[:3, :3], view.view[:3, 3]
-    # Not a matrix product, which wakes BLAS's threads to spin beside the rasterizer's.
-    x, y, z = np.einsum("ij,ncj->icn", axes, boxes) + shift[:, None, None]
-    depths, scale = -z, view.projection.diagonal()
-    w = depths if view.perspective else 1.0
-    outside = [x * scale[0] > w, x * scale[0] < -w, y * scale[1] > w, y * scale[1] < -w, depths <= 0]
-    seen = depths[:, ~np.all(outside, axis=1).any(axis=0)]
-    depth = aimed = -float(axes[2] @ target + shift[2])
-    if seen.size:
-        first, last = seen.min(axis=0), seen.max(axis=0)
-        if view.perspective:  # the nearest mesh is seen in the most detail; one beside the eye counts by its length
-            depth = min(aimed, float(np.maximum(last, last - first).min()))
-        else:
-            within = np.clip(aimed, first, last)
-            depth = float(within[np.abs(within - aimed).argmin()])
-    return target + (aimed - depth) * axes[2], 2 * (depth if view.perspective else 1) / float(scale[1])

@@ -12,7 +12,8 @@ from ..scene.camera import View
 from ..scene.picture import as_picture
 from ..scene.scene import Names, Scene
 from ..types import Floats, Size, Vec3
-from .centring import World
+from .centring import ORIGIN, World
+from .rebasing import Origins, rebased
 from .selection import drawn_names
 from .steps import Plan
 from .wiring import START, make_plan
@@ -32,19 +33,18 @@ class Job:
     keep: frozenset[str]
     offset: Floats | None = None  # from the scene's world to the plan's
     drawn: Names = None  # the meshes to frame
-    _views: dict[Size, View] = field(default_factory=dict)
+    _views: dict[float, View] = field(default_factory=dict)  # of the scene's world, by aspect ratio
 
     def view(self, size: Size) -> View:
         """The camera for a draw of this size."""
-        if size not in self._views:
-            view = self.scene.view(size[0] / size[1], self.time, self.drawn)
-            self._views[size] = view if self.offset is None else view.translated(self.offset)
-        return self._views[size]
+        if (aspect := size[0] / size[1]) not in self._views:
+            self._views[aspect] = self.scene.view(aspect, self.time, self.drawn)
+        return self._views[aspect] if self.offset is None else self._views[aspect].translated(self.offset)
 
 
 class _Planned(NamedTuple):
     world: World
-    origin: Vec3
+    origins: tuple[Vec3, Origins]  # the world's, and those of wide meshes
     rest: object
     plan: Plan
     offset: Floats | None
@@ -85,9 +85,13 @@ class Planner:
         else:
             world = World(pipeline, meshes, drawn_names(pipeline.passes))
         width, height = pipeline.size or sizes.get(START) or pipeline.frame_size
-        origin = world.origin(scene, width / height, time)
-        if last is None or last.world is not world or (last.origin, last.rest) != (origin, (sizes, kept)):
-            pipeline, meshes, offset = world.about(origin)
-            plan = make_plan(pipeline, meshes, sizes, kept)
-            last = self._last = _Planned(world, origin, (sizes, kept), plan, offset)
-        return Job(last.plan, scene, float(time), images, kept, last.offset, world.drawn)
+        views: dict[float, View] = {}
+        origins: tuple[Vec3, Origins] = ORIGIN, ()
+        if meshes.with_triangles:
+            view = views[width / height] = scene.view(width / height, time, world.drawn)
+            origins = world.origins(scene, view, time)
+        if last is None or last.world is not world or (last.origins, last.rest) != (origins, (sizes, kept)):
+            pipeline, meshes, offset = world.about(origins[0])
+            plan = make_plan(pipeline, rebased(meshes, origins[1]), sizes, kept)
+            last = self._last = _Planned(world, origins, (sizes, kept), plan, offset)
+        return Job(last.plan, scene, float(time), images, kept, last.offset, world.drawn, views)

@@ -1,6 +1,7 @@
 """Where the scene is seen from."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -12,11 +13,18 @@ from .. import limits
 from ..errors import PasswrightError
 from ..track import Animated
 from ..types import Floats, Vec2, Vec3
+from .clearance import Sight
+from .mesh import Mesh
 from .transform import cross, rotation, unit
 
-# A fitted near plane, as a share of the far one: below NEAREST it is fitted mesh by mesh, and it stops at DEEPEST.
-NEAREST, DEEPEST = 1e-3, 1e-7
-INSIDE = 2e-4  # the same as a share of one mesh's depth, when the eye is inside that mesh's box
+# A fitted near plane, as a share of the far one: below NEAREST it is fitted to what is in view, down to DEEPEST.
+NEAREST, DEEPEST = 1e-3, 1e-12
+
+#: A triangle is a slab that reaches this far either side of its plane, as a share of its coordinates along its normal
+#: plus its distance from the eye. That is sixteen float32 roundings: of the vertices, and of a GPU's arithmetic.
+THICKNESS = 2.0**-20
+#: The most that the way through half a slab counts as, as a share of the same sum. Edge-on, it would be endless.
+WIDEST_MARGIN = 2.0**-8
 
 
 class Pose(NamedTuple):
@@ -52,6 +60,23 @@ class View:
         if self.perspective:
             return self.near * self.far / (self.far * (1 - depth) + self.near * depth)
         return self.near + depth * (self.far - self.near)
+
+    def window_depth(self, linear: Floats) -> Floats:
+        """From linear depth, which also runs from 0 at `near` to 1 at `far`."""
+        return linear / (linear + (1 - linear) * (self.near / self.far)) if self.perspective else linear
+
+    @cached_property
+    def linear_depth(self) -> Floats:
+        """The row of a matrix that takes the world to linear depth."""
+        return np.asarray((-self.view[2] - (0, 0, 0, self.near)) / (self.far - self.near))
+
+    @cached_property
+    def reach(self) -> tuple[float, float]:
+        """Nothing in view at a linear depth is farther from the eye than `reach[0] + reach[1] * depth`."""
+        corner, span = math.hypot(1 / self.projection[0, 0], 1 / self.projection[1, 1]), self.far - self.near
+        if self.perspective:
+            return self.near * math.hypot(1, corner), span * math.hypot(1, corner)
+        return abs(self.near) + corner, span
 
 
 class Camera(Animated):
@@ -98,13 +123,13 @@ class Camera(Animated):
         """The tangent of half the vertical field of view."""
         return math.tan(math.radians(self.fov or 50) / 2)
 
-    def view(self, aspect: float, corners: Floats, pose: Pose | None = None) -> View:
-        """Fit `near` and `far` to the (n, 3) `corners` of the scene's meshes. A camera with no eye needs a `pose`."""
+    def view(self, aspect: float, corners: Floats, pose: Pose | None = None, meshes: Sequence[Mesh] = ()) -> View:
+        """Fit `near` and `far` to the (n, 3) `corners` of the boxes of `meshes`. With no eye, give a `pose`."""
         half = self.slope
         eye, axes = pose or self._pose()
         view = np.eye(4)
         view[:3, :3], view[:3, 3] = axes, -axes @ eye
-        near, far = self._depth_range(corners, eye, axes[2], half * math.hypot(aspect, 1))
+        near, far = self._depth_range(corners, meshes, Pose(eye, axes), aspect)
         projection = np.zeros((4, 4))
         if self.height is None:
             projection[0, 0], projection[1, 1], projection[3, 2] = 1 / (half * aspect), 1 / half, -1
@@ -134,11 +159,11 @@ class Camera(Animated):
         axes = self.axes(self.eye - target)
         return Pose(target + axes[2] * math.dist(self.eye, target) if any(self.orbit) else np.array(self.eye), axes)
 
-    def _depth_range(self, corners: Floats, eye: Floats, back: Floats, spread: float) -> tuple[float, float]:
-        """`spread` is the tangent of the angle to a corner of the view."""
+    def _depth_range(self, corners: Floats, meshes: Sequence[Mesh], pose: Pose, aspect: float) -> tuple[float, float]:
         if self.near is not None and self.far is not None:
             return self.near, self.far
-        distances = eye @ back - _along(back[None], corners)[0]
+        # Not a matrix product, which wakes BLAS's threads to spin beside the rasterizer's.
+        distances = pose.eye @ pose.axes[2] - np.einsum("j,nj->n", pose.axes[2], corners)
         nearest, farthest = float(distances.min()), float(distances.max())
         slack = 0.02 * max(farthest - nearest, float(np.abs(corners[-1] - corners[0]).max())) or 1.0
         slack = max(slack, 1e-3 * abs(farthest))
@@ -146,21 +171,8 @@ class Camera(Animated):
         near = min(nearest, far) - slack
         if self.height is not None:
             near = max(near, min(0, far - slack))
-        elif near < NEAREST * far:
-            clearance = _clearance((corners - eye).reshape(-1, 8, 3), distances.reshape(-1, 8), spread)
+        elif near < NEAREST * far and self.near is None:
+            sight = Sight(pose.eye, pose.axes, (self.slope * aspect, self.slope))
+            clearance = sight.clearance(meshes, corners, NEAREST * far) if meshes else 0.0
             near = min(max(0.9 * clearance, DEEPEST * far), far / 2)
         return near if self.near is None else self.near, far
-
-
-def _along(axes: Floats, points: Floats) -> Floats:
-    """(axes, points). Not a matrix product, which wakes BLAS's threads to spin beside the rasterizer's."""
-    return np.asarray(np.einsum("ij,nj->in", axes, points))
-
-
-def _clearance(boxes: Floats, distances: Floats, spread: float) -> float:
-    """How far along the view nothing can be seen, from each mesh's eight corners as seen from the eye."""
-    ahead = distances.max(axis=1) > 0
-    boxes, distances = boxes[ahead], distances[ahead]
-    gaps = np.maximum(np.maximum(boxes.min(axis=1), -boxes.max(axis=1)), 0)
-    known = np.maximum(distances.min(axis=1), np.sqrt((gaps * gaps).sum(axis=1) / (1 + spread * spread)))
-    return float(np.where(known > 0, known, INSIDE * distances.max(axis=1)).min(initial=np.inf))

@@ -1,5 +1,6 @@
 """Triangles and their vertex attributes."""
 
+import copy
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from .arrays import ArrayValue, finite_copy, numbers, sealed
 from .extremes import extreme_points
 
 DISTANT = 16  # times its own size from the origin, at which a thing has lost four of float32's 24 bits
+RUN = 256  # triangles that share a box in `run_bounds`
 
 
 class Geometry(ArrayValue):
@@ -73,6 +75,20 @@ class Geometry(ArrayValue):
         """Enough of the vertices that triangles use to give the outline from any side."""
         return sealed(extreme_points(self._in_use()))
 
+    @cached_property
+    def run_bounds(self) -> Floats:
+        """`bounds` for each RUN of triangles, as (2, runs, 3)."""
+        starts = np.arange(0, self.triangles.size, 3 * RUN)
+        corners = (axis.take(self.triangles.ravel()) for axis in self.positions.T)
+        ends = [(np.minimum.reduceat(axis, starts), np.maximum.reduceat(axis, starts)) for axis in corners]
+        return sealed(np.ascontiguousarray(np.moveaxis(np.array(ends), 0, 2)))
+
+    def triangle_reach(self) -> NDArray[np.float32]:
+        """The largest size of each of the `local` coordinates of each triangle, as (m, 3)."""
+        sizes = np.abs(self.local)
+        a, b, c = (sizes.take(corner, axis=0) for corner in self.triangles.T)
+        return np.asarray(np.maximum(np.maximum(a, b, out=a), c, out=a))
+
     def _in_use(self) -> Floats:
         used = np.zeros(len(self.positions), bool)
         used[self.triangles] = True
@@ -83,6 +99,13 @@ class Geometry(ArrayValue):
         """What `local` is measured from: zero, unless float32 would spend its digits on the way there."""
         centre, extent = self.bounds.mean(axis=0), np.ptp(self.bounds, axis=0).max()
         return sealed(np.array(centre if np.abs(centre).max() > DISTANT * extent else np.zeros(3)))
+
+    def measured_from(self, origin: ArrayLike) -> "Geometry":
+        """The same arrays with another `origin`, round which `local` has its digits."""
+        other = copy.copy(self)
+        vars(other).pop("local", None)
+        vars(other)["origin"] = sealed(np.array(origin, np.float64))
+        return other
 
     @cached_property
     def local(self) -> NDArray[np.float32]:

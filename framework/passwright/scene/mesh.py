@@ -175,11 +175,19 @@ class Mesh(Animated):
         return sealed(middle)
 
     @cached_property
+    def placement_error(self) -> Floats:
+        """The part of `error_within` that all the mesh's points share."""
+        return sealed(WORLD_ERROR * np.abs(self.model[:3, 3]))
+
+    def error_within(self, reach: Floats) -> Floats:
+        """How far float32 may move a point along each world axis, if its local coordinates are within ±`reach`."""
+        turned: Floats = np.einsum("ij,...j->...i", WORLD_ERROR * np.abs(self.model[:3, :3]), reach)
+        return turned + self.placement_error
+
+    @cached_property
     def world_error(self) -> Floats:
-        """How far float32 may put a point of this mesh from where it belongs, along each world axis."""
-        reach = np.abs(self.geometry.bounds - self.geometry.origin).max(axis=0)
-        largest: Floats = np.abs(self.model[:3, :3]) @ reach + np.abs(self.model[:3, 3])
-        return sealed(WORLD_ERROR * largest)
+        """The same for any point of this mesh."""
+        return sealed(self.error_within(np.abs(self.geometry.bounds - self.geometry.origin).max(axis=0)))
 
     def sampler(self, cutoff: float | None) -> Sampler | None:
         """The colour texture, given the alpha cutoff that surface passes declare for this mesh."""

@@ -21,10 +21,13 @@ class Meshes(tuple[Mesh, ...]):
     """A scene's meshes. Scenes that differ only in their camera share one, with all that is cached on it."""
 
     @cached_property
+    def with_triangles(self) -> list[Mesh]:
+        return [mesh for mesh in self if len(mesh.geometry.triangles)]
+
+    @cached_property
     def corners(self) -> Floats:
         """The corners, (n, 3), of the box round each mesh that has triangles."""
-        boxes = [mesh.corners for mesh in self if len(mesh.geometry.triangles)]
-        return np.concatenate(boxes or [UNIT_BOX])
+        return np.concatenate([mesh.corners for mesh in self.with_triangles] or [UNIT_BOX])
 
     @cached_property
     def duration(self) -> float:
@@ -41,8 +44,8 @@ class Meshes(tuple[Mesh, ...]):
     def framing(self, names: Names = None) -> Framing:
         """Of the meshes with these names, over the whole animation."""
         if names not in self._framings:
-            named = (mesh for mesh in self if names is None or any(map(mesh.is_named, names)))
-            self._framings[names] = Framing([mesh for mesh in named if len(mesh.geometry.triangles)])
+            named = [mesh for mesh in self.with_triangles if names is None or any(map(mesh.is_named, names))]
+            self._framings[names] = Framing(named)
         return self._framings[names]
 
     def at(self, time: float) -> "Meshes":
@@ -62,7 +65,7 @@ def _meshes(given: Any) -> Meshes:
 
 
 class Scene(Value):
-    """What the draw passes draw. Of fragments at equal depth, the later mesh lies on top."""
+    """What the draw passes draw. Of surfaces in one plane, the later mesh lies on top."""
 
     meshes: Annotated[Meshes, PlainValidator(_meshes)] = Meshes()
     camera: Camera = Field(default_factory=Camera)
@@ -79,4 +82,5 @@ class Scene(Value):
         """A camera with no eye frames the meshes that are `drawn`."""
         camera = self.camera.at(time)
         pose = self.meshes.framing(drawn).pose(self.camera, aspect, time) if camera.eye is None else None
-        return camera.view(aspect, self.meshes.at(time).corners, pose)
+        meshes = self.meshes.at(time)
+        return camera.view(aspect, meshes.corners, pose, meshes.with_triangles)

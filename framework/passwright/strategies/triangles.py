@@ -84,7 +84,9 @@ def pixel_centres(rng: Generator, stage: Stage) -> Floats:
 
 
 def duplicates(rng: Generator, stage: Stage) -> Floats:
-    return np.repeat(single(rng, stage), rng.integers(2, 4), axis=0)
+    """One triangle several times, often with its corners in another order."""
+    copies = np.repeat(single(rng, stage), rng.integers(2, 4), axis=0)
+    return np.array([rng.permutation(corners) for corners in copies]) if rng.random() < 0.5 else copies
 
 
 def coplanar(rng: Generator, stage: Stage) -> Floats:
@@ -165,7 +167,7 @@ WEIGHTS: dict[Arrangement, int] = {
     quad: 3,
     pixel_centres: 2,
     duplicates: 2,
-    coplanar: 1,
+    coplanar: 3,
     stack: 3,
     curtains: 2,
     slivers: 1,

@@ -49,7 +49,7 @@ class Stack:
     """
 
     color: Floats  # (n, k, 4), straight alpha
-    depth: Floats  # (n, k), 0 at the near plane and 1 at the far one
+    depth: Floats  # (n, k), float64: 0 at the near plane and 1 at the far one, and equal for surfaces in one plane
     mesh: Ints  # (n, k), into `meshes`
     behind: Floats  # (n, 4), the frame so far, premultiplied
     meshes: Sequence[Mesh]

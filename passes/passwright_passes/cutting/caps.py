@@ -27,9 +27,9 @@ class Cap(pw.Mesh):
     overhang: float = 0.0
 
     @cached_property
-    def world_error(self) -> pw.Floats:
+    def placement_error(self) -> pw.Floats:
         """Other planes let the cap overhang them too, which seals the crease where two caps meet."""
-        return super().world_error + self.overhang
+        return super().placement_error + self.overhang
 
 
 class Section(NamedTuple):

@@ -29,9 +29,9 @@ class DepthPeel(pw.DrawPass):
     )
 
     def render_gl(self, gpu: "pw.GpuDrawing") -> None:
-        one_layer = gpu.solid and self.layers is None and not gpu.wants_layers and gpu.depth_buffer is None
-        if self.method == "auto" and one_layer:  # then a depth buffer of its own sorts them, several times as fast
-            return gpu.draw(NEAREST, blend="replace", depth=gpu.target(dtype="depth", clear=1))
+        one_layer = gpu.solid and self.layers is None and not gpu.wants_layers
+        if self.method == "auto" and one_layer:  # then a depth buffer sorts them, several times as fast
+            return gpu.draw(NEAREST, blend="replace", depth="nearest")
         if self.method == "lists" and gpu.version < 430:
             gpu.note("depth_peel: method 'lists' needs OpenGL 4.3, so 'peel' was used")
         elif self.method != "peel" and gpu.version >= 430:
@@ -53,7 +53,7 @@ class DepthPeel(pw.DrawPass):
         layers = trial.draw(self.replace(layers=None), keep=("layers",)).layers
         apart = np.ones(trial.picture.shape[:2], bool)
         for nearer, farther in itertools.pairwise(layers):
-            # Closer than a few steps of a 24-bit depth buffer, two fragments may tie, and then order decides.
+            # Fragments that tie have one depth, and then order decides.
             apart &= (farther.pixels[..., 3] == 0) | (farther.depth - nearer.depth > 2.0**-21)
         backwards = trial.scene.replace(meshes=trial.scene.meshes[::-1])
         trial.same(trial.draw(self, scene=backwards).pixels, trial.draw(self).pixels, where=apart)

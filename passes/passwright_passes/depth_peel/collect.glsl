@@ -1,9 +1,5 @@
 #include "nodes.glsl"
 
-// Otherwise a fragment behind the depth buffer would be stored before it is tested.
-layout(early_fragment_tests) in;
-
-uniform uint capacity;
 uniform uint stripe_bits;
 
 const uint SPACING = 32u, RUN_BITS = 8u;  // as in lists.py
@@ -26,8 +22,10 @@ void apply(Fragment f) {
         overflowed = 1u;
         return;
     }
-    uint next = imageAtomicExchange(heads, f.cell, node);
+    uint next = node_in(imageAtomicExchange(heads, f.cell, node));
+    uint front = floatBitsToUint(abs(max(pw_linear_depth - pw_depth_margin, 0.0)));
+    uint width = uint(findMSB(floatBitsToUint(pw_linear_depth + pw_depth_margin) - front) + 1);
     colors[node] = vec4(f.color.rgb * f.color.a, f.color.a);
-    links[node] = uvec2(clamp(f.depth, 0.0, 1.0) * DEPTH_STEPS, next);
-    triangles[node] = pw_triangle;
+    links[node] = uvec2(front, width << NODE_BITS | next);
+    details[node] = ivec2(pw_triangle, floatBitsToInt(pw_linear_depth));
 }

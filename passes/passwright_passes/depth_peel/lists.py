@@ -1,7 +1,5 @@
 """Per-pixel linked lists: one draw for all layers, on OpenGL 4.3."""
 
-import itertools
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,13 +10,13 @@ if TYPE_CHECKING:
 
 COLLECT, RESOLVE, REPAIR, TAKE = (Path(f"{name}.glsl") for name in ("collect", "resolve", "repair", "take"))
 
-NODE_BYTES = {"Colors": 16, "Links": 8, "Triangles": 4, "Cells": 4}
+NODE_BYTES = {"Colors": 16, "Links": 8, "Details": 8, "Cells": 4}
 SPACING, RUN, MOST_STRIPES = 32, 256, 16  # as in collect.glsl
 STATUS_BYTES = 4 * SPACING * MOST_STRIPES
 PIXELS_PER_STRIPE = 2**16  # with fewer, one stripe could get most of the fragments
 WINDOW = 32  # as in window.glsl
 FRAGMENTS_PER_CALL = 4096  # that cost about as much as a draw call
-FEWEST_NODES, MOST_NODES = 2**16, 2**25  # at most 1 GiB; past that the frame is drawn in tiles
+FEWEST_NODES, MOST_NODES = 2**16, 2**25  # at most 1.2 GB; past that the frame is drawn in tiles
 HEADROOM = 1.25  # so that a moving scene seldom has to be drawn twice
 
 Tile = tuple[int, int, int, int]
@@ -28,6 +26,7 @@ class Status(NamedTuple):
     used: int  # the size of buffer that the draw needed
     overflowed: bool
     unsorted: int
+    deepest: int
 
 
 class TooDeepError(Exception):
@@ -48,7 +47,6 @@ class Lists:
         self.result = gpu.target()
         self.counts = gpu.target(components=1) if limit else None
         self.layers: list[tuple[moderngl.Texture, moderngl.Texture]] = []
-        self.depth = 0  # how many of the layers hold anything
         self.buffers: dict[str, moderngl.Buffer] = {}
 
     def render(self) -> None:
@@ -69,13 +67,8 @@ class Lists:
             fragments += status.used
             if status.unsorted:
                 self._repair(status.unsorted)
-            if gpu.wants_layers:
-                self._take_layers(tile)
-            if tiles:
-                # A GPU also shades the pixels just outside the next tile, and stale heads could lead them in circles.
-                gpu.clear(self.heads)
         memory.update(size=gpu.size, fragments=fragments)
-        for color, depth in self.layers[: self.depth]:
+        for color, depth in self.layers:
             gpu.add_layer(color, depth)
         if self.limit and self.counts:
             gpu.report_cut_short(self.counts, self.limit)
@@ -97,11 +90,9 @@ class Lists:
         self.buffers["Status"].write(bytes(STATUS_BYTES))
         # Long lists resolve fastest when they are nearly sorted. The picture is the same in any order.
         order = gpu.far_to_near() if self._worth_sorting() else None
-        uniforms = {"capacity": self.capacity, "stripe_bits": self.stripe_bits, **self._nodes()}
-        gpu.draw(
-            COLLECT, into=(), blend="replace", order=order, scissor=tile, defines={"STRIPED": gpu.software}, **uniforms
-        )
-        gpu.map(RESOLVE, self.result, scissor=tile, first_nodes=self.heads, **self._blending())
+        nodes = self._nodes("writeonly", STRIPED=gpu.software)
+        gpu.draw(COLLECT, into=(), blend="replace", order=order, scissor=tile, stripe_bits=self.stripe_bits, **nodes)
+        gpu.map(RESOLVE, self.result, scissor=tile, first_nodes=self.heads, **self._blending("readonly"))
         return self._status()
 
     def _worth_sorting(self) -> bool:
@@ -109,34 +100,31 @@ class Lists:
         return WINDOW < len(self.gpu.meshes) < self.capacity // FRAGMENTS_PER_CALL
 
     def _repair(self, pixels: int) -> None:
-        groups = -(-pixels // 64)
-        self.gpu.compute(REPAIR, (min(groups, 1024), -(-groups // 1024)), result=self.result, **self._blending())
-        self._status()
-
-    def _take_layers(self, tile: Tile) -> None:
-        gpu = self.gpu
-        for index in itertools.islice(itertools.count(), self.limit):
+        """Sort and blend the lists that the window couldn't, and hand out their layers."""
+        gpu, count = self.gpu, -(-min(pixels, self.capacity) // 64)
+        groups = min(count, 1024), -(-count // 1024)
+        gpu.compute(REPAIR, groups, result=self.result, **self._blending("coherent"))
+        deepest = self._status().deepest
+        for index in range(min(deepest, self.limit or deepest) if gpu.wants_layers else 0):
             if index == len(self.layers):
                 self.layers.append((gpu.target(clear=0), gpu.target(components=1, clear=1)))
-            take = partial(gpu.run, TAKE, self.layers[index], scissor=tile, first=index == 0, **self._nodes())
-            if gpu.count([take]) == [0]:
-                break
-            self.depth = max(self.depth, index + 1)
-        self._status()
+            color, depth = self.layers[index]
+            gpu.compute(TAKE, groups, color=color, depth=depth, **self._nodes("readonly"))
 
-    def _nodes(self) -> dict[str, Any]:
-        return {"heads": self.heads, **self.buffers}
+    def _nodes(self, access: str, **defines: object) -> dict[str, Any]:
+        """The arguments for nodes.glsl. `access` says how the shader uses the links."""
+        return {"heads": self.heads, "capacity": self.capacity, "defines": {"LINKS": access, **defines}, **self.buffers}
 
-    def _blending(self) -> dict[str, Any]:
-        limit, defines = self.limit or MOST_NODES, {"LIMITED": self.limit is not None}
+    def _blending(self, access: str) -> dict[str, Any]:
+        nodes = self._nodes(access, LIMITED=self.limit is not None, LAYERS=self.gpu.wants_layers)
         counts = {"counts": self.counts} if self.counts else {}
-        return {"behind": self.gpu.frame, "limit": limit, "defines": defines, **counts, **self._nodes()}
+        return {"behind": self.gpu.frame, "limit": self.limit or MOST_NODES, **counts, **nodes}
 
     def _status(self) -> Status:
-        overflowed, unfinished, unsorted, *counts = memoryview(self.buffers["Status"].read()).cast("I")
+        overflowed, unfinished, unsorted, deepest, *counts = memoryview(self.buffers["Status"].read()).cast("I")
         if unfinished:
             raise TooDeepError
-        return Status((max(counts[::SPACING]) + RUN) << self.stripe_bits, overflowed > 0, unsorted)
+        return Status((max(counts[::SPACING]) + RUN) << self.stripe_bits, overflowed > 0, unsorted, deepest)
 
 
 def _split(tile: Tile, pieces: int) -> list[Tile]:

@@ -1,6 +1,7 @@
 """Front-to-back depth peeling: one draw for each layer, on OpenGL 3.3."""
 
 import itertools
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,11 @@ from numpy.typing import NDArray
 
 import passwright as pw
 
-PEEL, PROGRESS = Path("peel.glsl"), Path("progress.glsl")
+PEEL, ADVANCE, PROGRESS = Path("peel.glsl"), Path("advance.glsl"), Path("progress.glsl")
 COPY = "uniform sampler2D image; out vec4 color; void main() { color = texelFetch(image, ivec2(gl_FragCoord.xy), 0); }"
-ALPHA = "uniform sampler2D image; vec4 pixel(ivec2 cell) { return texelFetch(image, cell, 0).aaaa; }"
+HOLDING = '#include "cursor.glsl"\nvec4 pixel(ivec2 cell) { return vec4(cursor_at(cell).held != NONE); }'
 
-BEFORE_ALL, AFTER_ALL = (0, 2**32 - 1, 0, 0), 2**32 - 1  # keys
+NONE = -1  # as in cursor.glsl; in every field, it also makes the cursor that comes before all fragments
 OPAQUE = 1 - 2.0**-23
 TILES = 80  # along the longer side, at most
 MOST_CULLED = 1024  # with more meshes, the draw calls that culling splits cost more than it saves
@@ -24,39 +25,38 @@ Box = tuple[int, int, int, int]
 def render(gpu: "pw.GpuDrawing", limit: int | None) -> None:
     """Each layer draws only the meshes, and the part of the frame, that can still give a fragment."""
     front, color, depth = gpu.target(clear=0), gpu.target(), gpu.target(dtype="depth32")
-    previous, keys = gpu.target(components=2, dtype="u4", clear=BEFORE_ALL), gpu.target(components=2, dtype="u4")
-    defines = {"HAS_SOLID": gpu.depth_buffer is not None, "SOFTWARE": gpu.software}
+    keys = gpu.target(dtype="i4")
+    now, spare = ([gpu.target(dtype="i4", clear=NONE), gpu.target(dtype="i4")] for _ in range(2))
+    if gpu.wants_layers:
+        layer = gpu.target()
+        now, spare = ([*state, gpu.target(components=1, clear=1)] for state in (now, spare))
     counting = gpu.wants_layers or limit is not None  # then fragments behind opaque ones matter too
     tiles = Tiles(gpu)
     box: Box | None = None
     order = None
-    for layer in itertools.count():
-        gpu.clear(color, 0, scissor=None if counting else box)
-        gpu.clear(keys, AFTER_ALL)
+    for given in itertools.count():  # layers, once this turn is over: the first turn only holds a fragment back
+        gpu.clear(keys, NONE, scissor=box)
         gpu.clear(depth, 1)
-        gpu.draw(
-            PEEL,
-            into=(color, keys),
-            blend="replace",
-            depth=depth,
-            order=order,
-            scissor=box,
-            defines=defines,
-            previous=previous,
-            solid=gpu.depth_buffer,
-        )
-        if layer == limit:
-            gpu.report_cut_short(gpu.map(ALPHA, gpu.target(components=1), image=color))
+        gpu.draw(PEEL, into=(color, keys), blend="replace", depth=depth, order=order, scissor=box, cursors=now[0])
+        advance = partial(gpu.run, ADVANCE, scissor=box, cursors=now[0], held_colors=now[1], keys=keys, colors=color)
+        if gpu.wants_layers:
+            gpu.clear(layer, 0)
+            gpu.clear(spare[2], 1)
+            advance((layer, *spare), defines={"LAYERS": True}, depths=now[2])
+            if given:
+                gpu.run(COPY, front, blend="under", scissor=box, image=layer)
+                gpu.add_layer(layer, now[2])
+        else:
+            advance((front, *spare), blend="under", defines={"LAYERS": False})
+        now, spare = spare, now
+        if given == limit:
+            gpu.report_cut_short(gpu.map(HOLDING, gpu.target(components=1, clear=0), scissor=box, cursors=now[0]))
             break
-        gpu.run(COPY, front, blend="under", scissor=box, image=color)
-        if counting or layer % 2:  # each look at the tiles waits for the GPU
-            box = tiles.unfinished(keys=keys, front=front, opaque=np.inf if counting else OPAQUE)
+        if counting or given % 2:  # each look at the tiles waits for the GPU
+            box = tiles.unfinished(cursors=now[0], front=front, opaque=np.inf if counting else OPAQUE)
             if box is None:
                 break
             order = tiles.meshes_left()
-        if gpu.wants_layers:
-            gpu.add_layer(color, depth)
-        previous, keys = keys, previous
     gpu.run(COPY, gpu.frame, blend="over", image=front)
 
 
@@ -95,10 +95,11 @@ class Tiles:
         return np.flatnonzero(reached <= self._farthest).tolist()
 
     def _extents(self, width: int, height: int) -> tuple[pw.Floats, list[NDArray[np.intp]]]:
-        """Each mesh's greatest depth and its tiles, with room for what float32 may do to them."""
+        """Each mesh's greatest linear depth and its tiles, with room for what float32 may do to them."""
         matrix, meshes = self._gpu.view.matrix, self._gpu.meshes
+        matrix = np.array([*matrix[:2], self._gpu.view.linear_depth, matrix[3]])
         clip = np.array([mesh.corners for mesh in meshes]) @ matrix[:, :3].T + matrix[:, 3]
-        window = clip[..., :3] / clip[..., 3:] / 2 + 0.5
+        window = np.dstack([clip[..., :2] / clip[..., 3:] / 2 + 0.5, clip[..., 2]])
         # A box that reaches past the near plane has no bounds on the screen, and clipping costs it precision.
         wild = ((clip[..., 3] <= 0) | ~(window[..., 2] >= 0)).any(axis=1, keepdims=True)
         low, high = np.where(wild, 0, window.min(axis=1)), np.where(wild, 1, window.max(axis=1))

@@ -7,10 +7,11 @@
 uniform usampler2D first_nodes;  // `heads`, which is faster to read as a texture
 
 vec4 pixel(ivec2 cell) {
-    Front front;
-    if (!blend_through_window(texelFetch(first_nodes, cell, 0).r, false, front)) {
+    Front front = Front(vec4(0.0), 0);
+    uint node = node_in(texelFetch(first_nodes, cell, 0).r);
+    if (LAYERS == 1 ? node != 0u : !blend_through_window(node, 0u, front)) {
         uint index = atomicAdd(unsorted, 1u);
-        cells[index] = uint(cell.y << 16 | cell.x);
+        if (index < capacity) cells[index] = uint(cell.y << 16 | cell.x);
     }
     return finished(front, cell);
 }

@@ -1,19 +1,15 @@
-// Takes the nearest node off each list, as a layer.
+// Takes the nearest node off each sorted list, as a layer.
 
-#include "nodes.glsl"
-#include "sort.glsl"
+#include "cells.glsl"
 
-uniform bool first;
-
-layout(location = 0) out vec4 color;
-layout(location = 1) out vec4 depth;
+layout(rgba32f) writeonly uniform image2D color;
+layout(r32f) writeonly uniform image2D depth;
 
 void main() {
-    ivec2 cell = ivec2(gl_FragCoord.xy);
-    uint node = sorted(first ? imageLoad(heads, cell).r : 0u);
-    if (!first) node = imageLoad(heads, cell).r;
-    if (node == 0u) discard;
-    color = colors[node];
-    depth = vec4(float(links[node].x) / DEPTH_STEPS);
-    imageStore(heads, cell, uvec4(links[node].y));
+    ivec2 cell;
+    uint node = find_cell(cell) ? node_in(imageLoad(heads, cell).r) : 0u;
+    if (node == 0u) return;
+    imageStore(color, cell, colors[node]);
+    imageStore(depth, cell, vec4(pw_window_depth(uintBitsToFloat(links[node].x))));
+    imageStore(heads, cell, uvec4(node_in(links[node].y)));
 }

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import bare_kernel, inline, kernel, outline
-from .records import ALPHA, PREMULTIPLIED, Array
+from .records import ALPHA, PREMULTIPLIED, STORED_DEPTH, Array
 
 
 class Stacks(NamedTuple):
@@ -96,7 +96,7 @@ def layer_ranges(stacks: Stacks, count: int) -> tuple[Array, Array]:
                     channel = ALPHA if k >= ALPHA else k if stacks.solid else PREMULTIPLIED + k
                     least, most = float(fragment.low[channel]), float(fragment.high[channel])
                     if k > ALPHA:
-                        least, most = fragment.near, fragment.far
+                        least, most = fragment.near - STORED_DEPTH, fragment.far + STORED_DEPTH
                     elif k == ALPHA and stacks.solid:
                         least = most = 1.0
                     low[layer, pixel, k] = min(low[layer, pixel, k], least)

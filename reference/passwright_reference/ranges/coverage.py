@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..jit import inline, kernel
+from .margins import Lens, depth_at, depth_error, drift_in_depth
 from .records import CANDIDATE, OTHER_DOUBT, Array
-from .triangles import depth_range, depth_slack
 
 
 @inline
@@ -30,7 +30,7 @@ def _between_edges(triangle: Any, winding: int, y: float) -> tuple[float, float]
 
 
 @kernel
-def _span(triangle: Any, row: int) -> tuple[int, int]:
+def _span(triangle: Any, lens: Lens, row: int) -> tuple[int, int]:
     """The first column of a row that the triangle may cover, and the one past the last."""
     y = row + 0.5
     if triangle.winding == 0:
@@ -38,16 +38,18 @@ def _span(triangle: Any, row: int) -> tuple[int, int]:
         left, right = min(left, other_left), max(right, other_right)
     else:
         left, right = _between_edges(triangle, triangle.winding, y)
-        slope, rest, slack = triangle.depth[0], triangle.depth[1] * y + triangle.depth[2], depth_slack(triangle)
-        left, right = _narrow(left, right, slope, rest + slack)
-        left, right = _narrow(left, right, -slope, 1 - rest + slack)
+        slope, rest = triangle.depth[0], depth_at(triangle, 0.0, y)
+        at_near, at_far = drift_in_depth(triangle) + triangle.depth_error, depth_error(triangle, lens, 1.0)
+        left, right = _narrow(left, right, slope, rest + at_near)
+        left, right = _narrow(left, right, -slope, 1 - rest + at_far)
     return (math.ceil(left - 0.5), math.floor(right - 0.5) + 1) if left <= right else (0, 0)
 
 
 @inline
-def _doubt(triangle: Any, x: float, y: float) -> int:
-    near, far = depth_range(triangle, x, y)
-    doubt = OTHER_DOUBT if near <= 0 or far >= 1 else 0
+def _doubt(triangle: Any, lens: Lens, x: float, y: float) -> int:
+    depth = depth_at(triangle, x, y)
+    error = depth_error(triangle, lens, depth)
+    doubt = 0 if triangle.winding != 0 and error < depth < 1 - error else OTHER_DOUBT
     for i in range(3):
         a, b, c = triangle.edges[i, 0], triangle.edges[i, 1], triangle.edges[i, 2]
         if triangle.winding * (a * x + b * y + c) <= triangle.box * (abs(a) + abs(b)):
@@ -56,7 +58,7 @@ def _doubt(triangle: Any, x: float, y: float) -> int:
 
 
 @kernel
-def cover(triangles: Array, chosen: Array, width: int, top: int, end: int) -> tuple[Array, Array]:
+def cover(triangles: Array, lens: Lens, chosen: Array, width: int, top: int, end: int) -> tuple[Array, Array]:
     """The CANDIDATEs of the `chosen` triangles in rows top..end, by pixel and then in the order chosen.
 
     Pixel p of the band has those from `starts[p]` to `starts[p + 1]`.
@@ -65,7 +67,7 @@ def cover(triangles: Array, chosen: Array, width: int, top: int, end: int) -> tu
     for index in chosen:
         triangle = triangles[index]
         for row in range(max(triangle.top, top), min(triangle.bottom + 1, end)):
-            first, past = _span(triangle, row)
+            first, past = _span(triangle, lens, row)
             for column in range(first, past):
                 starts[(row - top) * width + column + 2] += 1
     for pixel in range(1, len(starts)):
@@ -74,11 +76,11 @@ def cover(triangles: Array, chosen: Array, width: int, top: int, end: int) -> tu
     for index in chosen:
         triangle = triangles[index]
         for row in range(max(triangle.top, top), min(triangle.bottom + 1, end)):
-            first, past = _span(triangle, row)
+            first, past = _span(triangle, lens, row)
             for column in range(first, past):
                 cursor = (row - top) * width + column + 1
                 candidate = candidates[starts[cursor]]
                 starts[cursor] += 1
                 candidate.triangle, candidate.x, candidate.y = index, column, row
-                candidate.doubt = _doubt(triangle, column + 0.5, row + 0.5)
+                candidate.doubt = _doubt(triangle, lens, column + 0.5, row + 0.5)
     return candidates, starts[:-1]

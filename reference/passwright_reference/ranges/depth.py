@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..jit import kernel
+from .margins import in_one_plane, share_plane
 from .records import ALPHA, DEPTH, Array
 
 OPAQUE = 1 - 2.0**-19  # an alpha of 1 after its nudge: what it lets through is a fiftieth of the arithmetic allowance
@@ -10,17 +11,18 @@ OPAQUE = 1 - 2.0**-19  # an alpha of 1 after its nudge: what it lets through is 
 
 def cleared(shape: tuple[int, ...]) -> Array:
     """A buffer of DEPTH records that hides nothing."""
-    return np.full(shape, np.array((1.0, 1.0, 0, 1.0), DEPTH))
+    return np.full(shape, np.array((1.0, 1.0, 0, 1.0, np.inf, -np.inf, 0), DEPTH))
 
 
 @kernel
 def hide_behind(buffer: Array, fragments: Array, starts: Array) -> None:
-    """Apply the ≤ test. The triangle that wrote a depth passes against it, however uncertain that depth is."""
+    """Apply the depth test. What lies in the plane that wrote a depth passes, however uncertain that depth is."""
     for pixel in range(len(buffer)):
         stored = buffer[pixel]
         for fragment in fragments[starts[pixel] : starts[pixel + 1]]:
             fragment.may &= fragment.near <= stored.far
-            fragment.must &= fragment.far <= (stored.others if fragment.twin == stored.twin else stored.near)
+            tied = fragment.twin == stored.twin or in_one_plane(fragment, stored)
+            fragment.must &= fragment.far <= (stored.others if tied else stored.near)
 
 
 @kernel
@@ -33,10 +35,15 @@ def keep_nearest(buffer: Array, fragments: Array, starts: Array) -> None:
                 continue
             if fragment.must:
                 stored.far = min(stored.far, fragment.far)
-            if fragment.twin != stored.twin:
+            if fragment.twin != stored.twin and in_one_plane(fragment, stored):
+                share_plane(stored, fragment)
+                stored.twin = 0
+            elif fragment.twin != stored.twin:
                 stored.others = min(stored.others, max(fragment.near, stored.near))
-            if fragment.near < stored.near:
-                stored.near, stored.twin = fragment.near, fragment.twin
+                if fragment.near < stored.near:
+                    stored.twin, stored.tie_near, stored.tie_far = fragment.twin, fragment.tie_near, fragment.tie_far
+                    stored.slope[0], stored.slope[1] = fragment.slope[0], fragment.slope[1]
+            stored.near = min(stored.near, fragment.near)
 
 
 @kernel

@@ -40,7 +40,7 @@ def arrange(fragments: Array, starts: Array, by_depth: bool) -> tuple[Array, Arr
                 count += 1
         begin = surely = 0
         while begin < count:
-            # A run of fragments whose ranges overlap. Its order is open, unless it is one triangle over and over.
+            # A run of fragments whose ranges overlap. Its order is open, unless they all lie in one plane.
             end, reach, twins = begin, -np.inf, by_depth
             while end < count and (end == begin or keys[end] <= reach):
                 fragment = fragments[order[end]]

@@ -27,7 +27,11 @@ TRIANGLE = np.dtype(
         ("depth", "f8", 3),  # the plane of window depth
         ("box", "f8"),  # how far, in x and in y, its edges may have moved
         ("drift", "f8"),  # the same for its attributes
-        ("depth_error", "f8"),
+        ("depth_error", "f8"),  # of window depth as a driver interpolates it
+        ("distance_error", "f8"),  # float32's, in its vertices' distances along the view
+        ("reach", "f4"),  # of its coordinates along its normal, in world units
+        ("area", "f4"),  # doubled, in world units
+        ("away", "f4"),  # from the eye to its nearest vertex
         ("corners", "u8", 3),  # a hash of each vertex
         ("twin", "u8"),  # equal only for the very same triangle
         ("place", "i8"),
@@ -50,11 +54,14 @@ OTHER_DOUBT = 8  # the triangle is thin, or the near or far plane may cut the pi
 CHANNELS = 7  # straight red, green and blue, then alpha, then premultiplied red, green and blue
 ALPHA = 3
 PREMULTIPLIED = 4
+# Two of these that overlap, and slope alike, are in one plane: every device must put the later on top.
+PLANE = [("tie_near", "f8"), ("tie_far", "f8"), ("slope", "f4", 2)]
 FRAGMENT = np.dtype(
     [
         ("near", "f8"),
         ("far", "f8"),
-        ("twin", "u8"),
+        ("twin", "u8"),  # equal, like `near` and `far`, for fragments in one plane
+        *PLANE,
         ("first", "i4"),  # the range of its place
         ("last", "i4"),
         ("low", "f4", CHANNELS),
@@ -66,12 +73,16 @@ FRAGMENT = np.dtype(
     align=True,
 )
 
+#: The error of a window depth that a device hands out: it is made from linear depth by a float32 sum and division.
+STORED_DEPTH = 2.0**-21
+
 # One pixel of a depth buffer.
 DEPTH = np.dtype(
     [
         ("near", "f8"),
         ("far", "f8"),
         ("twin", "u8"),  # the fragment that `near` comes from
-        ("others", "f8"),  # `near` without that fragment and its twins
+        ("others", "f8"),  # `near` without that fragment and those in its plane
+        *PLANE,
     ]
 )

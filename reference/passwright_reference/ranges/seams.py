@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..jit import inline, kernel
+from .margins import Lens, depth_range, make_twins
 from .records import ALPHA, CHANNELS, EDGE_DOUBT, FRAGMENT, OTHER_DOUBT, PREMULTIPLIED, Array
-from .triangles import depth_range
 
 # A point of the box that lies on no edge that people draw.
 WITNESS_X, WITNESS_Y = 0.3183, 0.1732
@@ -76,6 +76,7 @@ def _join(triangles: Array, here: Array) -> None:
 @inline
 def _begin(fragment: Any, mesh: Any) -> None:
     fragment.near, fragment.far, fragment.twin = 1.0, 0.0, 0
+    fragment.tie_near, fragment.tie_far = -np.inf, np.inf
     fragment.first, fragment.last = 2**31 - 1, -1
     alpha = mesh.color[ALPHA]
     fragment.may, fragment.must = not mesh.varies and alpha > 0, mesh.varies or alpha > 0
@@ -86,14 +87,14 @@ def _begin(fragment: Any, mesh: Any) -> None:
 
 
 @kernel
-def gather(triangles: Array, meshes: Array, candidates: Array, starts: Array) -> tuple[Array, Array]:
+def gather(triangles: Array, lens: Lens, meshes: Array, candidates: Array, starts: Array) -> tuple[Array, Array]:
     """The FRAGMENTs of a band and their starts by pixel. Each candidate learns which is its own.
 
     A fragment of a mesh whose colour varies has no colours yet, and doesn't survive until a probe of it does.
     """
     fragments = np.empty(len(candidates), FRAGMENT)
     fragment_starts = np.zeros(len(starts), np.int64)
-    made = 0
+    made, leaders = 0, np.empty(len(candidates), np.int32)
     for pixel in range(len(starts) - 1):
         begin, end = starts[pixel], starts[pixel + 1]
         doubtful = 0
@@ -112,11 +113,19 @@ def gather(triangles: Array, meshes: Array, candidates: Array, starts: Array) ->
             else:
                 candidate.fragment = candidates[begin + candidate.fragment].fragment
             fragment = fragments[candidate.fragment]
-            near, far = depth_range(triangle, candidate.x + 0.5, candidate.y + 0.5)
-            fragment.near, fragment.far = min(fragment.near, max(near, 0.0)), max(fragment.far, min(far, 1.0))
+            depth, slack, margin = depth_range(triangle, lens, candidate.x + 0.5, candidate.y + 0.5)
+            fragment.near = min(fragment.near, max(depth - slack, 0.0))
+            fragment.far = max(fragment.far, min(depth + slack, 1.0))
+            fragment.tie_near, fragment.tie_far = (
+                max(fragment.tie_near, depth - margin),
+                min(fragment.tie_far, depth + margin),
+            )
+            fragment.slope[0], fragment.slope[1] = triangle.depth[0], triangle.depth[1]
             fragment.first, fragment.last = min(fragment.first, triangle.place), max(fragment.last, triangle.place)
             fragment.twin += triangle.twin
             fragment.mesh = triangle.mesh
             fragment.must &= candidate.doubt == 0
+        if made > fragment_starts[pixel] + 1:
+            make_twins(fragments[fragment_starts[pixel] : made], leaders)
         fragment_starts[pixel + 1] = made
     return fragments[:made], fragment_starts

@@ -18,7 +18,7 @@ SETUP = 2.0**-22
 
 class Vertices(NamedTuple):
     clip: Array  # (n, 4): x and y over w are pixels, z over w is window depth
-    error: Array  # (n, 2): float32's error in x or y, and in z, before the division by w
+    error: Array  # (n, 3): float32's error in x or y, and in z, before the division by w; and in the distance
     bits: Array  # (n, 3) uint32: the float32 positions as given
 
 
@@ -82,8 +82,11 @@ def _planes(triangle: Any, corners: Array) -> float:
     edges = triangle.edges
     determinant = edges[0, 0] * corners[0, X] + edges[0, 1] * corners[0, Y] + edges[0, 2] * corners[0, W]
     for k in range(3):
-        total = edges[0, k] * corners[0, Z] + edges[1, k] * corners[1, Z] + edges[2, k] * corners[2, Z]
+        total = 0.0
+        for i in range(3):  # measured from the far plane, where window depths crowd together
+            total += edges[i, k] * (corners[i, Z] - corners[i, W])
         triangle.depth[k] = total / determinant
+    triangle.depth[2] += 1
     return float(determinant)
 
 
@@ -131,6 +134,7 @@ def set_up(
             triangle.corners[i] = _mix(_mix(_mix(mesh.pose, bits[0]), bits[1]), bits[2])
             triangle.twin = _mix(triangle.twin, triangle.corners[i])
             screen_error, depth_error = max(screen_error, error[0]), max(depth_error, error[1])
+            triangle.distance_error = max(triangle.distance_error, error[2])
             screen_share = max(screen_share, error[0] / polygon[i, W])
             depth_share = max(depth_share, error[1] / polygon[i, W])
         a, b, c = triangle.corners[0], triangle.corners[1], triangle.corners[2]
@@ -153,18 +157,3 @@ def set_up(
         if culled or triangle.left > triangle.right or triangle.top > triangle.bottom:
             triangle.top, triangle.bottom = 0, -1
     return triangles
-
-
-@inline
-def depth_range(triangle: Any, x: float, y: float) -> tuple[float, float]:
-    """The least and greatest depth at a pixel centre, not yet cut to 0..1."""
-    if triangle.winding == 0:
-        return -1.0, 2.0  # its plane stands on end, and some drivers extrapolate it
-    plane = triangle.depth
-    depth, slack = plane[0] * x + plane[1] * y + plane[2], depth_slack(triangle)
-    return depth - slack, depth + slack
-
-
-@inline
-def depth_slack(triangle: Any) -> float:
-    return float(triangle.drift * (abs(triangle.depth[0]) + abs(triangle.depth[1])) + triangle.depth_error)

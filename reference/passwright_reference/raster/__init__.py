@@ -4,6 +4,8 @@ soup         every mesh's triangles in one list
 project      vertices to the screen
 clip         a triangle's outline inside the view
 survey       culling, and which rows each triangle reaches
+depth        linear depth, and the margin within which fragments tie
+cover        the opaque fragment on top at each sample
 bands        rows of about equal work, each with its triangles
 scan         a band's fragments, into a `pool`; `specks` does the same for tiny triangles
 interpolate  their positions, normals and UVs, from each triangle's `planes`

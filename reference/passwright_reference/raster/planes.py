@@ -24,7 +24,7 @@ class Planes(NamedTuple):
     second: Lanes  # the second vertex's weight, times `total`
     third: Lanes
     total: Lanes
-    depth: Lanes
+    depth: Lanes  # times `total`
 
 
 @inline
@@ -33,9 +33,7 @@ def planes_of(screen: Screen, triangle: int) -> Planes:
     ab = load_pixel(screen.points, 4 * screen.triangles[triangle, 1]) - a
     ac = load_pixel(screen.points, 4 * screen.triangles[triangle, 2]) - a
     second, third, total = cross(ac, a), cross(a, ab), cross(ab, ac)
-    terms = total * a
-    depth = fma(third, ac[2], fma(second, ab[2], total * a[2])) / (terms[0] + terms[1] + terms[3])
-    return Planes(second, third, total, depth)
+    return Planes(second, third, total, fma(third, ac[2], fma(second, ab[2], total * a[2])))
 
 
 Triple = tuple[Lanes, Lanes, Lanes]
@@ -61,16 +59,16 @@ def _spread_planes(screen: Screen, rows: Lanes) -> tuple[Triple, Triple, Triple,
 
 
 @inline
-def depth_planes(screen: Screen, rows: Lanes) -> Triple:
-    """The depth per x, per y and at the origin, for each of WIDTH rows of `screen.triangles`."""
+def depth_planes(screen: Screen, rows: Lanes) -> tuple[Triple, Triple]:
+    """The `depth` and `total` planes (per x, per y and at the origin) of each of WIDTH rows of `screen.triangles`."""
     second, third, total, a, ab, ac = _spread_planes(screen, rows)
-    scale = 1.0 / (total[0] * channel(a, 0) + total[1] * channel(a, 1) + total[2] * channel(a, 3))
-    first, to_second, to_third = channel(a, 2) * scale, channel(ab, 2) * scale, channel(ac, 2) * scale
-    return (
+    first, to_second, to_third = channel(a, 2), channel(ab, 2), channel(ac, 2)
+    depth = (
         fma(third[0], to_third, fma(second[0], to_second, total[0] * first)),
         fma(third[1], to_third, fma(second[1], to_second, total[1] * first)),
         fma(third[2], to_third, fma(second[2], to_second, total[2] * first)),
     )
+    return depth, total
 
 
 @inline

@@ -1,11 +1,11 @@
-"""A band's fragments, and the keys that order them."""
+"""A band's fragments."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ..jit import inline
-from ..lanes import WIDTH, Lanes, bit_count, bits, convert, load, reinterpret
+from ..lanes import WIDTH, bit_count, bits, load
 from .arrays import Ints, Singles
 from .scratch import Scratch
 
@@ -13,18 +13,13 @@ ALL_LANES = 2**WIDTH - 1
 #: For each mask, the lanes that are set in it, moved to the front.
 SET_LANES = np.argsort(~np.arange(2**WIDTH)[:, None] >> np.arange(WIDTH) & 1, axis=1, kind="stable").astype(np.int32)
 
-# A key orders fragments nearest first, and at equal depth the later triangle first. Its high word is the depth's
-# bits, and its low word counts down from LAST by two for each triangle, which leaves the lowest bit for a flag.
-LAST = 2**31 - 4
-NO_TRIANGLE = LAST + 2
-UNSHADED = 1  # the flag, in a key of the cover: its fragment is not in the pool yet
-
 
 class Pool(NamedTuple):
     """Room for fragments. Kernels write whole lanes, so each array has WIDTH to spare."""
 
     pixel: Ints  # counted along the rows from the band's top left
-    depth: Singles
+    depth: Singles  # linear
+    margin: Singles
     triangle: Ints
     color: Singles  # (n, 4), straight alpha, once shaded
 
@@ -44,15 +39,10 @@ def make_pool(scratch: Scratch, size: int, keep: int) -> Pool:
     return Pool(
         scratch.array("pixel", size, np.int32, keep),
         scratch.array("depth", size, np.float32, keep),
+        scratch.array("margin", size, np.float32, keep),
         scratch.array("triangle", size, np.int32, keep),
         scratch.array("color", size, (np.float32, 4), keep),
     )
-
-
-@inline
-def key_of(depth: Lanes, triangle: Lanes) -> Lanes:
-    """From float32 depths, and one int64 triangle or lanes of them."""
-    return convert(reinterpret(depth, np.int32), np.int64) << 32 | (LAST - 2 * triangle)
 
 
 @inline

@@ -9,6 +9,7 @@ from .. import threads
 from ..jit import bare_kernel, inline
 from ..lanes import Lanes, bits, fma, four, load_pixel, store
 from .arrays import Doubles, Ints, Longs
+from .depth import Slabs
 from .scratch import Scratch
 from .soup import Soup
 
@@ -16,7 +17,7 @@ SUBPIXEL_BITS = 8
 SUBPIXELS = 2**SUBPIXEL_BITS
 # Triangles are clipped this many samples outside the frame. Within it, edge arithmetic is exact in float64.
 GUARD = 4096
-DEPTH_SLACK = 1e-12  # so that rounding doesn't remove a face that lies in the near or the far plane
+DEPTH_SLACK = 1e-14  # so that rounding doesn't remove a face that lies in the near or the far plane
 PLANES = 6
 PIECE = 2**15  # vertices for one thread to take at a time
 
@@ -26,20 +27,21 @@ class Screen(NamedTuple):
 
     triangles: Ints  # the soup's
     first_triangle: Longs  # likewise
-    points: Doubles  # (vertices, 4): x, y and depth, each times w, and w
+    points: Doubles  # (vertices, 4): x and y, each times w, the linear depth, and w
     snapped: Ints  # (vertices, 4): x and y in subpixels, the float32 depth's bits, and the planes that it is outside
     width: int
     height: int
+    slabs: Slabs
 
 
-def project(soup: Soup, to_clip: Doubles, size: tuple[int, int], scratch: Scratch) -> Screen:
-    """`to_clip`, (meshes, 4, 4), takes each mesh's positions to OpenGL's clip space."""
+def project(soup: Soup, to_clip: Doubles, slabs: Slabs, size: tuple[int, int], scratch: Scratch) -> Screen:
+    """`to_clip`, (meshes, 4, 4), takes each mesh's positions to OpenGL's clip space, but with linear depth for z."""
     width, height = size
 
     columns = np.ascontiguousarray((_viewport(width, height) @ to_clip).transpose(0, 2, 1))
     count = int(soup.first_vertex[-1])
     points, snapped = scratch.array("points", count, (np.float64, 4)), scratch.array("snapped", count, (np.int32, 4))
-    screen = Screen(soup.triangles, soup.first_triangle, points, snapped, width, height)
+    screen = Screen(soup.triangles, soup.first_triangle, points, snapped, width, height, slabs)
     threads.each(lambda part: _project(soup, columns, part.start, part.stop, screen), threads.pieces(count, PIECE))
     return screen
 
@@ -47,7 +49,7 @@ def project(soup: Soup, to_clip: Doubles, size: tuple[int, int], scratch: Scratc
 @functools.lru_cache(maxsize=16)
 def _viewport(width: int, height: int) -> Doubles:
     x, y = width / 2, height / 2
-    return np.array([[x, 0, 0, x - 0.5], [0, -y, 0, y - 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
+    return np.array([[x, 0, 0, x - 0.5], [0, -y, 0, y - 0.5], [0, 0, 1, 0], [0, 0, 0, 1]])
 
 
 @inline
@@ -55,8 +57,8 @@ def clearances(point: Lanes, width: int, height: int) -> tuple[float, float, flo
     """How far inside each clip plane a point is: near, far, left, right, top, bottom."""
     x, y, depth, w = point[0], point[1], point[2], point[3]
     return (
-        depth + DEPTH_SLACK * w,
-        w - depth + DEPTH_SLACK * w,
+        depth + DEPTH_SLACK,
+        1 - depth + DEPTH_SLACK,
         x + GUARD * w,
         (width + GUARD) * w - x,
         y + GUARD * w,
@@ -76,7 +78,7 @@ def snap(point: Lanes, width: int, height: int) -> tuple[float, float, float]:
     """x and y in whole subpixels, and the depth."""
     divided = point / point[3]
     x, y = clamp(divided[0], -1.0 * GUARD, 1.0 * width + GUARD), clamp(divided[1], -1.0 * GUARD, 1.0 * height + GUARD)
-    return np.rint(x * SUBPIXELS), np.rint(y * SUBPIXELS), clamp(divided[2], 0.0, 1.0)
+    return np.rint(x * SUBPIXELS), np.rint(y * SUBPIXELS), clamp(point[2], 0.0, 1.0)
 
 
 @bare_kernel

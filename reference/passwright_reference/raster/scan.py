@@ -16,32 +16,33 @@ from ..lanes import (
     bits,
     ceil,
     convert,
-    gather,
     load,
     maximum,
     minimum,
+    pick,
     ramp,
-    reinterpret,
     splat,
     store,
     unsigned,
     where,
 )  # fmt: skip
-from .arrays import Ints, Longs
+from .arrays import Ints
 from .clip import DEPTH, X, Y, row_below, span_of, trace
-from .planes import evaluate, planes_of
-from .pool import ALL_LANES, LAST, SET_LANES, UNSHADED, Pool, key_of
+from .cover import UNSHADED, Cover, put_run, run_shows
+from .depth import AREA, REACH, Face, Slabs, depth_and_margin, face_of
+from .planes import Planes, evaluate, planes_of
+from .pool import ALL_LANES, SET_LANES, Pool
 from .project import Screen
 from .target import Target
 
 
-class _Face(NamedTuple):
-    """A triangle being drawn."""
+class _Triangle(NamedTuple):
+    """One that is being drawn."""
 
-    triangle: int
-    depth: Lanes  # its plane
-    nearest: float
-    farthest: float
+    number: int
+    planes: Planes
+    face: Face
+    slabs: Slabs
 
 
 @inline
@@ -63,9 +64,17 @@ def _find_spans(target: Target, count: int, row: int, width: int) -> None:
 
 
 @inline
-def _depth(face: _Face, x: Lanes, row: int) -> Lanes:
-    depth = evaluate(face.depth, convert(x, np.float64), splat(float(row)))
-    return convert(minimum(maximum(depth, face.nearest), face.farthest), np.float32)
+def _set_up(screen: Screen, number: int, nearest: float, farthest: float) -> _Triangle:
+    slabs, low, high = screen.slabs, splat(np.float32(nearest)), splat(np.float32(farthest))
+    face = face_of(slabs, low, high, splat(slabs.faces[number, REACH]), splat(slabs.faces[number, AREA]))
+    return _Triangle(number, planes_of(screen, number), face, slabs)
+
+
+@inline
+def _depths(triangle: _Triangle, columns: Lanes, row: int) -> tuple[Lanes, Lanes]:
+    """And their margins."""
+    x, y, planes = convert(columns, np.float64), splat(float(row)), triangle.planes
+    return depth_and_margin(triangle.slabs, triangle.face, evaluate(planes.depth, x, y), evaluate(planes.total, x, y))
 
 
 @outline
@@ -81,7 +90,7 @@ def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int
         drawn += 1
         corners = trace(screen, triangle, target.corners)
         nearest, farthest = span_of(target.corners, corners, DEPTH)
-        face = _Face(triangle, planes_of(screen, triangle).depth, nearest, farthest)
+        ready = _set_up(screen, triangle, nearest, farthest)
         top, bottom = span_of(target.corners, corners, Y)
         first, after = max(row_below(top), target.top), min(row_below(bottom), target.bottom)
         for row in range(first, after):
@@ -91,14 +100,17 @@ def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int
             x, stop = unsigned(target.spans[0, lane]), unsigned(target.spans[1, lane])
             origin = (row - target.top) * screen.width
             if enough < 0:
-                _cover_span(face, row, x, stop, target.cover, origin)
+                _cover_span(ready, row, x, stop, target.cover, origin)
                 continue
             while True:
-                key = key_of(_depth(face, ramp() + x, row), triangle)
-                shown = bits((key < load(target.cover, origin + x)) & (ramp() < stop - x))
-                columns = load(SET_LANES, WIDTH * shown) + x
-                store(pool.pixel, count, columns + origin)
-                store(pool.depth, count, _depth(face, columns, row))
+                depth, margin = _depths(ready, ramp() + x, row)
+                shown = bits(run_shows(target.cover, origin + x, triangle, depth, margin) & (ramp() < stop - x))
+                lanes = load(SET_LANES, WIDTH * shown)
+                if shown & (shown + 1):  # they aren't all at the front already
+                    depth, margin = pick(depth, lanes), pick(margin, lanes)
+                store(pool.pixel, count, lanes + (origin + x))
+                store(pool.depth, count, depth)
+                store(pool.margin, count, margin)
                 store(pool.triangle, count, splat(triangle))
                 count += bit_count(shown)
                 x += WIDTH
@@ -109,13 +121,14 @@ def scan(screen: Screen, triangles: Ints, target: Target, pool: Pool, count: int
 
 
 @inline
-def _cover_span(face: _Face, row: int, start: int, stop: int, cover: Longs, origin: int) -> None:
+def _cover_span(triangle: _Triangle, row: int, start: int, stop: int, cover: Cover, origin: int) -> None:
     # Aligned, since a load that half overlaps a neighbouring triangle's store would have to wait for it.
     x = ((origin + start) & -WIDTH) - origin
     while True:
         columns = ramp() + x
-        key, old = key_of(_depth(face, columns, row), face.triangle) | UNSHADED, load(cover, origin + x)
-        store(cover, origin + x, where((columns >= start) & (columns < stop), minimum(key, old), old))
+        depth, margin = _depths(triangle, columns, row)
+        shown = (columns >= start) & (columns < stop) & run_shows(cover, origin + x, triangle.number, depth, margin)
+        put_run(cover, origin + x, shown, 2 * triangle.number + UNSHADED, depth, margin)
         x += WIDTH
         if x >= stop:
             break
@@ -127,16 +140,19 @@ def harvest(target: Target, start: int, pool: Pool, count: int, enough: int) -> 
 
     Returns the sample to carry on from, and the pool's new count.
     """
+    cover = target.cover
     while start < len(target.samples) and count < enough:
-        keys = load(target.cover, start)
-        found = bits((keys & UNSHADED) != 0)
+        owner = load(cover.owner, start)
+        found = bits((owner & UNSHADED) != 0)
         if found:
-            pixels = load(SET_LANES, WIDTH * found) + start
+            lanes, depth = load(SET_LANES, WIDTH * found), load(cover.depth, start)
+            margin = depth - load(cover.front, start)
             if found != ALL_LANES:
-                keys = gather(target.cover, pixels)
-            store(pool.pixel, count, pixels)
-            store(pool.depth, count, reinterpret(convert(keys >> 32, np.int32), np.float32))
-            store(pool.triangle, count, (LAST + UNSHADED - convert(keys, np.int32)) >> 1)
+                owner, depth, margin = pick(owner, lanes), pick(depth, lanes), pick(margin, lanes)
+            store(pool.pixel, count, lanes + start)
+            store(pool.depth, count, depth)
+            store(pool.margin, count, margin)
+            store(pool.triangle, count, owner >> 1)
             count += bit_count(found)
         start += WIDTH
     store(pool.triangle, count, splat(-1))

@@ -23,7 +23,8 @@ from ..lanes import (
     unsigned,
 )
 from .arrays import Ints, Shorts, Singles
-from .pool import ALL_LANES, SET_LANES, Pool, key_of
+from .cover import put, shows
+from .pool import ALL_LANES, SET_LANES, Pool
 from .target import Target
 
 
@@ -59,9 +60,10 @@ def _lay_opaque(wave: Wave, size: int, pool: Pool, start: int, target: Target) -
     for turn in range(count):
         i = unsigned(wave.chosen[turn])
         fragment = np.uint64(start + i)
-        pixel, key = np.uint32(pool.pixel[fragment]), key_of(splat(pool.depth[fragment]), pool.triangle[fragment])[0]
-        if key < target.cover[pixel]:
-            target.cover[pixel] = key
+        pixel, triangle = unsigned(pool.pixel[fragment]), pool.triangle[fragment]
+        depth, margin = pool.depth[fragment], pool.margin[fragment]
+        if shows(target.cover, pixel, triangle, depth, margin):
+            put(target.cover, pixel, 2 * triangle, depth, margin)
             store(target.samples, 4 * pixel, four(colors[0, i], colors[1, i], colors[2, i], 1.0))
 
 
@@ -82,11 +84,8 @@ def settle(wave: Wave, size: int, pool: Pool, start: int, target: Target) -> int
         kept &= bits(alpha < 1) if wave.hides else ALL_LANES
         if not kept:
             continue
-        pixels, depths, triangles = (
-            load(pool.pixel, start + i),
-            load(pool.depth, start + i),
-            load(pool.triangle, start + i),
-        )
+        pixels, triangles = load(pool.pixel, start + i), load(pool.triangle, start + i)
+        depths, margins = load(pool.depth, start + i), load(pool.margin, start + i)
         store(
             pool.color,
             4 * count,
@@ -95,10 +94,12 @@ def settle(wave: Wave, size: int, pool: Pool, start: int, target: Target) -> int
         if kept != ALL_LANES:
             lanes = load(SET_LANES, WIDTH * kept)
             store(pool.color, 4 * count, gather_pixels(pool.color, lanes + count))
-            pixels, depths, triangles = pick(pixels, lanes), pick(depths, lanes), pick(triangles, lanes)
+            pixels, triangles = pick(pixels, lanes), pick(triangles, lanes)
+            depths, margins = pick(depths, lanes), pick(margins, lanes)
         if kept != ALL_LANES or count != start + i:
             store(pool.pixel, count, pixels)
             store(pool.depth, count, depths)
+            store(pool.margin, count, margins)
             store(pool.triangle, count, triangles)
         count += bit_count(kept)
     return count

@@ -8,18 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import bare_kernel, inline
+from ..jit import bare_kernel, inline, outline
 from ..lanes import (
     WIDTH,
+    Lanes,
     alphas,
     bits,
     convert,
     fma,
     four,
+    gather,
     gather_pixels,
     interleave,
     load,
     load_pixels_within,
+    maximum,
+    reinterpret,
     splat,
     store,
     store_within,
@@ -27,12 +31,15 @@ from ..lanes import (
     where,
 )
 from .arrays import Ints, Longs, Singles
-from .pool import Pool, key_of
+from .cover import NOBODY, Cover, shows
+from .pool import Pool
 from .scratch import Scratch
 from .target import Target
 
 DEEP = 24  # layers, from which it pays to see whether they are nearly in order
-EMPTY = 2**62  # the key of an unused slot
+# A key puts fragments nearest first. Its high word is the bits of a depth, and its low word counts triangles down.
+LAST = 2**31 - 1
+EMPTY = 2**62  # the key of an unused slot, whose depth is 2
 
 
 class Stacks(NamedTuple):
@@ -59,7 +66,8 @@ class _Loose(NamedTuple):
 def make_stacks(scratch: Scratch, pool: Pool, count: int, target: Target, ranks: Longs | None, blend: int) -> Stacks:
     """Sort the fragments that the cover doesn't hide, and lay the top `blend` of each stack over the target.
 
-    They are sorted by depth, unless `ranks`, (count,), gives each one's place from the top.
+    They are sorted by depth, unless `ranks`, (count,), gives each one's place from the top. Fragments that tie in
+    depth are given the same one in the pool, and the later triangle goes on top.
     """
     pixels = len(target.samples)
     counts, starts = scratch.array("counts", pixels, np.int32), scratch.array("starts", pixels // WIDTH, np.int64)
@@ -91,20 +99,28 @@ def _stack(pool: Pool, loose: _Loose, target: Target, stacks: Stacks, blend: int
         if size:
             if size < DEEP * WIDTH or not _insert(stacks, start, size):
                 _sort(stacks, start, size)
+            if not len(loose.ranks) and _merge_ties(pool, stacks, start, size):
+                _sort(stacks, start, size)
             _blend(pool, stacks.fragments[start : start + min(size, blend * WIDTH)], target.samples, group * WIDTH)
     return slots
 
 
 @inline
-def _count(pool: Pool, cover: Longs, keys: Longs, layer_of: Ints, counts: Ints, starts: Longs) -> int:
+def _key(depth: Lanes, triangle: Lanes) -> Lanes:
+    return convert(reinterpret(depth, np.int32), np.int64) << 32 | convert(LAST - triangle, np.int64)
+
+
+@inline
+def _count(pool: Pool, cover: Cover, keys: Longs, layer_of: Ints, counts: Ints, starts: Longs) -> int:
     """Give each fragment its key and, if it shows, a layer; give each group its slots, and return their total."""
     for pixel in range(len(counts)):
         counts[pixel] = 0
     for i in range(0, len(layer_of), WIDTH):
-        store(keys, i, key_of(load(pool.depth, i), convert(load(pool.triangle, i), np.int64)))
+        store(keys, i, _key(maximum(load(pool.depth, i) - load(pool.margin, i), 0.0), load(pool.triangle, i)))
     for fragment in range(len(layer_of)):
-        place, layer = np.uint32(pool.pixel[fragment]), -1
-        if keys[fragment] < cover[place]:
+        place, layer = unsigned(pool.pixel[fragment]), -1
+        uncovered = cover.owner[place] == NOBODY  # then the scan's own test still holds
+        if uncovered or shows(cover, place, pool.triangle[fragment], pool.depth[fragment], pool.margin[fragment]):
             layer = counts[place]
             counts[place] = layer + 1
         layer_of[fragment] = layer
@@ -171,6 +187,39 @@ def _exchange(stacks: Stacks, upper: int, lower: int) -> None:
     store(stacks.keys, lower, where(swap, keys, other_keys))
     store(stacks.fragments, upper, where(swap, others, fragments))
     store(stacks.fragments, lower, where(swap, fragments, others))
+
+
+@inline
+def _merge_ties(pool: Pool, stacks: Stacks, start: int, slots: int) -> bool:
+    """In a group that is sorted by the front of each margin, merge the ties. Return whether there were any."""
+    tied, back = 0, splat(np.float32(-1))
+    for slot in range(start, start + slots, WIDTH):
+        front = reinterpret(convert(load(stacks.keys, slot) >> 32, np.int32), np.float32)
+        tied |= bits((front <= back) & (front <= 1))
+        margin = gather(pool.margin, load(stacks.fragments, slot))
+        back = fma(margin, 2.0, front)
+    for lane in range(WIDTH if tied else 0):
+        if tied >> lane & 1:
+            _merge_in_pixel(pool, stacks, start + lane, start + slots)
+    return tied != 0
+
+
+@outline
+def _merge_in_pixel(pool: Pool, stacks: Stacks, slot: int, stop: int) -> None:
+    """Of the fragments left, the one whose margin ends first ties with all whose margins have begun by then."""
+    while slot < stop and stacks.keys[slot] != EMPTY:
+        first, back, depth = slot, np.float32(np.inf), np.float32(0)
+        while slot < stop and stacks.keys[slot] != EMPTY:
+            own, margin = pool.depth[stacks.fragments[slot]], pool.margin[stacks.fragments[slot]]
+            if own - margin > back:
+                break
+            if own + margin < back:
+                back, depth = own + margin, own
+            slot += WIDTH
+        for member in range(first, slot, WIDTH):
+            fragment = stacks.fragments[member]
+            pool.depth[fragment], pool.margin[fragment] = depth, back - depth
+            stacks.keys[member] = _key(splat(depth), splat(pool.triangle[fragment]))[0]
 
 
 @inline

@@ -14,6 +14,12 @@ vec3 pw_linear_to_srgb(vec3 linear) {
     return mix(curve, linear * 12.92, lessThanEqual(linear, vec3(0.0031308)));
 }
 
+// From linear depth, which also runs from 0 at the near plane to 1 at the far one.
+float pw_window_depth(float linear) {
+    if (pw_depth_range.z == 0.0 || linear >= 1.0) return linear;
+    return linear / (linear + (1.0 - linear) * (pw_depth_range.x / pw_depth_range.y));
+}
+
 float pw_depth_to_distance(float depth) {
     float near = pw_depth_range.x, far = pw_depth_range.y;
     return pw_depth_range.z > 0.0 ? near * far / (far * (1.0 - depth) + near * depth) : near + depth * (far - near);

@@ -23,7 +23,6 @@ uniform sampler2D pw_texture, pw_emission_texture;
 uniform vec4 pw_color_low, pw_color_high;
 uniform vec2 pw_alpha_mode;  // 1 unless the mode is "blend", and the alpha from which a fragment is then solid
 uniform bool pw_lit;
-uniform mat3 pw_view_axes;
 uniform float pw_scale;
 
 // Textures and derivatives are all taken here: after a discard, their results are undefined.
@@ -50,7 +49,7 @@ Fragment pw_fragment() {
     f.world = pw_v_world;
     // Each attribute is interpolated by its own plane equation, whose rounding grows across the target.
     // On a face seen edge-on, the steepest slope spoils the others too.
-    f.world_error = pw_mesh_error + length(fwidth(f.world)) * (max(pw_size.x, pw_size.y) * pw_scale * exp2(-21.0));
+    f.world_error = pw_v_world_error + length(fwidth(f.world)) * (max(pw_size.x, pw_size.y) * pw_scale * exp2(-21.0));
     f.view = pw_v_view;
     f.normal = PW_NORMALS == 1 ? pw_direction(pw_v_normal) : pw_v_normal;
     f.view_normal = pw_view_axes * f.normal;

@@ -1,12 +1,17 @@
 layout(location = 0) in vec3 pw_position;
-layout(location = 1) in vec3 pw_normal;  // the vertex's own, or that of the triangle that it is the last of
+layout(location = 1) in vec3 pw_normal;
 layout(location = 2) in vec4 pw_color;
 layout(location = 3) in vec2 pw_uv;
 layout(location = 4) in vec2 pw_emission_uv;
 layout(location = 5) in int pw_slot;
+// Of the triangle whose last vertex this is:
 layout(location = 6) in int pw_face;
+layout(location = 7) in vec3 pw_face_normal;
+layout(location = 8) in vec3 pw_face_reach;
 
-// Every program must put a triangle at the very same depth, or a later draw of it could fail the depth test.
+uniform vec3 pw_depth_range;
+
+// Every program must give a triangle the very same pixels, since one draw finds the depth and another the colour.
 invariant gl_Position;
 
 #if PW_SLOTS > 1
@@ -15,12 +20,34 @@ invariant gl_Position;
 #define MESH pw_meshes[0]
 #endif
 
+vec3 pw_turned(vec3 normal) {
+    return pw_direction(normal * mat3(MESH.normal[0].xyz, MESH.normal[1].xyz, MESH.normal[2].xyz));
+}
+
 void main() {
     vec4 p = vec4(pw_position, 1.0);
     gl_Position = vec4(dot(MESH.clip[0], p), dot(MESH.clip[1], p), dot(MESH.clip[2], p), dot(MESH.clip[3], p));
-    pw_v_view = vec3(dot(MESH.view[0], p), dot(MESH.view[1], p), dot(MESH.view[2], p));
-    pw_v_world = vec3(dot(MESH.world[0], p), dot(MESH.world[1], p), dot(MESH.world[2], p));
-    pw_v_normal = pw_direction(pw_normal * mat3(MESH.normal[0].xyz, MESH.normal[1].xyz, MESH.normal[2].xyz));
+    // These stand in for the near and far planes, whose own test, of z against w, drowns in rounding in a deep view.
+    float ahead = pw_depth_range.z > 0.0 ? gl_Position.w : dot(MESH.ahead, p);
+    gl_ClipDistance[0] = ahead - pw_depth_range.x;
+    gl_ClipDistance[1] = pw_depth_range.y - ahead;
+
+    mat3 rows = mat3(MESH.world[0].xyz, MESH.world[1].xyz, MESH.world[2].xyz);
+    vec3 placed = pw_position * rows, from_eye = placed + MESH.from_eye.xyz;
+    pw_v_world = placed + vec3(MESH.world[0].w, MESH.world[1].w, MESH.world[2].w);
+    pw_v_view = pw_view_axes * from_eye;
+
+    // Along the world's axes, the coordinates of a wide floor add no error to its height.
+    vec3 face_normal = pw_turned(pw_face_normal);
+    vec3 reach = pw_face_reach * mat3(abs(rows[0]), abs(rows[1]), abs(rows[2]));
+    pw_v_plane = vec4(pw_view_axes * face_normal, dot(face_normal, from_eye));
+    pw_v_reach = vec2(dot(abs(face_normal), reach), length(from_eye));
+    pw_v_world_error = MESH.placement_error.xyz + reach * PW_WORLD_ERROR;
+#if PW_NORMALS
+    pw_v_normal = pw_turned(pw_normal);
+#else
+    pw_v_normal = face_normal;
+#endif
     pw_v_triangle = int(MESH.normal[1].w) * 65536 + int(MESH.normal[2].w) + pw_face;
 #if PW_UVS
     pw_v_uv = pw_uv;
@@ -34,7 +61,6 @@ void main() {
 #if PW_SLOTS > 1
     pw_mesh_color = MESH.color;
     pw_mesh_emission = MESH.emission.rgb;
-    pw_mesh_error = MESH.world_error.xyz;
     pw_mesh_index = int(MESH.normal[0].w);
 #endif
 }

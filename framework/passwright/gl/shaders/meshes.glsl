@@ -2,15 +2,19 @@
 
 struct PwMesh {
     vec4 clip[4];    // the rows of the matrix from the mesh's positions to clip space
-    vec4 view[3];    // likewise to view space
-    vec4 world[3];   // and to the world
+    vec4 from_eye;   // where its origin is, along the world's axes
+    vec4 world[3];   // the rows of the matrix to the world
     vec4 normal[3];  // from its normals to the world; in w: its index, and its first triangle's number in two halves
     vec4 color;
     vec4 emission;
-    vec4 world_error;
+    vec4 placement_error;
+    vec4 ahead;      // the row to the distance along the view
+    vec4 unused;
 };
 
 layout(std140) uniform pw_table { PwMesh pw_meshes[PW_SLOTS]; };
+
+uniform mat3 pw_view_axes;
 
 vec3 pw_direction(vec3 v) {
     return v * inversesqrt(max(dot(v, v), 1e-37));
@@ -25,6 +29,9 @@ vec3 pw_direction(vec3 v) {
 PW_VARYING vec3 pw_v_world;
 PW_VARYING vec3 pw_v_view;
 flat PW_VARYING int pw_v_triangle;
+flat PW_VARYING vec3 pw_v_world_error;
+flat PW_VARYING vec4 pw_v_plane;  // the triangle's, in view space: dot(xyz, point) == w
+flat PW_VARYING vec2 pw_v_reach;  // of its coordinates along its normal, and of its last vertex from the eye
 #if PW_UVS
 PW_VARYING vec2 pw_v_uv;
 #endif
@@ -44,11 +51,9 @@ flat PW_VARYING vec3 pw_v_normal;
 #if PW_SLOTS > 1
 flat PW_VARYING vec4 pw_mesh_color;
 flat PW_VARYING vec3 pw_mesh_emission;
-flat PW_VARYING vec3 pw_mesh_error;
 flat PW_VARYING int pw_mesh_index;
 #else
 #define pw_mesh_color pw_meshes[0].color
 #define pw_mesh_emission pw_meshes[0].emission.rgb
-#define pw_mesh_error pw_meshes[0].world_error.xyz
 #define pw_mesh_index int(pw_meshes[0].normal[0].w)
 #endif

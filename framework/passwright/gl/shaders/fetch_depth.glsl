@@ -1,0 +1,1 @@
+#extension GL_ARM_shader_framebuffer_fetch_depth_stencil : require
