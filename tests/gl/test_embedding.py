@@ -111,6 +111,22 @@ def test_the_hosts_state_neither_changes_the_picture_nor_is_changed(context, emb
     assert np.frombuffer(own.read(components=1, dtype="f4"), np.float32).tolist() == [0.75, 0.25] * 2
 
 
+@pytest.mark.parametrize("clip_control", [(0x8CA1, 0x935E), (0x8CA2, 0x935F)], ids=["usual", "as Direct3D"])
+def test_nor_does_its_depth_range_or_clip_control(context, embedded, gl, clip_control):
+    def frame(renderer):
+        shade = {"use": "hashed_alpha"}  # which reads f.depth
+        return render(renderer, [shade, "opaque"], [sheet((1, 0, 0, 0.5), 0.3, rotate=(20, 0, 0))], keep=["depth"])
+
+    native = embedded.device.context.native
+    context.depth_clamp_range = 0, 0.5
+    native.clip_control(*clip_control)
+    ours, theirs = frame(gl), frame(embedded)
+    np.testing.assert_array_equal(theirs.depth, ours.depth)
+    np.testing.assert_array_equal(theirs.pixels, ours.pixels)
+    assert native.pair(0x0B70) == (0, 0.5)
+    assert (native.integer(0x935C), native.integer(0x935D)) == clip_control
+
+
 def test_a_renderer_of_its_own_leaves_the_hosts_context_current(context):
     buffer = context.buffer(b"mine")
     with pw.Renderer("gl") as renderer:

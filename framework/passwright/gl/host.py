@@ -19,7 +19,9 @@ _FLAGS = {
 _SWITCHES = (0x0B90, 0x8037, 0x864F, 0x8DB9, 0x0BF2, 0x809E, *range(0x3000, 0x3008))
 _BLEND_FACTORS = (0x80C9, 0x80C8, 0x80CB, 0x80CA)
 _BLEND_EQUATIONS = (0x8009, 0x883D)
-_DEPTH_FUNC, _PROVOKING_VERTEX = 0x0B74, 0x8E4F
+_DEPTH_FUNC, _DEPTH_RANGE, _PROVOKING_VERTEX = 0x0B74, 0x0B70, 0x8E4F
+# The origin and the depth mode, and their defaults: at the lower left, and from −1 to 1.
+_CLIP_CONTROL, _USUAL_CLIPPING = (0x935C, 0x935D), (0x8CA1, 0x935E)
 
 
 @contextmanager
@@ -31,6 +33,12 @@ def lent_state(gl: Any, native: Native) -> Iterator[None]:
     factors, equations = tuple(map(native.integer, _BLEND_FACTORS)), tuple(map(native.integer, _BLEND_EQUATIONS))
     depth_func, provoking = native.integer(_DEPTH_FUNC), native.integer(_PROVOKING_VERTEX)
     framebuffer, faces, wireframe = gl.mglo.fbo, (gl.front_face, gl.cull_face), gl.wireframe
+    has_clip_control = gl.version_code >= 450 or "GL_ARB_clip_control" in gl.extensions
+    clipping = tuple(map(native.integer, _CLIP_CONTROL)) if has_clip_control else _USUAL_CLIPPING
+    if clipping != _USUAL_CLIPPING:
+        native.clip_control(*_USUAL_CLIPPING)
+    depth_range = native.pair(_DEPTH_RANGE)
+    native.depth_range(0, 1)
     for name in switches:
         gl.disable_direct(name)
     gl.wireframe, gl.provoking_vertex = False, moderngl.LAST_VERTEX_CONVENTION
@@ -44,5 +52,8 @@ def lent_state(gl: Any, native: Native) -> Iterator[None]:
         gl.blend_func, gl.blend_equation, gl.provoking_vertex = factors, equations, provoking
         (gl.front_face, gl.cull_face), gl.wireframe = faces, wireframe
         native.depth_func(depth_func)
+        native.depth_range(*depth_range)
+        if clipping != _USUAL_CLIPPING:
+            native.clip_control(*clipping)
         framebuffer.use()
         gl.fbo = None
