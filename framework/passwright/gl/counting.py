@@ -39,4 +39,4 @@ class FragmentCounter:
         if self._draw is not None:
             query = self._query(len(self._used))
             self._used.append((self._draw, query))
-            self._running.enter_context(query)
+            self._running.enter_context(query)  # type: ignore[arg-type]  # its stub has the wrong __exit__
