@@ -247,7 +247,8 @@ class GpuDrawing(Gpu):
             for index, source in surfaces:
                 with blaming(self._step.surfaces[index]):
                     self._link(builtin("depth_only"), [(index, source)], DepthUse().defines, variant)
-            lists = sum(source.text.count("_pw_block") for _, source in surfaces)
+            shapes = [shape for index, _ in surfaces for shape in self._step.surfaces[index].parameters().values()]
+            lists = sum(shape.kind == "list" for shape in shapes)
             limits.require("list parameters in the surface passes of one mesh", lists, self._most_lists)
             raise
 

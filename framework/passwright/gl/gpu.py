@@ -1,6 +1,5 @@
 """What a pass's `render_gl` works with."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +15,7 @@ from ..scene.mesh import Wrap
 from ..scene.picture import Picture
 from ..technique.base import Pass
 from ..technique.draw import Blend
+from ..technique.image import READERS
 from ..technique.source import Source, read_source
 from ..types import Floats, Size
 from . import parameters
@@ -249,7 +249,8 @@ class Gpu:
         key = stage, source, macros
         if (program := self._programs.get(key)) is None:
             own = self._own_source(source)
-            reads = [builtin("image")] if re.search(r"\bpw_(depth|distance|layer)", own.text) else []
+            names = own.outline(macros).mentions
+            reads = [builtin("image")] if any(readers & names for readers in READERS.values()) else []
             program = self._programs[key] = make([*reads, own], macros)
         return program
 
