@@ -1,5 +1,8 @@
 """Where a bare model is cut, and the notes about cuts that miss."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from pydantic import Field
@@ -141,3 +144,11 @@ def test_a_cut_that_misses_the_meshes_of_only_one_draw_has_no_note(cpu):
     draws = [{"use": "opaque", "meshes": [mesh.name]} for mesh in meshes]
     pipeline = pw.Pipeline([{"use": "clip_plane", "normal": (1, 0, 0)}, *draws], size=(8, 8))
     assert cpu.render(pipeline, pw.Scene(meshes)).notes == ()
+
+
+def test_capping_a_cavity_prints_nothing_as_the_command_ends(tmp_path):
+    boxes = '{shape = "box", scale = 2}, {shape = "box", inside_out = true}'
+    path = tmp_path / "hollow.toml"
+    path.write_text(f'mesh = [{boxes}]\npass = [{{use = "clip_plane", normal = [0, 0, -1], cap = "red"}}]')
+    command = [sys.executable, "-m", "passwright", "render", path, "-o", tmp_path / "hollow.png", "--size", "8x8"]
+    assert "leaked" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr

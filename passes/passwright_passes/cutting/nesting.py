@@ -4,8 +4,9 @@ A cavity is a contour that lies in a body and faces the other way, whichever mes
 body: so an inside-out model, an island in a cavity and a part inside another are all capped.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from manifold3d import CrossSection
@@ -20,7 +21,6 @@ class _Node:
     contour: Contour
     solid: int
     area: float
-    cavities: list["_Node"] = field(default_factory=list)
     host: "_Node | None" = None  # the body that it is a cavity of
 
     def may_hollow(self, body: "_Node") -> bool:
@@ -45,12 +45,14 @@ def bodies(solids: Sequence[Sequence[Contour]]) -> list[CrossSection]:
         for i, node in enumerate(nodes):
             near = (left[:i] < right[i]) & (right[:i] > left[i]) & (bottom[:i] < top[i]) & (top[:i] > bottom[i])
             node.host = _host(node, [nodes[other] for other in np.flatnonzero(near)])
-            if node.host:
-                node.host.cavities.append(node)
+    # Not kept on the nodes: manifold3d complains at exit of any region that a reference cycle has kept alive.
+    cavities = defaultdict(list)
+    for node in nodes:
+        cavities[node.host].append(node.contour.region)
     regions: list[list[CrossSection]] = [[] for _ in solids]
     for node in nodes:
         if not node.host:
-            holes = [cavity.contour.region for cavity in node.cavities]
+            holes = cavities[node]
             regions[node.solid].append(node.contour.region - union(holes) if holes else node.contour.region)
     return [union(own) for own in regions]
 
