@@ -203,10 +203,8 @@ class Writer:
         )
 
     def switch(self, depth):
-        loops, self.loops = self.loops, 0  # Mesa 22.3 miscompiles a `continue` in a switch in some loops
         labels = [f"case {n}" for n in self.random.sample(range(4), 2)] + ["default"]
         cases = [f"{label}: {{\n{self.block(depth - 1, 1)}\n}} {self.pick(['break;', ''])}" for label in labels]
-        self.loops = loops
         return f"switch ({self.value('int', 1)} & 3) {{\n" + "\n".join(cases) + "\n}"
 
     def part(self, whole, kind):

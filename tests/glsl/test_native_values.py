@@ -52,7 +52,8 @@ def test_an_elementary_function_is_accurate(expression, function, low, high, lim
 
 def test_exact_cases_are_exact():
     text = """float[10] f(float zero, float one) { return float[10](sin(zero), cos(zero), exp(zero), log(one),
-        pow(zero, one * 2.2), pow(one, one * 2.2), exp2(one * 5.0), mix(0.1, 0.7, one), log(zero), exp(-1e9 * one)); }"""
+        pow(zero, one * 2.2), pow(one, one * 2.2), exp2(one * 5.0), mix(0.1, 0.7, one), log(zero),
+        exp(-1e9 * one)); }"""
     right = np.float32([0, 1, 1, 0, 0, 1, 32, 0.7, -np.inf, 0])
     np.testing.assert_array_equal(call(text, zero=[0], one=[1])["return"][0], right)
 
@@ -144,12 +145,21 @@ def test_a_loop_that_no_lane_reaches_does_not_run():
     assert call(text, x=[1, 2])["return"].tolist() == [[1], [2]]
 
 
+def test_deep_nests_compile_and_calls_that_multiply_are_refused():
+    loops = "".join(f"for (int i{n} = 0; i{n} < x; i{n}++) " for n in range(25))
+    assert call(f"int f(int x) {{ int n = 0; {loops} n++; return n; }}", x=[0, 1])["return"].tolist() == [[0], [1]]
+    text = "float g0(float x) { return atan(pow(x, x), x); }\n"
+    text += "".join(f"float g{n + 1}(float x) {{ return g{n}(g{n}(x)); }}\n" for n in range(13))
+    with pytest.raises(GlslError, match="more than the CPU takes"):
+        call(text + "float f(float x) { return g13(x); }", x=[1])
+
+
 @pytest.fixture
 def compiles(monkeypatch, tmp_path):
     """The texts that LLVM is given, with an empty cache."""
     texts, original = [], machine.compile_object
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(machine, "compile_object", lambda text, target: texts.append(text) or original(text, target))
+    monkeypatch.setattr(machine, "compile_object", lambda text, *rest: texts.append(text) or original(text, *rest))
     return texts
 
 

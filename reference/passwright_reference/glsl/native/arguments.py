@@ -1,5 +1,6 @@
 """Uniforms and textures, laid out as the machine code reads them."""
 
+import ctypes
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from itertools import accumulate, groupby
@@ -9,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import ir
-from ..textures import Filter, Texture
+from ..textures import Texture
 from ..types import Kind
 
 DTYPES: dict[Kind, type] = {"float": np.float32, "int": np.int32, "uint": np.uint32, "bool": np.bool_}
 WRAPS = {"clamp": 0, "repeat": 1, "mirror": 2}  # a wrap that repeats does so after this many times the size
 
 #: What a sampler reads if it has no texture, as in OpenGL.
-INCOMPLETE = Texture((np.array([[[0, 0, 0, 1]]], np.float32),))
+INCOMPLETE = Texture((np.array([[[[0, 0, 0, 1]]]], np.float32),))
 
 
 class Field(IntEnum):
@@ -34,6 +35,11 @@ class Field(IntEnum):
     LAST_LEVEL = 9  # counted from that
 
 
+def address(array: NDArray[Any]) -> int:
+    """Of a contiguous array that isn't empty. numpy's own way takes four times as long, which shows in small frames."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.flags.writeable else int(array.ctypes.data)
+
+
 def uniform_offsets(program: ir.Program) -> dict[str, int]:
     sizes = (len(variable.type.scalars) for variable in program.uniforms.values())
     return dict(zip(program.uniforms, accumulate(sizes, initial=0), strict=False))
@@ -42,6 +48,8 @@ def uniform_offsets(program: ir.Program) -> dict[str, int]:
 def as_kind(values: ArrayLike, kind: Kind) -> NDArray[Any]:
     """Contiguous, in the type that stands for `kind`. Integers wrap round."""
     array = np.asarray(values)
+    if array.dtype == DTYPES[kind]:
+        return np.ascontiguousarray(array)
     with np.errstate(all="ignore"):
         array = array.astype(np.int64) if kind in ("int", "uint") and array.dtype.kind == "f" else array
         return np.ascontiguousarray(array, DTYPES[kind])
@@ -49,7 +57,10 @@ def as_kind(values: ArrayLike, kind: Kind) -> NDArray[Any]:
 
 def words(values: ArrayLike, kinds: Sequence[Kind]) -> NDArray[np.uint32]:
     """Flat scalars as 32 bits each. Those that are missing at the end are zero."""
-    given, result = np.ravel(values)[: len(kinds)], np.zeros(len(kinds), np.uint32)
+    given = np.ravel(values)[: len(kinds)]
+    if given.dtype == np.float32 and len(given) == kinds.count("float") == len(kinds):
+        return given.view(np.uint32)
+    result = np.zeros(len(kinds), np.uint32)
     start = 0
     for kind, run in groupby(kinds[: len(given)]):
         stop = start + len(list(run))
@@ -72,21 +83,19 @@ class TextureTable:
     """A word with the number of textures; a record for each, as it is magnified; then a record for each level."""
 
     def __init__(self, textures: Sequence[Texture]) -> None:
-        self._texels = []  # held, since the table has only their addresses
-        magnified: list[tuple[int, ...]] = []
-        minified: list[tuple[int, ...]] = []
-        for texture in *textures, INCOMPLETE:
-            levels = [_texels(level) for level in texture.levels]
-            shared = *(WRAPS[wrap] for wrap in texture.wrap), len(textures) + 1 + len(minified), len(levels) - 1
-            magnified.append((*_describe(levels[0], texture.magnify), *shared))
-            minified += [(*_describe(level, texture.minify), *shared) for level in levels]
-            self._texels.append(levels)
-        self.words = np.append(len(textures), np.array(magnified + minified, np.int64))
-
-
-def _describe(level: NDArray[Any], kind: Filter) -> tuple[int, ...]:
-    depth, height, width, channels = level.shape
-    return level.ctypes.data, width, height, depth, channels, kind == "linear" and level.dtype.kind == "f"
+        self._texels = [[*map(_texels, texture.levels)] for texture in textures]  # the table has only their addresses
+        magnified: list[int] = []
+        minified: list[int] = []
+        for texture, levels in zip([*textures, INCOMPLETE], [*self._texels, INCOMPLETE.levels], strict=True):
+            wraps, first = [WRAPS[wrap] for wrap in texture.wrap], len(textures) + 1 + len(minified) // len(Field)
+            for number, level in enumerate(levels):
+                depth, height, width, channels = level.shape
+                shape, rest = (address(level), width, height, depth, channels), (*wraps, first, len(levels) - 1)
+                filters = level.dtype.kind == "f"
+                minified += *shape, filters and texture.minify == "linear", *rest
+                if number == 0:
+                    magnified += *shape, filters and texture.magnify == "linear", *rest
+        self.words = np.array([len(textures), *magnified, *minified], np.int64)
 
 
 def _texels(level: NDArray[Any]) -> NDArray[Any]:

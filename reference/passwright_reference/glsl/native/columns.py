@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ... import threads
 from .. import ir
 from ..types import Kind
-from .arguments import DTYPES
+from .arguments import DTYPES, address
 from .arithmetic import convert, minimum
 from .assembly import WIDTH, Register, Registers
 from .kernel import Bindings, Column, Draft
@@ -75,8 +75,8 @@ class ColumnKernel:
                 raise ValueError(
                     f"a column must be {count} contiguous {dtype}, not {array.dtype} of shape {array.shape}"
                 )
-        arguments = np.zeros(self._argument_count, np.int64)
-        arguments[self._places] = [array.ctypes.data for array in arrays]
+        arguments = np.zeros(self._argument_count + 1, np.int64)
+        arguments[self._places] = [address(array) for array in arrays]
         threads.each(lambda part: self._kernel.run(bindings, arguments, part), threads.pieces(count, PIECE))
 
 

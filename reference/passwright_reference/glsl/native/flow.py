@@ -9,13 +9,19 @@ from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from .. import ir
-from ..diagnostics import Position
+from ..diagnostics import GlslError, Position
 from .arithmetic import OPERATIONS, convert
 from .assembly import Code, Register, branch, phi_text
 from .lookups import Lookups
+from .machine import Effort
 from .variables import Changes, Variables
 
 MAX_TURNS = 2**20  # of all the loops of one invocation
+# LLVM's time grows steeply with nesting, so it gets less effort past these depths. Each earlier jump nests a block.
+DEEP_LOOPS, TOO_DEEP_LOOPS, TOO_DEEP_BLOCKS = 5, 10, 400
+# Instructions, at each effort. Past these, compiling takes minutes, or unoptimised code may overflow the stack.
+MAX_LINES = {Effort.FULL: 150_000, Effort.NO_UNROLLING: 150_000, Effort.NONE: 60_000}
+LONG_RUN = 2_000  # instructions
 WORTH_A_BRANCH = 24  # instructions: fewer are run even if no lane needs them
 
 # Each flag says that a lane hasn't left something, from the innermost outward. A jump clears the first few.
@@ -28,17 +34,20 @@ class Flow:
 
     def __init__(self, code: Code, variables: Variables, lookups: Lookups, active: Register) -> None:
         self.loops: list[Position] = []
+        self.effort = Effort.FULL
+        self._depth = self._last_split = 0
         self._code, self._variables, self._slots, self._lookups = code, variables, variables.slots, lookups
         self._active = active  # the lanes that reach this point; there is always one
         self._true, self._false = code.constant(True, "bool"), code.constant(False, "bool")
         self._values: dict[ir.Value, Register] = {}
         self._carried: dict[ir.Loop, Changes] = {}  # for each slot that a loop changes, a register of its type
         self._turns: list[tuple[Register, int]] = []  # so far, and the number, of each loop that this point is in
-        self._all_turns = code.stack(4)
+        self._all_turns, self._zero = code.stack(4), code.stack(4)
 
     def run(self, entry: ir.Function) -> Register:
         """Returns which lanes were discarded."""
-        self._all_turns.store(self._code.constant(0, "int"))
+        for word in self._all_turns, self._zero:
+            word.store(self._code.constant(0, "int"))
         self._set_flags(FLAGS, self._true)
         self._block(entry.body)
         return ~self._flag(SHADER)
@@ -51,6 +60,18 @@ class Flow:
                 elif not running.constant:
                     break
                 self._statement(statement)
+                self._bound_size(statement.position)
+
+    def _bound_size(self, position: Position) -> None:
+        code, most = self._code, MAX_LINES[self.effort]
+        if len(code.lines) + len(code.prologue) > most:
+            problem = f"with its calls inlined, the shader needs over {most:,} instructions"
+            raise GlslError(f"{problem}, which is more than the CPU takes", position)
+        if code.cost - self._last_split > LONG_RUN:
+            # LLVM takes quadratic time over a basic block. It can't merge two across an exit that it must keep.
+            self._last_split, never, rest = code.cost, code.label(), code.label()
+            code.begin(never, branch(self._zero.load("int", volatile=True).differs(0), never, rest))
+            code.begin(rest, "ret i32 0")
 
     def _statement(self, statement: ir.Statement) -> None:
         value = self._value
@@ -115,9 +136,14 @@ class Flow:
         before, inside, after = code.block, code.label(), code.label()
         place, cost = len(code.lines), code.cost
         code.begin(inside)
+        self._depth += 1
+        if self._depth > TOO_DEEP_BLOCKS or len(self._turns) > TOO_DEEP_LOOPS:
+            self.effort = Effort.NONE
+        elif len(self._turns) > DEEP_LOOPS:
+            self.effort = min(self.effort, Effort.NO_UNROLLING)
         with self._slots.trial() as changes:
             yield changes
-        self._active = outer
+        self._active, self._depth = outer, self._depth - 1
         if code.cost - cost >= WORTH_A_BRANCH and condition.constant is None:
             code.lines[place], last = branch(wanted, inside, after), code.block
             code.begin(after)
@@ -130,6 +156,9 @@ class Flow:
         with self._side(running) as changes:
             self._set_flags(FLAGS, self._true)
             yield
+        if running is self._flag(SHADER):  # the other lanes are discarded, so their variables needn't be kept
+            for key in [key for key in changes if key not in FLAGS]:
+                self._slots.set(key, changes.pop(key))
         self._merge(running, changes, {})
 
     def _merge(self, condition: Register, then: Changes, otherwise: Changes) -> None:

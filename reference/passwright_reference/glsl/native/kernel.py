@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import ir
 from ..diagnostics import GlslError, Position
 from ..textures import Texture
-from .arguments import TextureTable, needs_level, uniform_words
+from .arguments import TextureTable, address, needs_level, uniform_words
 from .assembly import Code, Register, Registers
 from .flow import MAX_TURNS, Flow
 from .lookups import Lookups
@@ -29,7 +29,7 @@ class Bindings:
 
     def __init__(self, program: ir.Program, uniforms: Mapping[str, ArrayLike], textures: Sequence[Texture]) -> None:
         self._uniforms, self._textures = uniform_words(program, uniforms), TextureTable(textures)
-        self.addresses = self._uniforms.ctypes.data, self._textures.words.ctypes.data
+        self.addresses = address(self._uniforms), address(self._textures.words)
 
 
 class Derivatives(NamedTuple):
@@ -94,7 +94,7 @@ class Draft:
     def finish(self) -> "Kernel":
         parameters = ", ".join([*(f"ptr noalias {p.name}" for p in self._pointers), str(self.start), str(self.stop)])
         text, self.used = self.code.function(f"i32 @{ENTRY}({parameters})", "ret i32 0")
-        machine = MachineCode("".join([*self.code.helpers.values(), text]), self._target)
+        machine = MachineCode("".join([*self.code.helpers.values(), text]), self._target, self._flow.effort)
         return Kernel(machine, self._variables.scratch_bytes, self._flow.loops)
 
 
@@ -104,7 +104,7 @@ class Kernel(NamedTuple):
     loops: Sequence[Position]
 
     def run(self, bindings: Bindings, arguments: NDArray[np.int64], part: slice) -> None:
-        scratch = np.empty(self.scratch_bytes, np.uint8)
-        address = scratch.ctypes.data if self.scratch_bytes else None
-        if endless := self.machine.call(*bindings.addresses, address, arguments.ctypes.data, part.start, part.stop):
+        scratch = np.empty(self.scratch_bytes + 1, np.uint8)
+        pointers = *bindings.addresses, address(scratch), address(arguments)
+        if endless := self.machine.call(*pointers, part.start, part.stop):
             raise GlslError(f"this loop had not ended after {MAX_TURNS:,} turns", self.loops[endless - 1])

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import hashlib
 from contextlib import suppress
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,11 +15,18 @@ from ... import sealed_files
 
 MAX_FILES, MAX_BYTES = 1_000, 64 * 2**20  # in the cache; the oldest go first
 PRUNE_ONE_IN = 16  # new files, since listing the folder takes as long as compiling a small shader
-LONG_TEXT = 1_000_000  # characters of IR, past which optimising would take longer than it is likely to save
 
 # Uniforms, textures, scratch memory, the kernel's own arguments; the start and the end of the work. It drops the GIL.
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 4, ctypes.c_int32, ctypes.c_int32)
 ENTRY = "shader"
+
+
+class Effort(IntEnum):
+    """How hard to optimise."""
+
+    NONE = 0
+    NO_UNROLLING = 1
+    FULL = 2
 
 
 class Target(NamedTuple):
@@ -37,12 +45,12 @@ def host() -> Target:
 class MachineCode:
     """Loaded for as long as this object lives."""
 
-    def __init__(self, text: str, target: Target) -> None:
-        key = hashlib.sha256(f"{llvmlite.__version__} {target} {text}".encode()).digest()
+    def __init__(self, text: str, target: Target, effort: Effort) -> None:
+        key = hashlib.sha256(f"{llvmlite.__version__} {target} {effort} {text}".encode()).digest()
         path = (sealed_files.chosen_folder() or sealed_files.users_folder()) / "glsl" / f"{key[:16].hex()}.o"
         content = sealed_files.read([path], key)
         if content is None:
-            content = compile_object(text, target)
+            content = compile_object(text, target, effort)
             sealed_files.write([path], key, content)
             if key[-1] % PRUNE_ONE_IN == 0:
                 _prune(path.parent)
@@ -52,14 +60,15 @@ class MachineCode:
         self.call = _SIGNATURE(self._engine.get_function_address(ENTRY))
 
 
-def compile_object(text: str, target: Target) -> bytes:
-    level = 2 if len(text) < LONG_TEXT else 0
+def compile_object(text: str, target: Target, effort: Effort = Effort.FULL) -> bytes:
+    level = 2 if effort else 0
     machine, context = _target_machine(target, level), llvm.create_context()
     with llvm.parse_assembly(text, context) as module:
         module.triple, module.data_layout = target.triple, str(machine.target_data)
         module.verify()
         tuning = llvm.create_pipeline_tuning_options(speed_level=level)
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
+        tuning.loop_unrolling = effort is Effort.FULL
         passes = llvm.create_pass_builder(machine, tuning)
         passes.getModulePassManager().run(module, passes)
         return bytes(machine.emit_object(module))

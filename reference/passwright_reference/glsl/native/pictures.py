@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from ... import threads
 from .. import ir
 from ..types import Sampler
+from .arguments import address
 from .arithmetic import convert, minimum
 from .assembly import WIDTH, Register, Registers
 from .kernel import Bindings, Column, Draft
@@ -48,7 +49,7 @@ class PictureKernel:
         height, width, channels = pixels.shape
         if pixels.dtype != np.float32 or channels != 4 or not pixels.flags.c_contiguous or not pixels.size:
             raise ValueError(f"can't shade {pixels.dtype} of shape {pixels.shape}")
-        arguments = np.array([pixels.ctypes.data, width, height], np.int64)
+        arguments = np.array([address(pixels), width, height], np.int64)
         bands = threads.pieces(height, max(PIECE // width // self._rows, 1) * self._rows)
         threads.each(lambda rows: self._kernel.run(bindings, arguments, rows), bands)
 
