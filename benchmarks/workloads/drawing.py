@@ -39,7 +39,7 @@ def _on(device: str, recipe: scenes.Recipe) -> Side:
 def _beside_bare(name: str, title: str, recipe: scenes.Recipe) -> list[Row]:
     gl, bare = _on("gl", recipe), Side("bare ModernGL", _bare, (recipe,))
     return [
-        Row(f"{name}/cpu", f"{title}, `cpu`", _on("cpu", recipe), gl, Goal(software=2), alike=0.002),
+        Row(f"{name}/cpu", f"{title}, `cpu:glsl`", _on("cpu:glsl", recipe), gl, Goal(software=2), alike=0.002),
         # The bare program has its own lighting, and plain mip levels.
         Row(f"{name}/gl", f"{title}, `gl`", gl, bare, Goal.within(1.2), alike=0.03),
     ]
@@ -52,11 +52,11 @@ _crowd = partial(Row, title="2,000 meshes, moving camera, `gl`", ours=_on("gl", 
 ROWS = [
     _spheres("spheres/gl", "Spheres, `gl`", _on("gl", scenes.spheres), goal=Goal(software=5, hardware=40)),
     _spheres("spheres/peel", 'Spheres, `gl`, `method = "peel"`', _on("gl", _peeled), goal=Goal.faster(2)),
-    _spheres("spheres/cpu", "Spheres, `cpu`", _on("cpu", scenes.spheres), goal=Goal(software=30)),
+    _spheres("spheres/cpu", "Spheres, `cpu:glsl`", _on("cpu:glsl", scenes.spheres), goal=Goal(software=30)),
     Row(
         "layers/cpu",
-        "32 full-screen layers, `cpu`",
-        _on("cpu", scenes.layers),
+        "32 full-screen layers, `cpu:glsl`",
+        _on("cpu:glsl", scenes.layers),
         Side("VTK", _vtk, (scenes.layers,), rounds=2),
         Goal(software=20),
         alike=0.02,

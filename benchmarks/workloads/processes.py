@@ -79,7 +79,7 @@ def _first_run() -> Work:
     pw.save("scene.toml", pw.Pipeline(passes, samples=4), pw.Scene([solid, glass]))
 
     def render(kernels: int, *options: str) -> str:
-        command = PASSWRIGHT, "render", "scene.toml", "--device", "cpu", "-o", "ours.png", *options
+        command = PASSWRIGHT, "render", "scene.toml", "--device", "cpu:glsl", "-o", "ours.png", *options
         return run(*command, NUMBA_CACHE_DIR=Path(f"kernels-{kernels}").absolute()).stderr
 
     def check(first: str) -> None:

@@ -43,25 +43,25 @@ def _tenfold(
 ) -> list[Row]:
     return [
         Row(
-            f"scale-{name}/{device}",
+            f"scale-{name}/{device.partition(':')[0]}",
             f"{title}, `{device}`",
             Side("ours", _steady, (large, device), rounds=1 if device == "gl" else 3),
             Side("a tenth of it", _steady, (small, device), rounds=3),
-            Goal.within(10, memory if device == "cpu" else None),
+            Goal.within(10, memory if device != "gl" else None),
             alike,
         )
-        for device in ("cpu", "gl")
+        for device in ("cpu:glsl", "gl")
     ]
 
 
 ROWS = [
     Row(
-        f"overhead/{device}",
+        f"overhead/{device.partition(':')[0]}",
         f"Python's share of a five-pass frame, `{device}`",
         Side("ours", _five_passes, (device,)),
         goal=Goal(seconds=3e-4),
     )
-    for device in ("cpu", "gl")
+    for device in ("cpu:glsl", "gl")
 ]
 SLOW_ROWS = [
     *_tenfold("triangles", "10 million triangles", partial(scenes.solid, 10_000_000), scenes.solid, 0.005),

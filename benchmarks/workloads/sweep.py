@@ -163,9 +163,9 @@ def _row(subject: str, way: str, scale: str, prepare: Any, *arguments: str) -> R
 
 def rows() -> list[Row]:
     made = []
-    for name, kind in sorted(pw.Registry().passes.items()):
-        for device in ("cpu", "gl") if kind.has_reference() else ("gl",):
-            made += [_row(name, device, scale, _pass_in_python, name, scale, device) for scale in SIZES]
+    for name in sorted(pw.Registry().passes):
+        for way, device in ("cpu", "cpu:glsl"), ("gl", "gl"):
+            made += [_row(name, way, scale, _pass_in_python, name, scale, device) for scale in SIZES]
         made += [_row(name, "CLI", scale, _pass_in_shell, name, scale) for scale in SIZES]
     for suffix in MODELS + PICTURES:
         for way, prepare in (("load", _load_in_python), ("CLI", _load_in_shell)):

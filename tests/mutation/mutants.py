@@ -6,7 +6,7 @@ PEEL, NODES, BLEND = "depth_peel/peel.glsl", "depth_peel/collect.glsl", "depth_p
 PLANE, TAPS, PLACING = "cutting/plane.glsl", "blur/taps.glsl", "overlay/placing.glsl"
 FRAGMENT, VERTEX = "gl/shaders/fragment.glsl", "gl/shaders/mesh_vertex.glsl"
 DEPTH = "gl/shaders/depth.glsl"
-NORMAL = "normal_color/__init__.py"
+NORMAL = "normal_color.py"
 PREMULTIPLIED = "vec4(f.color.rgb * f.color.a, f.color.a)"
 TWICE = "vec4(f.color.rgb * f.color.a * f.color.a, f.color.a)"
 

@@ -16,7 +16,6 @@ from ..plan.job import Job
 from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
 from ..scene.arrays import sealed
 from ..scene.picture import Picture
-from ..technique.calling import require_reference
 from ..technique.sampling import Image, Surroundings
 from ..types import Floats
 from .drawing import Drawing, Drawn
@@ -35,7 +34,7 @@ class _Memory:
 
     packer: Packer = field(default_factory=Packer)
     decoded: Recent[Floats] = field(default_factory=Recent)
-    textures: Recent[Any] = field(default_factory=Recent)
+    for_glsl: Recent[Any] = field(default_factory=Recent)
     for_draws: Scratches = field(default_factory=Scratches)
     for_bands: Scratches = field(default_factory=Scratches)
 
@@ -61,14 +60,12 @@ class CpuDevice:
 
     def require_able(self, job: Job) -> None:
         """Raise the reason why some pass of the job can't run here, if there is one."""
-        router = Router(self._prefer)
+        router = Router(self._prefer, job.plan, self._memory.for_glsl if self._memory else Recent())
         for step in job.plan.steps.values():
             passes = [*getattr(step, "surfaces", ()), step.technique] if isinstance(step, Draw | Filter) else []
             for technique in passes:
                 if not technique.has_reference():
                     router.glsl(technique)
-                    if technique.kind == "draw":
-                        require_reference(technique)
 
     def close(self) -> None:
         self._memory = None
@@ -78,7 +75,12 @@ class _Run:
     """One job on its way through the steps."""
 
     def __init__(self, job: Job, memory: _Memory, prefer: Prefer) -> None:
-        self._job, self._plan, self._memory, self._router = job, job.plan, memory, Router(prefer)
+        self._job, self._plan, self._memory, self._router = (
+            job,
+            job.plan,
+            memory,
+            Router(prefer, job.plan, memory.for_glsl),
+        )
         self._images: dict[int, Source] = {}
         self._draws: dict[int, Drawn] = {}
 
@@ -99,7 +101,7 @@ class _Run:
                     self._images.pop(needed, None)
         self._memory.packer.recent.age()
         self._memory.decoded.age()
-        self._memory.textures.age()
+        self._memory.for_glsl.age()
         extras = Extras(
             depth=None if plan.depth is None else self._draws[plan.depth].depth,
             layers=None if plan.layers is None else self._draws[plan.layers].layers,
@@ -129,9 +131,7 @@ class _Run:
             None if step.layers is None else self._draws[step.layers].layers,
             None if step.depth is None else self._job.view(self._plan.steps[step.depth].size),
         )
-        return run_filter(
-            step, Image(pixels_of(self._images[step.source]), around), self._router, self._memory.textures
-        )
+        return run_filter(step, Image(pixels_of(self._images[step.source]), around), self._router)
 
     def _load(self, step: Load) -> Floats:
         picture: Picture = self._job.inputs[step.picture] if isinstance(step.picture, str) else step.picture
@@ -149,7 +149,7 @@ class _Run:
         except OverflowError as error:
             raise PasswrightError(f"pass {step.technique.name!r}: {error}") from None
         with self._memory.for_draws.borrow() as scratch:
-            drawing = Drawing(step, packed, frame, self._images[step.source], before, scratch, plain=self._router.plain)
+            drawing = Drawing(step, packed, frame, self._images[step.source], before, scratch, self._router)
             pixels, self._draws[index] = drawing.run(self._memory.for_bands, reduce=reduce)
         return pixels
 

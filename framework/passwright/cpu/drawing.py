@@ -1,7 +1,7 @@
 """A draw step, band by band."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,14 +18,18 @@ from passwright_reference.raster.waves import Brush, draw_band
 from ..errors import PasswrightError
 from ..frame import Layer
 from ..plan.steps import Draw
-from ..technique.calling import blaming, require_reference, shaped
+from ..technique.calling import blaming, shaped
 from ..technique.draw import Blending, Stack
 from ..technique.sampling import Image
 from .fields import Projection
 from .images import Source, backdrop_of
 from .layers import hiding_depth, join_layers, nearest_depth, over_samples, peel
 from .packing import Packed
-from .shading import surfaces_of
+from .routing import Router
+from .shading import Shading
+
+if TYPE_CHECKING:
+    from .merging import BandResults, DrawShader
 
 UNLIMITED = 2**31 - 1
 
@@ -43,7 +47,7 @@ class Drawn:
 class Method(NamedTuple):
     """How a draw's fragments become pixels."""
 
-    fused: bool  # by the blending kernel, and not by the pass's reference
+    fused: bool  # by the blending kernel, and not by the pass's reference or its GLSL
     mesh_ranks: Longs | None  # each mesh's place from the top, if it blends mesh by mesh
     limit: int  # on layers
     solid: bool
@@ -51,8 +55,7 @@ class Method(NamedTuple):
     hides: bool  # whether what is behind an opaque fragment can be forgotten
 
 
-def choose_method(step: Draw, frame: Image, *, plain: bool) -> Method:
-    """`plain` runs the pass's reference even if it has a `blending`."""
+def choose_method(step: Draw, frame: Image, router: Router) -> Method:
     technique, count = step.technique, len(step.meshes)
     assert frame.around.view is not None
     with blaming(technique):
@@ -60,9 +63,7 @@ def choose_method(step: Draw, frame: Image, *, plain: bool) -> Method:
         claim = declared or Blending()
         if claim.order is not None and sorted(claim.order) != list(range(count)):
             raise PasswrightError(f"the order of its blending must name each of the {count} meshes once")
-    fused = declared is not None and not (plain and technique.has_reference())
-    if not fused:
-        require_reference(technique)
+    fused = declared is not None and router.takes_short_cuts(technique)
     by_depth = claim.order is None
     limit = min(max(int(claim.layers), 0), UNLIMITED) if by_depth and claim.layers is not None else UNLIMITED
     reports_cuts = limit < UNLIMITED and not claim.solid
@@ -71,14 +72,22 @@ def choose_method(step: Draw, frame: Image, *, plain: bool) -> Method:
     return Method(fused, ranks, limit, fused and claim.solid, reports_cuts, hides)
 
 
+def _shader_of(step: Draw, frame: Image, router: Router) -> "DrawShader | None":
+    if (compiled := router.glsl(step.technique)) is None:
+        return None
+    from .merging import DrawShader
+
+    return DrawShader(step, compiled, frame, router)
+
+
 class Drawing:
     """One draw step of one frame. Its bands touch different rows of its results, so threads share it freely."""
 
     def __init__(
-        self, step: Draw, packed: Packed, frame: Image, source: Source, before: Drawn, scratch: Scratch, *, plain: bool
+        self, step: Draw, packed: Packed, frame: Image, source: Source, before: Drawn, scratch: Scratch, router: Router
     ) -> None:
         """`frame` has the view, the time and the named images. `before` is from the draw before."""
-        view, method = frame.around.view, choose_method(step, frame, plain=plain)
+        view, method = frame.around.view, choose_method(step, frame, router)
         assert view is not None
         rules, may_hide = packed.rules(hides=method.hides, solid=method.solid)
         to_clip = np.array([*view.matrix[:2], view.linear_depth, view.matrix[3]]) @ packed.models
@@ -86,7 +95,8 @@ class Drawing:
         survey, self._bands = make_bands(screen, rules, step.scale, scratch)
         self._step, self._time, self._before, self._method = step, frame.time, before, method
         self._projection = Projection(packed, view, screen, survey, step.scale)
-        self._surfaces = surfaces_of(step, self._projection, frame, plain=plain)
+        self._shading = Shading(step, self._projection, frame, router)
+        self._shader = None if method.fused else _shader_of(step, frame, router)
         backdrop = backdrop_of(source, step.size, before.buffer)
         self._brush = Brush(screen, packed.palette, backdrop, survey.nearest, may_hide, method.hides, method.solid)
 
@@ -109,8 +119,9 @@ class Drawing:
                 samples = pixels[band.top : band.bottom]
             samples = samples.reshape(rows, -1, 4)
             target = make_target(scratch, band.top, samples)
-            pool, count = draw_band(self._brush, band, target, self._surfaces, scratch)
-            cut_short = self._composite(pool, count, target, scratch) if count else 0
+            results = self._shader.band() if self._shader else None
+            pool, count = draw_band(self._brush, band, target, self._shading.surfaces(results), scratch)
+            cut_short = self._composite(pool, count, target, scratch, results) if count else 0
             if reduce:
                 box_reduce(samples, scale, pixels[band.top // scale : band.bottom // scale])
             self._record_depth(pool, count, target, drawn)
@@ -124,7 +135,9 @@ class Drawing:
             drawn.layers = join_layers([layers for _, layers in results], tops, step.output_size)
         return pixels, drawn
 
-    def _composite(self, pool: Pool, count: int, target: Target, scratch: Scratch) -> int:
+    def _composite(
+        self, pool: Pool, count: int, target: Target, scratch: Scratch, results: "BandResults | None"
+    ) -> int:
         """Put the pool's fragments on the target, and return how many output pixels were cut short."""
         method, triangles = self._method, pool.triangle[:count]
         ranks: Longs | None = None
@@ -134,7 +147,9 @@ class Drawing:
         elif method.mesh_ranks is not None:
             ranks = (method.mesh_ranks << 32).take(self._projection.mesh_of(triangles)) - triangles
         stacks = make_stacks(scratch, pool, count, target, ranks, method.limit if method.fused else 0)
-        if not method.fused:
+        if results:
+            results.merge(stacks, pool, target.samples)
+        elif not method.fused:
             self._run_reference(stacks, pool, target.samples)
         if not method.reports_cuts:
             return 0

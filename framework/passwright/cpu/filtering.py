@@ -1,7 +1,5 @@
 """An image step."""
 
-from typing import Any
-
 import numpy as np
 
 from passwright_reference import threads
@@ -10,14 +8,12 @@ from ..plan.steps import Filter
 from ..technique.calling import blaming, shaped
 from ..technique.sampling import Image, pixel_centres
 from ..types import Floats
-from .recent import Recent
 from .routing import Router
 
 BAND_PIXELS = 2**15  # a reference's temporary arrays then stay in cache
 
 
-def run_filter(step: Filter, image: Image, router: Router, kept: Recent[Any]) -> Floats:
-    """The pass's result. `kept` holds textures between frames."""
+def run_filter(step: Filter, image: Image, router: Router) -> Floats:
     technique, (width, height) = step.technique, step.size
     whole = height, width, 4
     if router.takes_short_cuts(technique):
@@ -27,7 +23,7 @@ def run_filter(step: Filter, image: Image, router: Router, kept: Recent[Any]) ->
     if compiled := router.glsl(technique):
         from .invoking import shade_pixels
 
-        return shade_pixels(technique, compiled, image, step.size, kept)
+        return shade_pixels(technique, compiled, image, step.size, router)
 
     def reference(rows: slice) -> Floats:
         uv = pixel_centres(step.size, rows)

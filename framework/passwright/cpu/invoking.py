@@ -14,21 +14,36 @@ from passwright_reference.glsl.types import Struct
 from passwright_reference.raster.arrays import Ints, Singles
 
 from ..errors import PasswrightError
+from ..plan.steps import Draw
 from ..technique.base import Pass
 from ..technique.calling import blaming
 from ..technique.fragments import Fragments
 from ..technique.program import PassProgram
 from ..technique.sampling import Image
 from ..types import Size
-from .recent import Recent
+from .routing import Router
 from .uniforms import given_to
 
 
-def shade_pixels(technique: Pass, compiled: PassProgram, image: Image, size: Size, kept: Recent[Any]) -> Singles:
+def shade_pixels(technique: Pass, compiled: PassProgram, image: Image, size: Size, router: Router) -> Singles:
     pixels = np.empty((size[1], size[0], 4), np.float32)
     with _blaming(technique):
-        native.render(compiled.program, pixels, *given_to(technique, compiled, image, size, kept=kept))
+        native.render(compiled.program, pixels, *given_to(technique, compiled, image, size, kept=router.kept))
     return pixels
+
+
+def fragment_shader(
+    technique: Pass, compiled: PassProgram, step: Draw, frame: Image, router: Router
+) -> "FragmentShader":
+    """Kept between frames, unless it reads something that may change with them."""
+
+    def make() -> FragmentShader:
+        return FragmentShader(technique, compiled, frame, step.output_size, step.scale)
+
+    program = compiled.program
+    if step.named or "gl_FragCoord" in program.inputs or not _PER_FRAME.isdisjoint(program.uniforms):
+        return make()
+    return router.keep(technique, id(step), make)
 
 
 class FragmentShader:
@@ -78,6 +93,7 @@ class FragmentShader:
         return self._field(f, column)
 
 
+_PER_FRAME = {"pw_time", "pw_depth_range", "pw_view_axes"}
 _DTYPES = {"float": np.float32, "bool": np.bool_}
 
 

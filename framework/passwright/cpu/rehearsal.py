@@ -18,6 +18,7 @@ from ..registry import installed
 from ..scene.mesh import Mesh
 from ..scene.scene import Scene
 from ..technique.base import Pass
+from ..technique.draw import DrawPass
 from ..technique.fragments import Fragments
 from ..technique.image import ImagePass
 from ..technique.surface import SurfacePass
@@ -32,13 +33,18 @@ class _Reader(SurfacePass):
         f.color[:, :3] = f.world
 
 
+class _Merger(DrawPass):
+    name = "rehearsal"
+    glsl = "vec4 apply(Fragment f) { return f.color; }"
+
+
 def rehearse_once(run: Callable[[Job], Frame]) -> None:
     """If this process has had to compile, render tiny frames that use each kernel, the installed passes' too."""
     if not jit.compiled.is_set() or not _begun.acquire(blocking=False):
         return
     picture = np.full((4, 4, 4), 128, np.uint8)
     scene = Scene([Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], color=(1, 1, 1, 0.5))])
-    kinds: list[type[Pass]] = [_Reader, *filter(_has_fast_path, installed().passes.values())]
+    kinds: list[type[Pass]] = [_Reader, _Merger, *filter(_has_fast_path, installed().passes.values())]
     for kind in kinds:
         images: dict[str, Any] = {
             name: picture for name, parameter in kind.parameters().items() if parameter.kind == "image"

@@ -1,13 +1,19 @@
 """Whether a pass runs by its reference or by its GLSL."""
 
 import functools
+from collections.abc import Callable, Hashable
 from enum import Enum, auto
+from typing import Any, TypeVar, cast
 
 from ..errors import CompileError, PasswrightError
+from ..plan.steps import Plan
 from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.image import ImagePass
 from ..technique.program import PassProgram, pass_program
+from .recent import Recent
+
+Made = TypeVar("Made")
 
 #: What a fragment's GLSL may read beside its argument, by the kind of pass.
 _INPUTS = {
@@ -27,12 +33,16 @@ class Prefer(Enum):
 
 
 class Router:
-    """Chooses for one frame. `notes` are for the caller."""
+    """Chooses for one frame of a plan. `kept` lasts between frames, and `notes` are for the caller."""
 
-    def __init__(self, prefer: Prefer) -> None:
-        self._prefer = prefer
+    def __init__(self, prefer: Prefer, plan: Plan, kept: Recent[Any]) -> None:
+        self._prefer, self._plan, self.kept = prefer, plan, kept
         self.plain = prefer is Prefer.PLAIN
         self.notes: list[str] = []
+
+    def keep(self, technique: Pass, key: Hashable, make: Callable[[], Made]) -> Made:
+        """Something made from one of the plan's passes, for as long as each frame has this plan and asks for it."""
+        return cast(Made, self.kept.get((id(self._plan), id(technique), key), (self._plan, technique), make))
 
     def takes_short_cuts(self, technique: Pass) -> bool:
         """Whether to use its `render_cpu` or its `blending`, if it has one."""
@@ -44,7 +54,7 @@ class Router:
         if has_reference and self._prefer in (Prefer.PLAIN, Prefer.REFERENCE):
             return None
         try:
-            return _runnable(technique)
+            return self.keep(technique, "GLSL", lambda: _runnable(technique))
         except CompileError as error:
             if not has_reference or self._prefer is Prefer.GLSL:
                 raise CompileError(f"pass {technique.name!r}: {error}") from None

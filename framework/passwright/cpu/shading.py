@@ -14,7 +14,7 @@ from ..technique.fragments import Fragments, shade
 from ..technique.sampling import Image
 from ..technique.surface import SurfacePass
 from .fields import Fields, Projection
-from .routing import Prefer, Router
+from .routing import Router
 
 #: What a draw pass does with a batch once the surface passes have run, given the batch's unchanged fields.
 Afterward = Callable[[Fragments, Fields, Batch], None]
@@ -49,11 +49,7 @@ def _way(surface: SurfacePass, step: Draw, frame: Image, router: Router) -> Call
     if router.takes_short_cuts(surface) and type(surface).render_cpu is not SurfacePass.render_cpu:
         return surface.render_cpu
     if compiled := router.glsl(surface):
-        from .invoking import FragmentShader
+        from .invoking import fragment_shader
 
-        return FragmentShader(surface, compiled, frame, step.output_size, step.scale)
+        return fragment_shader(surface, compiled, step, frame, router)
     return surface.reference  # type: ignore[attr-defined, no-any-return]
-
-
-def surfaces_of(step: Draw, projection: Projection, frame: Image, *, plain: bool) -> Surfaces | None:
-    return Shading(step, projection, frame, Router(Prefer.PLAIN if plain else Prefer.REFERENCE)).surfaces()

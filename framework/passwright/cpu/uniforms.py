@@ -33,20 +33,23 @@ class Given(NamedTuple):
 def given_to(
     technique: Pass, compiled: PassProgram, image: Image, size: Size, scale: int = 1, kept: Recent[Any] | None = None
 ) -> Given:
-    """For a result of `size` pixels, with scale² samples in each. `kept` holds converted textures between frames."""
-    uniforms, samplers = bindings(technique, compiled, image, size, scale)
-    return Given(uniforms, [_texture(sampler, kept or Recent()) for sampler in samplers])
+    """For a result of `size` pixels, with scale² samples in each. `kept` holds what needn't be made for each frame."""
+    kept = kept or Recent()
+    uniforms, samplers = bindings(technique, compiled, image, size, scale, kept)
+    return Given(uniforms, [_texture(sampler, kept) for sampler in samplers])
 
 
 def bindings(
-    technique: Pass, compiled: PassProgram, image: Image, size: Size, scale: int = 1
+    technique: Pass, compiled: PassProgram, image: Image, size: Size, scale: int = 1, kept: Recent[Any] | None = None
 ) -> tuple[dict[str, ArrayLike], list[Texture | Sampled]]:
     """What `given_to` returns, before any picture is encoded or given mip levels."""
     wanted, view = compiled.program.uniforms, image.around.view
     values: dict[str, Any] = {"pw_time": image.time, "pw_size": size, "pw_target_size": size, "pw_scale": scale}
     if view is not None:
         values |= {"pw_depth_range": (view.near, view.far, view.perspective), "pw_view_axes": view.view[:3, :3].T}
-    values |= compiled.uniforms(technique) | _depth_and_layers(image, wanted.keys())
+    sources = technique, compiled
+    values |= (kept or Recent()).get(tuple(map(id, sources)), sources, lambda: compiled.uniforms(technique))
+    values |= _depth_and_layers(image, wanted.keys())
     for name, source in compiled.textures(technique).items():
         values[name] = _CLEAR if source is None else image.read(source)
     if isinstance(technique, ImagePass):

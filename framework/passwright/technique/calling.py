@@ -45,11 +45,6 @@ def _authors_line(frames: traceback.StackSummary) -> traceback.FrameSummary:
     return next(frame for frame in reversed(frames) if frame.filename == file)
 
 
-def require_reference(technique: "Pass") -> None:
-    if not technique.has_reference():
-        raise PasswrightError(f"pass {technique.name!r} has no reference, so it runs only on a GL device")
-
-
 def shaped(result: Any, *shapes: tuple[int, ...]) -> Floats:
     """What a reference returned, which must be numbers in one of `shapes`."""
     array = np.asarray(result)

@@ -59,21 +59,6 @@ class Light(pw.SurfacePass):
             received = (self.ambient + headlight * (key + BEAM_SHARE * facing**8))[:, None]
         f.color[:, :3] = np.where(f.lit[:, None], f.color[:, :3] * received + f.emission, f.color[:, :3])
 
-    def render_cpu(self, f: pw.Fragments) -> None:
-        from .kernel import Lighting, Surface, illuminate
-
-        headlight, directions, colors = self._lamps
-        vectors = f.color, f.emission, f.view_normal, f.normal if self.directions else f.view_normal
-        color, emission, view_normal, normal = ((v[:, 0], v[:, 1], v[:, 2]) for v in vectors)
-        if self.directions:
-            lamps = 0.0, headlight * SHOULDER_SHARE * SHOULDER, headlight * AXIS_SHARE, 0.0
-        else:
-            lamps = headlight / 2, headlight / 2 * KEY, 0.0, headlight * BEAM_SHARE
-        illuminate(
-            Surface(color, emission, view_normal, normal, f.front.view(np.int8), f.lit.view(np.int8)),
-            Lighting(self.ambient, *lamps, directions, colors),
-        )
-
     @cached_property
     def _lamps(self) -> tuple[float, pw.Floats, pw.Floats]:
         """The headlight's strength, and the other lights' unit directions and colours, each as (lights, 3)."""

@@ -20,8 +20,3 @@ class NormalColor(pw.SurfacePass):
         facing = f.view_normal * np.sign(f.view_normal[:, 2:])
         f.color[:, :3] = pw.srgb_to_linear((facing + 1) / 2)
         f.color[:, 3] = np.minimum(1.2 - facing[:, 2], 1)
-
-    def render_cpu(self, f: pw.Fragments) -> None:
-        from .kernel import colorize
-
-        colorize(tuple(f.view_normal.T), tuple(f.color.T))
