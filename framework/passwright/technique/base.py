@@ -27,6 +27,7 @@ Output = Annotated[
     str | None,
     Field(pattern=f"^{IMAGE_NAME}$", description="A name by which later passes can read the result."),
 ]
+_REFERENCES = {"reference", "reference_glsl"}
 
 
 class Pass(Animated):
@@ -37,6 +38,7 @@ class Pass(Animated):
     name: ClassVar[str] = ""
     kind: ClassVar[str]
     glsl: ClassVar[str | Path] = ""  # the text, or a path relative to the module that defines the pass
+    reference_glsl: ClassVar[str | Path] = ""  # like `glsl`: a plain, slow statement of what the pass should do
     wiring: ClassVar[frozenset[str]] = frozenset({"animate"})  # the fields that are not parameters
 
     @classmethod
@@ -65,7 +67,14 @@ class Pass(Animated):
 
     @classmethod
     def has_reference(cls) -> bool:
-        return hasattr(cls, "reference")
+        """Whether it has a reference in Python. A subclass's `reference_glsl` replaces one that it inherits."""
+        if not cls.reference_glsl:
+            return hasattr(cls, "reference")
+        return "reference" in next(vars(base) for base in cls.__mro__ if vars(base).keys() & _REFERENCES)
+
+    def has_any_reference(self) -> bool:
+        """Whether anything but its own GLSL says what it should do."""
+        return self.has_reference() or self.reference_source() is not None
 
     @classmethod
     def laws(cls) -> tuple[Law, ...]:
@@ -89,13 +98,21 @@ class Pass(Animated):
         """This pass's GLSL, with its includes in place."""
         return read_source(type(self))
 
+    def reference_source(self) -> Source | None:
+        """Its `reference_glsl`, with its includes in place."""
+        return read_source(type(self), self.reference_glsl, "reference_glsl") if self.reference_glsl else None
+
+    def sources(self) -> tuple[Source, ...]:
+        """Its own GLSL, and its reference's if that is GLSL too."""
+        reference = self.reference_source()
+        return (self.source(),) if reference is None else (self.source(), reference)
+
     def translated(self, offset: Floats) -> Self | None:
         """The pass that does the same to a world moved by `offset`, or None if there is no telling.
 
         If every pass has one, a scene far from the origin is moved there, where float32 has its digits.
         """
-        source = self.source()
-        return self if source.text and "world" not in source.mentions else None
+        return self if all(source.text and "world" not in source.mentions for source in self.sources()) else None
 
     def contribute(self, meshes: Sequence[Mesh]) -> Sequence[Mesh]:
         """Meshes to draw as well as `meshes`, the ones that this pass applies to.

@@ -56,6 +56,24 @@ def pass_program(technique: Pass, source: Source | None = None) -> PassProgram:
     return compiled
 
 
+def reference_program(technique: Pass) -> PassProgram | None:
+    """Its `reference_glsl`, if it has one. One that the CPU can't run is an error."""
+    if (source := technique.reference_source()) is None:
+        return None
+    try:
+        compiled = pass_program(technique, source)
+    except CompileError as error:
+        raise CompileError(f"pass {technique.name!r}: its reference doesn't compile: {error}") from None
+    return compiled
+
+
+def judging_program(technique: Pass) -> PassProgram | None:
+    """The GLSL whose ranges judge a pass with no Python reference: its `reference_glsl`, or else its own plain GLSL."""
+    from ..cpu.routing import plain_glsl
+
+    return reference_program(technique) or plain_glsl(technique)
+
+
 @functools.lru_cache(256)
 def _compiled(kind: type[Pass], source: Source) -> PassProgram | GlslError:
     whole = shader((*map(builtin, _LIBRARIES[kind.kind]), scoped(kind, source, OWN)), _ONE_MESH)

@@ -122,11 +122,11 @@ def note_definition(kind: type) -> None:
         _DEFINED_AT[kind] = Origin(frame.f_code.co_filename, frame.f_lineno)
 
 
-def read_source(kind: "type[Pass]", glsl: "str | Path | Source | None" = None) -> Source:
-    """`kind.glsl`, or other GLSL that its `render_gl` names. Paths start beside the class that wrote them."""
+def read_source(kind: "type[Pass]", glsl: "str | Path | Source | None" = None, attribute: str = "render_gl") -> Source:
+    """`kind.glsl`, or other GLSL that its `attribute` names. Paths start beside the class that wrote them."""
     if isinstance(glsl, Source):
         return glsl
-    attribute = "glsl" if glsl is None else "render_gl"
+    attribute = "glsl" if glsl is None else attribute
     author = next(base for base in kind.__mro__ if attribute in vars(base))
     place = _DEFINED_AT.get(author, Origin("<string>", 1))
     given = kind.glsl if glsl is None else glsl
