@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 #: Each is an option, `--passwright-seed`, and a key of the configuration file, `passwright_seed`.
 SETTINGS = {
-    "device": "the OpenGL device: gl, or gl:N",
+    "device": "the device that runs GLSL: gl, gl:N or cpu:glsl",
     "examples": "the number of generated examples for each pass or file",
     "seed": "the seed of the generated examples",
     "precision": "what a driver may get away with: default, float16 or minimum",

@@ -143,7 +143,9 @@ FIELDS = [
 @pytest.mark.parametrize("color", FIELDS)
 def test_surface_and_draw_passes_read_every_field(same, color):
     surface = pass_of(pw.SurfacePass, f"void apply(inout Fragment f) {{ f.color.rgb = {color}; }}")
-    draw = pass_of(pw.DrawPass, f"vec4 apply(Fragment f) {{ return vec4({color}, pw_triangle) * 0.1; }}", blend="add")
+    draw = pass_of(
+        pw.DrawPass, f"vec4 apply(Fragment f) {{ return vec4({color}, pw_triangle / 2) * 0.1; }}", blend="add"
+    )
     for technique in surface, draw:
         same(*job(SHEETS, technique, samples=4), time=0.5)
 

@@ -26,6 +26,13 @@ def test_a_right_pass_passes(verify, kind):
     assert result.drawn > 1000
 
 
+def test_with_no_opengl_the_glsl_can_be_verified_on_the_cpu(tmp_path):
+    report = pw.verify([Vignette, HighWater, "opaque"], examples=20, device="cpu:glsl", failures=tmp_path)
+    assert [result.status for result in report.results] == ["passed", "failed", "passed"]
+    assert any("GLSL of opaque" in note for note in report.notes)
+    assert not any("vignette" in note for note in report.notes)
+
+
 def test_a_wrong_image_pass_is_shrunk_to_a_few_pixels(verify):
     failure = verify(OffCentre).failure
     assert (failure.blamed, failure.kind) == ("off_centre", "range")

@@ -31,7 +31,7 @@ def verify(
     ] = None,
     junit: Annotated[Path | None, Option("--junit", metavar="XML", help="Also write JUnit XML to this file.")] = None,
     json: Annotated[Path | None, Option("--json", metavar="JSON", help="Also write JSON to this file.")] = None,
-    device: Annotated[str, Option("--device", "-d", metavar="D", help="gl, or gl:N as `devices` lists them.")] = "gl",
+    device: Annotated[str, Option("--device", "-d", metavar="D", help="gl, gl:N from `devices`, or cpu:glsl.")] = "gl",
     precision: PrecisionOption = "default",
     settings: Settings = None,
     size: SizeOption = None,

@@ -11,6 +11,7 @@ from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.image import ImagePass
 from ..technique.program import PassProgram, pass_program
+from ..technique.surface import SurfacePass
 from .recent import Recent
 
 Made = TypeVar("Made")
@@ -71,6 +72,19 @@ def plain_glsl(technique: Pass) -> PassProgram | None:
         return _runnable(technique)
     except (CompileError, _NeedsGpu):
         return None
+
+
+def runs_glsl(technique: Pass) -> bool:
+    """Whether `cpu:glsl` is sure to run a pass by its GLSL."""
+    kind, bases = type(technique), (ImagePass, SurfacePass, DrawPass)
+    for method in "render_cpu", "blending":
+        if getattr(kind, method, None) not in [getattr(base, method, None) for base in bases]:
+            return False
+    try:
+        _runnable(technique)
+    except (_NeedsGpu, CompileError):
+        return False
+    return not getattr(technique, "only_cuts", False)
 
 
 class _NeedsGpu(Exception):

@@ -117,8 +117,8 @@ class Campaign:
         self, batches: Iterable[Batch], device: Renderer | str, jobs: int | None, scheduler: str | None
     ) -> Generator[tuple[Batch, Tally, str, str]]:
         name = device if isinstance(device, str) else device.device.name
-        if name in ("cpu", "cpu:glsl"):
-            raise PasswrightError("verify needs an OpenGL device; it tests the cpu devices as well")
+        if name == "cpu":
+            raise PasswrightError("verify tests GLSL, so it needs an OpenGL device or cpu:glsl; it tests cpu as well")
         name = "gl" if name == "auto" else name
         here = scheduler is None and jobs == 1
         if here and not isinstance(device, str):

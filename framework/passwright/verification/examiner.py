@@ -13,7 +13,7 @@ from ..checker.steps import Judge
 from ..checker.verdict import Verdict
 from ..color import premultiplied
 from ..cpu.device import CpuDevice
-from ..cpu.routing import Prefer
+from ..cpu.routing import Prefer, runs_glsl
 from ..errors import ContextLostError, PasswrightError
 from ..frame import Frame
 from ..pipeline import Pipeline
@@ -88,6 +88,9 @@ class Examiner:
             return self._cpus[device].run(Planner().job(pipeline, scene, time=time, keep=keep))
         frame = self.gl.render(pipeline, scene, time=time, keep=keep)
         self.notes.update(frame.extras.notes)
+        if self.gl.device.name == "cpu:glsl":
+            passed_over = (technique.name for technique in pipeline.passes if not runs_glsl(technique))
+            self.notes.update(f"cpu:glsl may not run the GLSL of {name}: verify it on gl" for name in passed_over)
         return frame
 
 
