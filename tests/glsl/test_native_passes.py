@@ -200,3 +200,10 @@ def test_a_surface_pass_with_derivatives_says_where_they_are_and_auto_takes_open
         compiled.render(*job(SHEETS, slope))
     auto.render(*job(SHEETS, slope))
     assert auto.device.name.startswith("gl:")
+
+
+@pytest.mark.parametrize("base", ["light", "alpha_test"])
+def test_new_glsl_in_a_subclass_inherits_no_short_cuts(same, base):
+    holes = pass_of(type(pw.make_pass(base)), "void apply(inout Fragment f) { if (f.mesh == 1) discard; }")
+    ours, _ = same(*job(SHEETS, holes, "opaque"))
+    np.testing.assert_allclose(ours.pixels[4, 4], (0.9, 0.2, 0.1, 1), atol=1e-6)

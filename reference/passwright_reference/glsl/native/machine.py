@@ -39,7 +39,10 @@ class Target(NamedTuple):
 
 @functools.cache
 def host() -> Target:
-    return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
+    features = ""
+    with suppress(RuntimeError):  # on some systems LLVM can't list them, and goes by the processor's name
+        features = llvm.get_host_cpu_features().flatten()
+    return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
 
 class MachineCode:
@@ -64,7 +67,7 @@ def compile_object(text: str, target: Target, effort: Effort = Effort.FULL) -> b
     level = 2 if effort else 0
     machine, context = _target_machine(target, level), llvm.create_context()
     with llvm.parse_assembly(text, context) as module:
-        module.triple, module.data_layout = target.triple, str(machine.target_data)
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
         tuning = llvm.create_pipeline_tuning_options(speed_level=level)
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
