@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import inline, kernel
 from .margins import in_one_plane, share_plane
 from .records import ALPHA, DEPTH, Array
 
@@ -25,16 +25,27 @@ def hide_behind(buffer: Array, fragments: Array, starts: Array) -> None:
             fragment.must &= fragment.far <= (stored.others if tied else stored.near)
 
 
+@inline
+def _farthest_on_top(fragments: Array) -> float:
+    """The greatest depth that one pixel's fragments may leave: that of any which may tie with the nearest."""
+    nearest = 1.0
+    for fragment in fragments:
+        nearest = min(nearest, fragment.far) if fragment.may and fragment.must else nearest
+    farthest = nearest
+    for fragment in fragments:
+        farthest = max(farthest, fragment.far) if fragment.may and fragment.near <= nearest else farthest
+    return farthest
+
+
 @kernel
 def keep_nearest(buffer: Array, fragments: Array, starts: Array) -> None:
     """Write the fragments into the buffer."""
     for pixel in range(len(buffer)):
         stored = buffer[pixel]
+        stored.far = min(stored.far, _farthest_on_top(fragments[starts[pixel] : starts[pixel + 1]]))
         for fragment in fragments[starts[pixel] : starts[pixel + 1]]:
             if not fragment.may:
                 continue
-            if fragment.must:
-                stored.far = min(stored.far, fragment.far)
             if fragment.twin != stored.twin and in_one_plane(fragment, stored):
                 share_plane(stored, fragment)
                 stored.twin = 0
