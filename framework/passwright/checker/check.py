@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..scene.scene import Scene
 from .precision import Precision
 from .steps import Judge
 from .verdict import Verdict
+from .waivers import Waive
 
 
 def check(
@@ -26,14 +28,18 @@ def check(
     precision: Precision | str = "default",
     time: float = 0.0,
     inputs: Mapping[str, Any] | None = None,
+    waive: Waive = (),
+    require_reference: bool = False,
 ) -> Verdict:
     """May a correct GPU produce `frame`?
 
     It is a `Frame`, a path, or a (height, width, 4) array. Floats are linear and premultiplied. uint8 and uint16 are
     sRGB with straight alpha, and their rounding is allowed for.
+    `waive` names the rules whose findings are accepted. With `require_reference`, a `portable` verdict is false.
     """
-    judge = Judge(pipeline, scene, precision=precision, time=time, inputs=inputs)
-    return judge.judge(frame if isinstance(frame, Frame) else _pixels(frame))
+    judge = Judge(pipeline, scene, precision=precision, time=time, inputs=inputs, waive=waive)
+    verdict = judge.judge(frame if isinstance(frame, Frame) else _pixels(frame))
+    return replace(verdict, require_reference=require_reference)
 
 
 def _pixels(frame: Any) -> NDArray[Any]:

@@ -1,18 +1,22 @@
 """Comparing one frame with its ranges. A pixel is blamed only after its error box has been searched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from passwright_reference.glsl.diagnostics import Rule
 
 from ..frame import Extras, Layer
 from ..plan.steps import Draw, Filter, Step
 from ..types import Bools, Floats
 from .evidence import EncodedExhibit, Exhibit, beside_color
 from .ranges import Allowed, Case, Ranges, Search, has_ranges, techniques
-from .ruling import Finding, acquit, convict, miscounted
+from .ruling import UNDECIDED_WIDTH, Charge, acquit, convict, miscounted
 from .span import TIGHT, UNKNOWN, blocks, enlarged
+from .survey import DEFINED, Survey
 from .verdict import Verdict
 
 FIRST_SUSPECTS = 32  # the worst pixels, which are searched first: one that stays wrong settles it
@@ -28,51 +32,75 @@ class Hearing:
         self.passes = {index: step for index, step in self.steps.items() if techniques(step)}
         self.search = Search()
         self.searched: dict[tuple[int, str], Bools] = {}
+        self._first_look = Ranges(case, self.snapshots, self.search)
+
+    def survey(self) -> Survey:
+        """What the passes' own GLSL shows, on the inputs that they had."""
+        steps = (index for index in self.passes if self.snapshots is None or index in self.snapshots)
+        return Survey.of(trace for index in steps for trace in self._first_look.traces(index))
 
     def verdict(self) -> Verdict:
+        ranges = self._first_look
         while True:
-            ranges = Ranges(self.case, self.snapshots, self.search)
-            findings = []
-            for finding in self._of_whole(ranges) if self.snapshots is None else self._of_steps(ranges):
-                findings.append(finding)
-                if finding.exhibit.excess.any():
+            charges = []
+            for charge in self._of_whole(ranges) if self.snapshots is None else self._of_steps(ranges):
+                charges.append(charge)
+                if charge.exhibit.excess.any():
                     break
-            excess = finding.exhibit.excess
+            excess = charge.exhibit.excess
             if excess.any():
-                searched = self.searched.setdefault((finding.index, finding.exhibit.what), np.zeros(excess.shape, bool))
+                searched = self.searched.setdefault((charge.index, charge.exhibit.what), np.zeros(excess.shape, bool))
                 if excess[searched].any():
-                    return convict(findings, searched)
+                    return convict(charges, searched)
                 searched |= _worst(excess, MOST_SUSPECTS if searched.any() else FIRST_SUSPECTS)
-                self._look_harder(ranges, finding.index, searched)
+                self._look_harder(ranges, charge.index, searched)
             elif (miscount := self._miscount(ranges)) is None:
-                return acquit(findings)
+                return acquit(charges)
             elif self._samples(miscount[0]).all():
-                return miscounted(findings, *miscount)
+                return miscounted(charges, *miscount)
             else:
                 self._samples(miscount[0]).fill(True)
+            ranges = Ranges(self.case, self.snapshots, self.search)
+
+    def _excusing(self, charge: Charge, ranges: Ranges, steps: Iterable[int]) -> Charge:
+        """With the pixels marked that are open because of a waiver in one of these steps. They are still judged."""
+        width, waived = charge.exhibit.width, self.case.waived
+        if not waived:
+            return charge
+        excused = (width > UNDECIDED_WIDTH) & bool(waived - DEFINED)
+        traces = [trace for index in steps for trace in ranges.traces(index)] if Rule.CHAOS in waived else []
+        masks = [trace.chaotic for trace in traces if trace.chaotic.any()]
+        for mask in masks:
+            # In a finished frame, later passes may have moved it anywhere.
+            excused |= (width > TIGHT) & (mask if self.snapshots is not None and mask.shape == width.shape else True)
+        return replace(charge, excused=excused, unstable=0 if masks else charge.unstable)
 
     def _judgeable(self, step: Step) -> bool:
         earlier = isinstance(step, Draw) and step.previous is not None and self.steps[step.previous]
         return has_ranges(step) and (not earlier or self._judgeable(earlier))
 
-    def _of_steps(self, ranges: Ranges) -> Iterator[Finding]:
+    def _of_steps(self, ranges: Ranges) -> Iterator[Charge]:
         assert self.snapshots is not None
         for index, snapshot in self.snapshots.items():
             if self._judgeable(step := self.steps[index]):
                 allowed = ranges[index]
                 touched = allowed.drawn.touched if allowed.drawn else isinstance(step, Filter)
-                yield Finding(index, [step], self._color(snapshot.pixels, allowed), touched, allowed.unstable)
+                charge = Charge(index, [step], self._color(snapshot.pixels, allowed), touched, allowed.unstable)
+                yield self._excusing(charge, ranges, [index])
                 yield from self._beside_color(ranges, index, snapshot.depth, snapshot.layers)
         result = self.case.job.plan.result
         if self._judgeable(self.steps[result]):
-            yield Finding(result, [self.steps[result]], self._color(self.pixels, ranges[result]))
+            charge = Charge(result, [self.steps[result]], self._color(self.pixels, ranges[result]))
+            yield self._excusing(charge, ranges, [result])
 
-    def _of_whole(self, ranges: Ranges) -> Iterator[Finding]:
+    def _of_whole(self, ranges: Ranges) -> Iterator[Charge]:
         plan = self.case.job.plan
         allowed, encoded = ranges[plan.result], self.pixels.dtype.kind == "u"
         exhibit = EncodedExhibit.of(self.pixels, allowed.color) if encoded else self._color(self.pixels, allowed)
         makers = list(self.passes.values()) or [self.steps[plan.result]]
-        yield Finding(plan.result, makers, exhibit, self._touched(ranges), sum(ranges[i].unstable for i in self.passes))
+        unstable = sum(ranges[index].unstable for index in self.passes)
+        charge = Charge(plan.result, makers, exhibit, self._touched(ranges), unstable)
+        yield self._excusing(charge, ranges, self.passes)
         if self.extras and plan.depth is not None:
             yield from self._beside_color(ranges, plan.depth, self.extras.depth, None)
         if self.extras and plan.layers is not None:
@@ -80,16 +108,17 @@ class Hearing:
 
     def _color(self, pixels: Floats, allowed: Allowed) -> Exhibit:
         """NaN is out of every range, unless a finding or a waiver already accounts for an undefined pixel."""
-        if allowed.proof and (allowed.proof.findings or self.case.waivers):
-            pixels = np.where(allowed.proof.unknown[..., None] & ~(np.abs(pixels) < UNKNOWN), 0, pixels)
+        if self.case.waived - DEFINED or (allowed.proof and allowed.proof.findings):
+            unknown = allowed.color.width() > UNDECIDED_WIDTH
+            pixels = np.where(unknown[..., None] & ~(np.abs(pixels) < UNKNOWN), 0, pixels)
         return Exhibit("colour", pixels, allowed.color)
 
     def _beside_color(
         self, ranges: Ranges, index: int, depth: Floats | None, layers: tuple[Layer, ...] | None
-    ) -> Iterator[Finding]:
+    ) -> Iterator[Charge]:
         if isinstance(step := self.steps[index], Draw):
             for exhibit in beside_color(step, ranges.drawn(index), depth, layers, self.case.precision):
-                yield Finding(index, [step], exhibit)
+                yield Charge(index, [step], exhibit)
 
     def _touched(self, ranges: Ranges) -> Bools | bool:
         """The pixels of the finished frame that some pass touched."""

@@ -1,26 +1,32 @@
 """The ranges of every step of a job."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from passwright_reference.glsl.diagnostics import Finding
 from passwright_reference.glsl.intervals import Waiver
 from passwright_reference.ranges.records import STORED_DEPTH
 
+from ..cpu.routing import Prefer, Router
 from ..errors import PasswrightError
 from ..frame import Layer, Snapshot
 from ..plan.job import Job
 from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
 from ..scene.picture import Picture
 from ..technique.base import Pass
+from ..technique.calling import blaming
 from ..types import Bools, Floats, Size
 from .draws import Drawing, Drawn
 from .filters import filter_ranges, proved_ranges
 from .images import Inputs
 from .precision import Precision
 from .proofs import Proof, is_provable, prove
-from .span import Span, blocks, enlarged
+from .span import UNKNOWN, Span, blocks, enlarged
+from .survey import key_of
+from .trace import Trace
+from .waivers import line_waivers, rules_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +62,16 @@ def has_ranges(step: Step) -> bool:
     return all(each.has_reference() for each in techniques(step)) or (isinstance(step, Filter) and is_provable(step))
 
 
+def why_no_ranges(step: Step) -> str:
+    unreferenced = [technique for technique in techniques(step) if not technique.has_reference()]
+    try:
+        for technique in unreferenced:
+            Router(Prefer.GLSL).glsl(technique)
+    except PasswrightError as error:
+        return str(error)
+    return f"no reference for {', '.join(repr(technique.name) for technique in unreferenced)}"
+
+
 def stacked(layers: tuple[Layer, ...], size: Size) -> Floats:
     """Layers as one array, (layers, height, width, 5)."""
     arrays = [np.dstack([layer.pixels, layer.depth]) for layer in layers]
@@ -68,11 +84,27 @@ def nearest_depth(step: Draw, drawn: Drawn) -> Span:
     return Span(*ends).padded(STORED_DEPTH)
 
 
+def _is_same(one: Span, other: Span) -> bool:
+    return one.is_exact == other.is_exact and all(map(np.array_equal, one, other))
+
+
 class Case:
     """What stays the same for every frame of one job."""
 
-    def __init__(self, job: Job, precision: Precision, waivers: Collection[Waiver] = ()) -> None:
-        self.job, self.precision, self.waivers = job, precision, waivers
+    def __init__(
+        self,
+        job: Job,
+        precision: Precision,
+        waivers: Collection[Waiver] = (),
+        is_traced: Callable[[Pass], bool] = lambda technique: True,
+    ) -> None:
+        self.job, self.precision, self.is_traced = job, precision, is_traced
+        self.waivers = frozenset(waivers)
+        for technique in (each for step in job.plan.steps.values() for each in techniques(step) if is_traced(each)):
+            with blaming(technique):
+                self.waivers |= line_waivers(technique.source())
+        self.waived = rules_in(self.waivers)
+        self.proofs: dict[int, tuple[list[Span], Proof | None]] = {}  # the last of each step, and all that it read
         draws = {index: step for index, step in job.plan.steps.items() if isinstance(step, Draw)}
         self.drawings = {index: Drawing(step, job.view(step.size), precision) for index, step in draws.items()}
         self.drawn: dict[int, Drawn] = {}
@@ -86,6 +118,7 @@ class Ranges:
         self.snapshots, self.search = snapshots, search
         self._allowed: dict[int, Allowed] = {}
         self._proofs: dict[int, Proof | None] = {}
+        self._traces: dict[int, list[Trace]] = {}
 
     def __getitem__(self, index: int) -> Allowed:
         if index not in self._allowed:
@@ -97,8 +130,56 @@ class Ranges:
         step = self.job.plan.steps[index]
         if index not in self._proofs and isinstance(step, Filter):
             source, inputs = self._at_zero(step.source), self._inputs(step)
-            self._proofs[index] = prove(step, source, inputs, self.precision, self.case.waivers)
+            read, (before, proof) = [source, *inputs.spans()], self.case.proofs.get(index, ([], None))
+            if len(read) != len(before) or not all(map(_is_same, read, before)):
+                proof = prove(step, source, inputs, self.precision, self.case.waivers)
+            self.case.proofs[index], self._proofs[index] = (read, proof), proof
         return self._proofs.get(index)
+
+    def traces(self, index: int) -> list[Trace]:
+        """What the GLSL of each of a step's traced passes shows."""
+        if index not in self._traces:
+            step = self.job.plan.steps[index]
+            self._traces[index] = self._trace(index, step) if any(map(self.case.is_traced, techniques(step))) else []
+        return self._traces[index]
+
+    def _trace(self, index: int, step: Step) -> list[Trace]:
+        if not isinstance(step, Filter) or (proof := self.proof(index)) is None:
+            return []
+        findings = proof.findings + self._at_both_ends(step, proof)
+        return [Trace(findings, proof.reached, proof.lines, proof.chaotic)]
+
+    def _at_both_ends(self, step: Filter, proof: Proof) -> tuple[Finding, ...]:
+        """An uncertain input is no witness by itself. But a finding is real if its least and greatest both show it."""
+        source, inputs = self._at_zero(step.source), self._inputs(step)
+        if all(span.is_exact for span in (source, *inputs.spans())) or not (proof.unknown | proof.chaotic).any():
+            return ()
+
+        def at(end: int) -> tuple[Finding, ...]:
+            def pick(span: Span) -> Span:
+                return Span.exactly(np.where(np.abs(span[end]) < UNKNOWN / 2, span[end], np.float32(0.5)))
+
+            exact = prove(step, pick(source), inputs.map(pick), self.precision, self.case.waivers)
+            return exact.findings if exact else ()
+
+        least = at(0)
+        greatest = set(map(key_of, at(1))) if least else ()
+        return tuple(finding for finding in least if key_of(finding) in greatest)
+
+    def _round_hashes(self, index: int, step: Filter, allowed: Allowed) -> Allowed:
+        """A reference's hash is just one of the values that a driver's may have, so its result may be off by them all.
+
+        Where the reference is not itself shaken by rounding, it has no hash, and the GLSL's excuses nothing.
+        """
+        proof = self.proof(index) if self.case.is_traced(step.technique) else None
+        if proof is None or not proof.chaotic.any():
+            return allowed
+        near, _ = filter_ranges(step, self._image(step.source), self._inputs(step), self.precision, False)
+        spread = proof.color.high - proof.color.low
+        hashed = (proof.chaotic & ~proof.unknown & (allowed.color.width() > proof.color.width() / 16))[..., None]
+        low, high = allowed.color
+        color = Span(np.where(hashed, near.low - spread, low), np.where(hashed, near.high + spread, high))
+        return replace(allowed, color=color)
 
     def _work_out(self, index: int, step: Step) -> Allowed:
         if isinstance(step, Draw):
@@ -109,7 +190,8 @@ class Ranges:
                 color, chaotic = proved_ranges(step, proof, *given)
             else:
                 color, chaotic = filter_ranges(step, *given, index in self.search.filters)
-            return Allowed(color, unstable=chaotic, proof=proof)
+            allowed = Allowed(color, unstable=chaotic, proof=proof)
+            return allowed if proof else self._round_hashes(index, step, allowed)
         if isinstance(step, Reduce):
             span = self._image(step.source).map(lambda end: blocks(end, step.scale).mean(axis=0, dtype=np.float64))
         else:

@@ -10,17 +10,25 @@ from numpy.typing import NDArray
 from ..errors import PasswrightError
 from ..frame import Frame
 from ..pipeline import Pipeline
+from ..plan.authorship import is_built_in
 from ..plan.job import Planner
-from ..plan.steps import Draw, Plan
+from ..plan.steps import Draw, Fill, Filter, Load, Plan
 from ..scene.scene import Scene
+from ..technique.base import Pass
 from .hearing import Hearing
 from .precision import Precision, as_precision
-from .ranges import Case, has_ranges, techniques
+from .ranges import Case, Ranges, Search, has_ranges, techniques, why_no_ranges
+from .survey import DEFINED, Survey, headline
 from .verdict import Verdict
+from .waivers import Waive, as_rules
 
 
 class Judge:
-    """Judges frames of one pipeline and scene, from any device."""
+    """Judges frames of one pipeline and scene, from any device.
+
+    Every pass's GLSL is searched for findings, except that of a built-in pass with a reference, unless it is the one
+    that is `tested`: those have none.
+    """
 
     def __init__(
         self,
@@ -30,35 +38,66 @@ class Judge:
         precision: Precision | str = "default",
         time: float = 0.0,
         inputs: Mapping[str, Any] | None = None,
+        waive: Waive = (),
+        tested: type[Pass] | None = None,
     ) -> None:
-        allowances = as_precision(precision)
+        allowances, rules = as_precision(precision), as_rules(waive)
+
+        def is_traced(technique: Pass) -> bool:
+            return type(technique) is tested or not (is_built_in(type(technique)) and technique.has_reference())
 
         @functools.cache
         def case(*keep: str) -> Case:
-            return Case(Planner().job(pipeline, scene, time=time, inputs=inputs, keep=keep), allowances)
+            job = Planner().job(pipeline, scene, time=time, inputs=inputs, keep=keep)
+            return Case(job, allowances, rules, is_traced)
 
         self._case, plan = case, case().job.plan
         self._size = plan.steps[plan.result].size
         passes = [technique for step in plan.steps.values() for technique in techniques(step)]
-        self._unverified = sorted({technique.name for technique in passes if not technique.has_reference()})
-        self._whole = all(map(has_ranges, plan.steps.values()))  # whether a frame can be judged without its steps
+        self._unreferenced = sorted({technique.name for technique in passes if not technique.has_reference()})
+        self._unjudged = [step for step in plan.steps.values() if not has_ranges(step)]
+        #: Whether a waiver lets an undefined value reach the output.
+        self.excuses_nan = bool(case().waived - DEFINED)
         #: What to render with, so that each step is judged on the input that it really had.
         self.keep = _everything(plan)
 
-    def judge(self, frame: Frame | NDArray[Any]) -> Verdict:
-        """Judge a frame, or a float, uint8 or uint16 array of shape (height, width, 4)."""
+    def preview(self) -> Survey:
+        """What the image passes that start from a given picture show, before anything is rendered."""
+        ranges, steps = Ranges(self._case(), None, Search()), self._case().job.plan.steps
+        first = (i for i, step in steps.items() if isinstance(step, Filter) and step.depth is step.layers is None)
+        given = (i for i in first if all(isinstance(steps[each], Fill | Load) for each in _sources(steps[i])))
+        return Survey.of(trace for index in given for trace in ranges.traces(index))
+
+    def judge(self, frame: Frame | NDArray[Any], *, findings: bool = True) -> Verdict:
+        """Judge a frame, or a float, uint8 or uint16 array of shape (height, width, 4).
+
+        Without `findings`, only its pixels are judged.
+        """
         pixels, extras = (frame.pixels, frame.extras) if isinstance(frame, Frame) else (frame, None)
         shape = (self._size[1], self._size[0], 4)
         if pixels.shape != shape:
             raise PasswrightError(f"the frame's shape is {pixels.shape}, but the pipeline makes {shape}")
-        unverified = Verdict("unverified", f"no reference for {', '.join(map(repr, self._unverified))}")
-        if not self._whole and not (extras and extras.steps):
-            return unverified
-        kept = [name for name in ("depth", "layers") if getattr(extras, name, None) is not None]
-        verdict = Hearing(self._case(*kept), pixels, extras).verdict()
-        if self._unverified and verdict.status != "failed":
-            return replace(verdict, status=unverified.status, reason=unverified.reason)
+        if self._unjudged and not (extras and extras.steps):
+            verdict = Verdict("unverified", "", survey=self.preview() if findings else Survey())
+        else:
+            kept = [name for name in ("depth", "layers") if getattr(extras, name, None) is not None]
+            hearing = Hearing(self._case(*kept), pixels, extras)
+            verdict = hearing.verdict()
+            verdict = replace(verdict, survey=hearing.survey()) if findings else verdict
+        if verdict.fault is not None:
+            return verdict
+        if verdict.findings:
+            return replace(verdict, status="failed", reason=headline(verdict.findings[0]))
+        if self._unjudged:
+            return replace(verdict, status="unverified", reason=why_no_ranges(self._unjudged[0]))
+        if self._unreferenced and verdict.status == "passed":
+            names = ", ".join(map(repr, self._unreferenced))
+            return replace(verdict, status="portable", reason=f"{verdict.reason}; no reference for {names}")
         return verdict
+
+
+def _sources(step: Any) -> list[int]:
+    return [step.source, *step.named.values()]
 
 
 def _everything(plan: Plan) -> frozenset[str]:

@@ -1,12 +1,20 @@
 """What the checker concludes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from passwright_reference.glsl.diagnostics import Finding
 
 from ..technique.base import Pass
 from ..types import Bools, Floats
+from .survey import Survey, headline
 
-Status = Literal["passed", "failed", "inconclusive", "unverified"]
+Status = Literal["passed", "portable", "failed", "inconclusive", "unverified"]
+
+
+def is_enough(status: Status, require_reference: bool) -> bool:
+    """Whether a status counts as a success."""
+    return status == "passed" or (status == "portable" and not require_reference)
 
 
 @dataclass(frozen=True)
@@ -51,10 +59,18 @@ class Verdict:
     actual: Floats | None = None
     wrong: Bools | None = None
     fault: Fault | None = None
+    excused: int = 0  # pixels that a waiver leaves open, which are not among the drawn
+    survey: Survey = field(default_factory=Survey)
+    require_reference: bool = False
 
     @property
     def ok(self) -> bool:
-        return self.status == "passed"
+        return is_enough(self.status, self.require_reference)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Each has a `rule`, a `file`, a `line`, the `values` that show it, and the usual `fix`."""
+        return self.survey.findings
 
     @property
     def tightness(self) -> float:
@@ -66,7 +82,10 @@ class Verdict:
         return self.ok
 
     def __str__(self) -> str:
-        return f"{self.status}: {self.reason}"
+        lines = [self.reason] if self.fault or not self.findings else []
+        lines += [f"{headline(finding)}\n  fix: {finding.fix}" for finding in self.findings]
+        lines += ["a reference is required"] * (self.status == "portable" and not self.ok)
+        return f"{self.status}: " + "\n".join(lines)
 
     def __repr__(self) -> str:
         return f"<Verdict {self}>"

@@ -11,12 +11,18 @@ from .options import Allow, File, Input, Plugins, Settings, SizeOption, Time, pa
 PrecisionOption = Annotated[
     str, Option("--precision", metavar="NAME", help="What a driver may get away with: default, float16 or minimum.")
 ]
+WaiveOption = Annotated[
+    list[str] | None, Option("--waive", metavar="RULE", help="Accept this rule's findings. Repeatable.")
+]
+RequireReference = Annotated[bool, Option("--require-reference", help="`portable` is not enough to exit with 0.")]
 
 
 def check(
     file: File,
     frame: Annotated[Path, Argument(metavar="FRAME", help="A .npy or a PNG, made anywhere.", show_default=False)],
     precision: PrecisionOption = "default",
+    waive: WaiveOption = None,
+    require_reference: RequireReference = False,
     plugins: Plugins = None,
     settings: Settings = None,
     size: SizeOption = None,
@@ -31,7 +37,9 @@ def check(
 
     options = {"overrides": settings or (), "size": parse_size(size), "input": input, "allow": allow or ()}
     pipeline, scene = load(file, plugins or (), **options)  # type: ignore[arg-type]
-    verdict = judge(pipeline, scene, frame, precision=precision, time=time)
+    verdict = judge(
+        pipeline, scene, frame, precision=precision, time=time, waive=waive, require_reference=require_reference
+    )
     terminal.say(str(verdict))
     if verdict.fault is not None and scene.meshes:
         terminal.say(str(pixel_history(pipeline, scene, verdict.fault.x, verdict.fault.y, time=time)))

@@ -9,7 +9,7 @@ from ..errors import PasswrightError
 from ..files.naming import make_folder
 from ..files.overwriting import refuse_overwriting, refuse_sharing
 from . import terminal
-from .check import PrecisionOption
+from .check import PrecisionOption, RequireReference, WaiveOption
 from .options import Allow, Input, Jobs, Plugins, Scheduler, Settings, SizeOption, Time, parse_size
 
 FOLDER = Path("passwright-report")
@@ -17,8 +17,9 @@ WORTH_WORKERS = 1_000  # examples: fewer are done before the workers have starte
 
 
 def verify(
-    file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="A pipeline file, a model or a picture.", show_default=False)
+    files: Annotated[
+        list[Path] | None,
+        Argument(metavar="[TARGET]...", help="Shader files, pipeline files, or folders of them.", show_default=False),
     ] = None,
     passes: Annotated[list[str] | None, Option("--pass", metavar="NAME", help="A pass to verify. Repeatable.")] = None,
     plugins: Plugins = None,
@@ -33,6 +34,8 @@ def verify(
     json: Annotated[Path | None, Option("--json", metavar="JSON", help="Also write JSON to this file.")] = None,
     device: Annotated[str, Option("--device", "-d", metavar="D", help="gl, gl:N from `devices`, or cpu:glsl.")] = "gl",
     precision: PrecisionOption = "default",
+    waive: WaiveOption = None,
+    require_reference: RequireReference = False,
     settings: Settings = None,
     size: SizeOption = None,
     input: Input = None,
@@ -41,19 +44,20 @@ def verify(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Hold passes to their references on generated scenes. With no FILE or --pass, every registered pass."""
+    """Test shaders and passes on generated pictures and scenes. With no TARGET or --pass, every registered pass."""
+    from ..checker.waivers import as_rules
     from ..verification.campaign import EXAMPLES, Campaign
     from ..verification.reports import write_json, write_junit
     from ..verification.subjects import find_subjects
 
-    plugins = plugins or []
+    plugins, rules = plugins or [], as_rules(waive)
     loading = {"overrides": settings or (), "size": parse_size(size), "input": input, "allow": allow or ()}
-    if file is None and any(loading.values()):
+    if not files and any(loading.values()):
         raise PasswrightError("--set, --size, --input and --allow change a FILE, and none was given")
-    targets = [*filter(None, [file]), *(passes or [])]
+    targets = [*(files or []), *(passes or [])]
     subjects, notes = find_subjects(targets or None, None, plugins, time, **loading)
     count = EXAMPLES if examples is None else examples
-    campaign = Campaign(subjects, count, seed, precision, plugins, notes, FOLDER)
+    campaign = Campaign(subjects, count, seed, precision, plugins, notes, FOLDER, rules, require_reference)
     if report:
         campaign.keep_in(report)
     outputs = [(path, write) for path, write in ((junit, write_junit), (json, write_json)) if path]

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from ..errors import PasswrightError
 from ..pipeline import Pipeline
-from ..plan.wiring import CLEAR, START, default_draw, make_plan
+from ..plan.authorship import is_built_in
+from ..plan.wiring import CLEAR, START, make_plan
 from ..registry import installed
 from ..scene.mesh import Mesh
 from ..technique.base import Pass
@@ -44,8 +45,7 @@ def composable(kinds: Iterable[type[Pass]]) -> tuple[type[Pass], ...]:
 @functools.cache
 def _built_in(base: type[Pass], **traits: bool) -> list[Any]:
     """The passes that come with the default draw. Another plugin's bug must not fail the pass under test."""
-    package = type(default_draw()).__module__.partition(".")[0]
-    kinds = composable(kind for kind in installed().values() if kind.__module__.partition(".")[0] == package)
+    kinds = composable(filter(is_built_in, installed().values()))
     return [kind for kind in kinds if issubclass(kind, base) and all(getattr(kind, k) == traits[k] for k in traits)]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..checker.survey import Key, Survey, key_of
 from ..checker.verdict import Verdict
 from ..errors import ContextLostError, PasswrightError
 from ..scene.scene import Scene
@@ -15,7 +16,7 @@ from ..strategies import Example
 from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.image import ImagePass
-from .examiner import Examination, Examiner, Finding, explicit
+from .examiner import Examination, Examiner, Flaw, explicit, witness
 from .failure import Failure, describe_failure
 from .generation import generate
 from .routes import routes_for
@@ -34,6 +35,7 @@ class Batch:
     seed: int
     first: int | None
     count: int = 1
+    witnessed: frozenset[Key] = frozenset()  # findings that an earlier batch has shrunk
 
 
 @dataclass
@@ -45,13 +47,23 @@ class Tally:
     tight: int = 0
     decided: int = 0
     unstable: int = 0
+    excused: int = 0
     changed: bool = False  # whether the pass under test ever made a difference
     chaotic: bool = False  # whether a wrong pixel was put down to that, after which nothing can pass
     doubts: list[str] = field(default_factory=list)  # the reason for each inconclusive example
     unverified: str | None = None
+    error: str | None = None  # why it can't be run at all
     notes: set[str] = field(default_factory=set)
     seconds: float = 0.0
-    failure: Failure | None = None
+    failure: Failure | None = None  # other than a finding
+    witnesses: dict[Key, Failure] = field(default_factory=dict)  # of the findings
+    survey: Survey = field(default_factory=Survey)
+    unreferenced: bool = False  # whether some example was only portable
+
+    @property
+    def is_over(self) -> bool:
+        """Whether no more examples are wanted. A finding is no reason to stop, since there may be others."""
+        return bool(self.failure or self.error or self.survey.never_ends)
 
     @property
     def scatters(self) -> bool:
@@ -62,18 +74,21 @@ class Tally:
         """One more example."""
         self.examples += 1
         if verdict is not None:
-            self.add(Tally(0, verdict.drawn, verdict.tight, verdict.decided, verdict.unstable))
+            self.add(Tally(0, verdict.drawn, verdict.tight, verdict.decided, verdict.unstable, verdict.excused))
+            self.survey += verdict.survey
+            self.unreferenced |= verdict.status == "portable"
             if verdict.status == "inconclusive":
                 self.doubts.append(verdict.reason)
             elif verdict.status == "unverified":
                 self.unverified = verdict.reason
 
     def add(self, other: "Tally") -> None:
-        for name in ("examples", "drawn", "tight", "decided", "unstable", "doubts", "seconds"):
+        for name in ("examples", "drawn", "tight", "decided", "unstable", "excused", "doubts", "seconds", "survey"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
-        for name in ("changed", "chaotic", "unverified", "failure"):
+        for name in ("changed", "chaotic", "unverified", "error", "failure", "unreferenced"):
             setattr(self, name, getattr(self, name) or getattr(other, name))
         self.notes |= other.notes
+        self.witnesses = other.witnesses | self.witnesses
 
 
 def batches_of(subject: Subject, examples: int, seed: int) -> list[Batch]:
@@ -84,41 +99,57 @@ def batches_of(subject: Subject, examples: int, seed: int) -> list[Batch]:
 
 
 def run_batch(examiner: Examiner, batch: Batch) -> Tally:
-    """Examine the examples up to the first that fails, and shrink that one."""
-    subject, tally, started = batch.subject, Tally(), time.perf_counter()
+    """Examine the examples up to the first that fails, and shrink that one and the first that shows each finding."""
+    started = time.perf_counter()
     examiner.notes.clear()
-    with _hushed():
-        examples = _examples(batch)
-        for number, example in enumerate(examples, batch.first or 0):
-            routes = routes_for(example.pipeline, subject.kind, None if batch.first is None else number)
-            verdict, finding = examiner.examine(example, routes)
-            tally.count(verdict)
-            if finding:
-                place = "its own scene" if batch.first is None else f"example {number + 1}"
-                tally = _follow_up(examiner, finding, examples, tally, subject.kind, place)
-                break
-            if subject.kind and not tally.changed:
-                tally.changed = _makes_a_difference(examiner, example, subject.kind)
+    examiner.tested = batch.subject.kind
+    try:
+        with _hushed():
+            tally = _examine(examiner, batch)
+    except PasswrightError as error:
+        if isinstance(error, ContextLostError) or not batch.subject.one_of_many:
+            raise
+        tally = Tally(error=str(error))
     tally.notes, tally.seconds = set(examiner.notes), time.perf_counter() - started
     return tally
 
 
+def _examine(examiner: Examiner, batch: Batch) -> Tally:
+    kind, examples, tally = batch.subject.kind, _examples(batch), Tally()
+    for number, example in enumerate(examples, batch.first or 0):
+        routes = routes_for(example.pipeline, kind, None if batch.first is None else number)
+        examination = examiner.examine(example, routes)
+        tally.count(examination.verdict)
+        place = "its own scene" if batch.first is None else f"example {number + 1}"
+        for finding in examination.survey.findings:
+            if (key := key_of(finding)) not in batch.witnessed and key not in tally.witnesses:
+                found = witness(example, routes[0], finding)
+                tally.witnesses[key] = describe_failure(examiner, found, shrink(found, examiner), kind, place)
+        if examination.flaw:
+            tally = _follow_up(examiner, examination.flaw, examples, tally, kind, place)
+        if examination.flaw or tally.is_over:
+            break
+        if kind and not tally.changed:
+            tally.changed = _makes_a_difference(examiner, example, kind)
+    return tally
+
+
 def _follow_up(
-    examiner: Examiner, finding: Finding, examples: list[Example], tally: Tally, tested: type[Pass] | None, place: str
+    examiner: Examiner, flaw: Flaw, examples: list[Example], tally: Tally, tested: type[Pass] | None, place: str
 ) -> Tally:
     """Tell a bug from a pass that can't run at all, and from one that is chaotic, by the rest of the batch."""
-    known = Examination(finding.cause if isinstance(finding.cause, Verdict) else None, finding)
-    others = [known] if len(examples) == 1 else (examiner.examine(example, [finding.route]) for example in examples)
-    if finding.cause is None and all(other.finding and other.finding.cause is None for other in others):
-        raise PasswrightError(finding.problem)
-    if isinstance(finding.cause, Verdict):
+    known = Examination(flaw.cause if isinstance(flaw.cause, Verdict) else None, flaw)
+    others = [known] if len(examples) == 1 else (examiner.examine(example, [flaw.route]) for example in examples)
+    if flaw.cause is None and all(other.flaw and other.flaw.cause is None for other in others):
+        raise PasswrightError(flaw.problem)
+    if isinstance(flaw.cause, Verdict):
         # The ranges of a chaotic function are sampled, so now and then a right pixel falls outside one.
-        survey = Tally()
+        rest = Tally()
         for other in others:
-            survey.count(other.verdict)
-        if survey.scatters:
-            return replace(survey, chaotic=True)
-    return replace(tally, failure=describe_failure(examiner, finding, shrink(finding, examiner), tested, place))
+            rest.count(other.verdict)
+        if rest.scatters:
+            return replace(rest, chaotic=True, survey=tally.survey, witnesses=tally.witnesses)
+    return replace(tally, failure=describe_failure(examiner, flaw, shrink(flaw, examiner), tested, place))
 
 
 def _examples(batch: Batch) -> list[Example]:

@@ -5,11 +5,13 @@ import functools
 import os
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..checker.precision import Precision, as_precision
+from ..checker.survey import Key
+from ..checker.waivers import Waive, as_rules
 from ..config.recipe import several
 from ..errors import PasswrightError
 from ..files.naming import make_folder
@@ -37,6 +39,8 @@ def verify(
     device: Renderer | str = "gl",
     precision: Precision | str = "default",
     time: float = 0.0,
+    waive: Waive = (),
+    require_reference: bool = False,
     report: str | os.PathLike[str] | None = None,
     failures: str | os.PathLike[str] | None = None,
     jobs: int | None = 1,
@@ -46,12 +50,14 @@ def verify(
 
     `target` is a pass (its name, its class or an instance), a `Pipeline` with its `scene`, the path of a file, or a
     list of those. Left out, it is every registered pass, and pipelines composed from them.
+    `waive` names the rules whose findings are accepted. With `require_reference`, `portable` is not enough.
     The folder `report` gets the reports and the shrunk failures. The folder `failures` gets the same, but only if
     something fails. With neither, a failure goes to a temporary folder.
     """
     plugins = several(plugins)
     subjects, notes = find_subjects(target, scene, plugins, time)
-    campaign = Campaign(subjects, examples, seed, precision, plugins, notes, Path(failures) if failures else None)
+    folder = Path(failures) if failures else None
+    campaign = Campaign(subjects, examples, seed, precision, plugins, notes, folder, as_rules(waive), require_reference)
     if report is not None:
         make_folder(campaign.keep_in(Path(report)))
     return campaign.run(device, jobs, scheduler)
@@ -68,6 +74,8 @@ class Campaign:
     plugins: Sequence[Any] = ()
     notes: Sequence[str] = ()
     folder: Path | None = None  # for failures and reports
+    waive: frozenset[str] = frozenset()
+    require_reference: bool = False
     always_report: bool = False
     on_examples: Callable[[int], object] = field(default=lambda count: None)
     on_result: Callable[[Result], object] = field(default=lambda result: None)
@@ -77,7 +85,7 @@ class Campaign:
         self.inputs = {file for subject in self.subjects for file in subject.files}
         self.inputs |= {Path(plugin) for plugin in self.plugins if isinstance(plugin, str | os.PathLike)}
         self._taken = list(self.inputs)  # no failure is saved over these
-        least = 0 if all(subject.own for subject in self.subjects) else 1
+        least = 0 if all(subject.own or subject.error for subject in self.subjects) else 1
         if not isinstance(self.examples, int) or self.examples < least:
             raise PasswrightError(f"examples must be a whole number from {least} up, not {self.examples!r}")
 
@@ -109,9 +117,16 @@ class Campaign:
         return report
 
     def save(self, subject: Subject, result: Result) -> None:
-        if result.failure is not None:
+        for failure in result.failures:
             self.folder = self.folder or Path(tempfile.mkdtemp(prefix="passwright-"))
-            save_failure(result.failure, self.folder, subject.name, self._taken, self.plugins, self.precision)
+            save_failure(failure, self.folder, subject.name, self._taken, self._replay_options())
+
+    def _replay_options(self) -> list[str]:
+        options = [("--plugin", os.fspath(each)) for each in self.plugins if isinstance(each, str | os.PathLike)]
+        if isinstance(self.precision, str) and self.precision != "default":
+            options.append(("--precision", self.precision))
+        options += [("--waive", str(rule)) for rule in sorted(self.waive)]
+        return [word for option in options for word in option]
 
     def _outcomes(
         self, batches: Iterable[Batch], device: Renderer | str, jobs: int | None, scheduler: str | None
@@ -122,12 +137,12 @@ class Campaign:
         name = "gl" if name == "auto" else name
         here = scheduler is None and jobs == 1
         if here and not isinstance(device, str):
-            examiner = Examiner(device, self.precision)
+            examiner = Examiner(device, self.precision, self.waive)
             for batch in batches:
                 yield batch, run_batch(examiner, batch), "", describe_driver(device)
             return
         with Workers(jobs, scheduler, device=name, plugins=self.plugins) as workers:
-            for outcome in workers.map(functools.partial(_run_on_worker, self.precision), batches):
+            for outcome in workers.map(functools.partial(_run_on_worker, self.precision, self.waive), batches):
                 tally = Tally(unverified=f"twice on the same examples, {outcome.error}") if outcome.lost else None
                 if (tally := tally or outcome.result) is None:
                     raise PasswrightError(str(outcome.error))
@@ -138,9 +153,9 @@ def describe_driver(renderer: Renderer) -> str:
     return f"{renderer.device.name} ({renderer.device.description})"
 
 
-def _run_on_worker(precision: Precision | str, worker: Worker, batch: Batch) -> Tally:
+def _run_on_worker(precision: Precision | str, waive: frozenset[str], worker: Worker, batch: Batch) -> Tally:
     if Examiner not in worker.kept:
-        worker.kept[Examiner] = Examiner(worker.renderer, precision)
+        worker.kept[Examiner] = Examiner(worker.renderer, precision, waive)
     return run_batch(worker.kept[Examiner], batch)
 
 
@@ -151,24 +166,26 @@ class _Progress:
         self.campaign = campaign
         self.results: list[Result] = []
         self.notes: set[str] = set()
-        self._tallies: dict[Batch, Tally] = {}
-        self._failed: set[Subject] = set()
+        self._tallies: dict[tuple[Subject, int | None], Tally] = {}
+        self._over: set[Subject] = set()
+        self._witnessed: dict[Subject, set[Key]] = {subject: set() for subject in campaign.subjects}
         self._batches: dict[Subject, list[Batch]] = {subject: [] for subject in campaign.subjects}
         for batch in campaign.batches:
             self._batches[batch.subject].append(batch)
 
     def wanted(self) -> Iterator[Batch]:
         for batch in self.campaign.batches:
-            if batch.subject in self._failed:
+            if batch.subject in self._over:
                 self.campaign.on_examples(batch.count)
             else:
-                yield batch
+                yield replace(batch, witnessed=frozenset(self._witnessed[batch.subject]))
 
     def record(self, batch: Batch, tally: Tally) -> None:
-        self._tallies[batch] = tally
+        self._tallies[batch.subject, batch.first] = tally
+        self._witnessed[batch.subject].update(tally.witnesses)
         self.notes |= tally.notes
-        if tally.failure:
-            self._failed.add(batch.subject)
+        if tally.is_over:
+            self._over.add(batch.subject)
         self.campaign.on_examples(batch.count)
         self.announce()
 
@@ -177,14 +194,14 @@ class _Progress:
         for subject in self.campaign.subjects[len(self.results) :]:
             generated, own = Tally(), None
             for batch in self._batches[subject]:
-                if (tally := self._tallies.get(batch)) is None:
+                if (tally := self._tallies.get((subject, batch.first))) is None:
                     return
                 if batch.first is None:
                     own = tally
                 else:
                     generated.add(tally)
-                if tally.failure:
+                if tally.is_over:
                     break
-            self.results.append(result := conclude(subject, generated, own))
+            self.results.append(result := conclude(subject, generated, own, self.campaign.require_reference))
             self.campaign.save(subject, result)
             self.campaign.on_result(result)

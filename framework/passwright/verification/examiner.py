@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from passwright_reference.glsl.diagnostics import Finding
+
 from ..checker.precision import Precision
 from ..checker.steps import Judge
+from ..checker.survey import Survey, headline
 from ..checker.verdict import Verdict
 from ..color import premultiplied
 from ..cpu.device import CpuDevice
@@ -32,19 +35,27 @@ NO_NAN = "makes no NaN or infinity"
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
-    """Something wrong: a pixel outside its range, a broken law, or an error."""
+class Flaw:
+    """Something wrong: a pixel outside its range, a broken law, a finding, or an error."""
 
     example: Example
     route: Route
     problem: str
-    cause: Verdict | BrokenLaw | None = None
+    cause: Verdict | BrokenLaw | Finding | None = None
     technique: Pass | None = None
 
 
 class Examination(NamedTuple):
     verdict: Verdict | None  # of the first route, which is the GPU's
-    finding: Finding | None = None
+    flaw: Flaw | None = None  # other than a finding
+
+    @property
+    def survey(self) -> Survey:
+        return Survey() if self.verdict is None else self.verdict.survey
+
+
+def witness(example: Example, route: Route, finding: Finding) -> Flaw:
+    return Flaw(example, route, headline(finding), finding)
 
 
 def explicit(example: Example) -> Example:
@@ -57,8 +68,11 @@ def explicit(example: Example) -> Example:
 class Examiner:
     """Examines examples on one OpenGL renderer, and on the CPU both by its fastest ways and by the references."""
 
-    def __init__(self, gl: Renderer, precision: Precision | str = "default") -> None:
-        self.gl, self.precision = gl, precision
+    def __init__(
+        self, gl: Renderer, precision: Precision | str = "default", waive: frozenset[str] = frozenset()
+    ) -> None:
+        self.gl, self.precision, self.waive = gl, precision, waive
+        self.tested: type[Pass] | None = None  # the pass on trial, if there is just one
         self.notes: set[str] = set()  # what the driver had to do differently, such as a method that it lacks
         self._cpus: dict[str, Device] = {
             "cpu:glsl": CpuDevice(Prefer.GLSL_IF_VALID),
@@ -70,16 +84,18 @@ class Examiner:
         hearing, first = Hearing(self, example), None
         for route in routes:
             try:
-                verdict, finding = (None, hearing.try_laws(route)) if route.test == "laws" else hearing.try_route(route)
+                if first is None and (preview := hearing.judge.preview()).never_ends:
+                    return Examination(Verdict("failed", "it would hang a GPU", survey=preview))
+                verdict, flaw = (None, hearing.try_laws(route)) if route.test == "laws" else hearing.try_route(route)
             except ContextLostError:
                 raise  # every later example would seem to fail too, and shrinking could reset the GPU again and again
             except Exception as error:
                 problem = str(error) if isinstance(error, PasswrightError) else f"{type(error).__name__}: {error}"
-                verdict, finding = None, Finding(example, route, problem)
+                verdict, flaw = None, Flaw(example, route, problem)
             first = verdict if first is None else first
-            if finding:
+            if flaw:
                 changed = example._replace(pipeline=with_method(example.pipeline, route.method))
-                return Examination(first, replace(finding, example=changed))
+                return Examination(first, replace(flaw, example=changed))
         return Examination(first)
 
     def render(self, example: Example, device: str, keep: frozenset[str] = frozenset()) -> Frame:
@@ -99,29 +115,38 @@ class Hearing:
 
     def __init__(self, examiner: Examiner, example: Example) -> None:
         self.examiner, self.example = examiner, example
+        self._survey: Survey | None = None  # of the first route; the others run the same GLSL
 
     @cached_property
     def judge(self) -> Judge:
         pipeline, scene, time = self.example
-        return Judge(pipeline, scene, precision=self.examiner.precision, time=time)
+        examiner = self.examiner
+        return Judge(
+            pipeline, scene, precision=examiner.precision, time=time, waive=examiner.waive, tested=examiner.tested
+        )
 
     @property
     def keep(self) -> frozenset[str]:
         return frozenset({"steps"}) if is_large(self.example.pipeline) else self.judge.keep
 
-    def try_route(self, route: Route) -> tuple[Verdict, Finding | None]:
+    def try_route(self, route: Route) -> tuple[Verdict, Flaw | None]:
         example = self.example._replace(pipeline=with_method(self.example.pipeline, route.method))
         frame = self.examiner.render(example, route.device, self.keep if route.test == "steps" else frozenset())
-        verdict = self.judge.judge(frame.rgba8() if route.test == "8-bit" else frame)
-        if verdict.fault is not None:
-            return verdict, Finding(example, route, verdict.reason, verdict, verdict.fault.technique)
-        for label, pixels in _images(frame, example.pipeline):
+        verdict = self.judge.judge(frame.rgba8() if route.test == "8-bit" else frame, findings=self._survey is None)
+        self._survey = self._survey or verdict.survey
+        # An undefined value is the cause of whatever the device made of it, and is reported as that.
+        undefined = self._survey.is_undefined
+        if verdict.fault is not None and not undefined:
+            return verdict, Flaw(example, route, verdict.reason, verdict, verdict.fault.technique)
+        for label, pixels in () if undefined or self.judge.excuses_nan else _images(frame, example.pipeline):
             if not np.isfinite(pixels).all():
                 broken = BrokenLaw(np.asarray(~np.isfinite(pixels).all(axis=-1)), pixels)
-                return verdict, Finding(example, route, f"{label}: breaks the law {NO_NAN!r}: {broken}", broken)
+                return verdict, Flaw(example, route, f"{label}: breaks the law {NO_NAN!r}: {broken}", broken)
         return verdict, None
 
-    def try_laws(self, route: Route) -> Finding | None:
+    def try_laws(self, route: Route) -> Flaw | None:
+        if self._survey and self._survey.is_undefined:
+            return None
         pipeline, scene, time = self.example
         share = min(1.0, math.sqrt(LARGE / math.prod(pipeline.frame_size)))
         width, height = (math.ceil(side * share) for side in pipeline.frame_size)
@@ -139,7 +164,7 @@ class Hearing:
                     except AssertionError as error:
                         broken = error if isinstance(error, BrokenLaw) else BrokenLaw(np.ones((height, width), bool))
                         problem = f"{technique.name}: breaks the law {law.statement!r}: {error}"
-                        return Finding(self.example, route, problem, broken, technique)
+                        return Flaw(self.example, route, problem, broken, technique)
         return None
 
 

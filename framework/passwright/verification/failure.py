@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from passwright_reference.glsl.diagnostics import Finding
+
 from ..checker.history import Historian
 from ..checker.verdict import Verdict
 from ..plan.job import Planner
@@ -15,12 +17,14 @@ from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.surface import SurfacePass
 from ..types import Bools, Floats
-from .examiner import Examiner, Finding, Hearing
+from .examiner import Examiner, Flaw, Hearing
 from .laws import BrokenLaw
 from .routes import Route, is_large
 
 WINDOW = 128  # the most that is kept of a frame, each way, round its worst pixel
 HISTORIES = 256  # pixels whose history is kept: the wrong ones first
+
+Kind = Literal["range", "law", "finding", "error"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +48,14 @@ class Failure:
     """The smallest example found that goes wrong."""
 
     blamed: str  # the name of a pass, or of several if the fault can't be told apart
-    kind: Literal["range", "law", "error"]
-    problem: str  # the pixel, its value and the allowed range; or the law; or the error
+    kind: Kind
+    problem: str  # the pixel, its value and the allowed range; or the law, the finding or the error
     route: Route
     example: Example
     found_in: str
     shrunk: Evidence | None
     original: Evidence | None
+    finding: Finding | None = None
     path: Path | None = None  # of the pipeline file, once saved
     replay: str = ""  # the command that shows it again
 
@@ -61,47 +66,77 @@ class Failure:
         return f"{count:,} triangle{'s' * (count != 1)} at " * bool(count) + f"{width}×{height} pixels"
 
     def __str__(self) -> str:
-        lines = [self.problem, f"on {self.route}; found in {self.found_in}, and shrunk to {self.extent}"]
+        found = f"found in {self.found_in}, and shrunk to {self.extent}"
+        if self.finding is None:
+            lines = [self.problem, f"on {self.route}; {found}"]
+        else:
+            lines = [self.problem, f"fix: {self.finding.fix}", found + _settings(self.example)]
         if self.shrunk is not None:
             lines += [f"  {entry}" for entry in self.shrunk.histories.get(self.shrunk.worst, [])[:8]]
         return "\n".join([*lines, f"replay: {self.replay}"] if self.replay else lines)
 
 
+def _settings(example: Example) -> str:
+    """The time and the plain parameters that a shrunk example could not do without."""
+    values = {"time": example.time} if example.time else {}
+    for technique in example.pipeline.passes:
+        given = {
+            name: getattr(technique, name) for name in sorted(technique.model_fields_set & {*technique.parameters()})
+        }
+        values |= {
+            f"{technique.name}.{name}": each for name, each in given.items() if isinstance(each, int | float | tuple)
+        }
+    return ", with " + ", ".join(f"{name} = {value}" for name, value in values.items()) if values else ""
+
+
 def describe_failure(
-    examiner: Examiner, original: Finding, shrunk: Finding, tested: type[Pass] | None, found_in: str
+    examiner: Examiner, original: Flaw, shrunk: Flaw, tested: type[Pass] | None, found_in: str
 ) -> Failure:
     blamed, problem = _blame(shrunk, tested), shrunk.problem
+    if isinstance(finding := shrunk.cause, Finding):
+        authors = (
+            each.name
+            for each in shrunk.example.pipeline.passes
+            if (finding.file, finding.line) in each.source().origins
+        )
+        return Failure(
+            next(authors, blamed), "finding", problem, shrunk.route, shrunk.example, found_in, None, None, finding
+        )
     if isinstance(shrunk.cause, Verdict) and shrunk.cause.fault is not None:
         problem = blamed + problem.removeprefix(shrunk.cause.fault.label)
     first = None if original is shrunk or is_large(original.example.pipeline) else _evidence(examiner, original)
-    kind: Literal["range", "law", "error"] = "law" if isinstance(shrunk.cause, BrokenLaw) else "range"
+    kind: Kind = "law" if isinstance(shrunk.cause, BrokenLaw) else "range"
     kind = "error" if shrunk.cause is None else kind
     return Failure(blamed, kind, problem, shrunk.route, shrunk.example, found_in, _evidence(examiner, shrunk), first)
 
 
-def _blame(finding: Finding, tested: type[Pass] | None) -> str:
+def _blame(flaw: Flaw, tested: type[Pass] | None) -> str:
     """Shrinking has removed every pass that the failure doesn't need. So a draw that kept a surface pass is right
     without it, and the surface pass is the likelier cause, unless the draw is the one on trial."""
-    passes = finding.example.pipeline.passes
-    if finding.technique is not None and not (
-        isinstance(finding.technique, DrawPass) and isinstance(finding.cause, Verdict)
-    ):
-        return finding.technique.name
+    passes = flaw.example.pipeline.passes
+    if flaw.technique is not None and not (isinstance(flaw.technique, DrawPass) and isinstance(flaw.cause, Verdict)):
+        return flaw.technique.name
     suspects = [technique for technique in passes if type(technique) is tested]
     suspects = suspects or [technique for technique in passes if isinstance(technique, SurfacePass)]
-    suspects = suspects or ([finding.technique] if finding.technique else list(passes))
+    suspects = suspects or ([flaw.technique] if flaw.technique else list(passes))
     return " + ".join(dict.fromkeys(technique.name for technique in suspects)) or "the device"
 
 
-def _evidence(examiner: Examiner, finding: Finding) -> Evidence | None:
-    cause = finding.cause
-    if cause is None or cause.actual is None or cause.wrong is None or not cause.wrong.any():
+def _evidence(examiner: Examiner, flaw: Flaw) -> Evidence | None:
+    cause = flaw.cause
+    if (
+        cause is None
+        or isinstance(cause, Finding)
+        or cause.actual is None
+        or cause.wrong is None
+        or not cause.wrong.any()
+    ):
         return None
     if isinstance(cause, Verdict):
         assert cause.fault is not None and cause.low is not None and cause.high is not None
         what, x, y, scale = cause.fault.what, cause.fault.x, cause.fault.y, cause.fault.scale
         low, high = cause.low, cause.high
-        reference = _reference(examiner, finding.example, low, high)
+        reference = _reference(examiner, flaw.example, low, high)
     else:
         what, x, y, scale = "the law's result", cause.x, cause.y, 1
         low = high = reference = np.nan_to_num(cause.actual) if cause.expected is None else cause.expected
@@ -110,8 +145,8 @@ def _evidence(examiner: Examiner, finding: Finding) -> Evidence | None:
     window = np.s_[top : top + WINDOW, left : left + WINDOW]
     wrong, worst = np.array(cause.wrong[window]), (x - left, y - top)
     histories = {}
-    if isinstance(cause, Verdict) and finding.example.triangles:
-        histories = _histories(finding.example, wrong, worst, (left, top), scale, (width, height))
+    if isinstance(cause, Verdict) and flaw.example.triangles:
+        histories = _histories(flaw.example, wrong, worst, (left, top), scale, (width, height))
     actual, reference, low, high = (np.array(each[window], np.float32) for each in (cause.actual, reference, low, high))
     return Evidence(what, (left, top), worst, scale, wrong, actual, reference, low, high, histories)
 

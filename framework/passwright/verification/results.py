@@ -1,11 +1,15 @@
 """What a campaign concludes."""
 
+import itertools
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..checker.verdict import Status
+from passwright_reference.glsl.diagnostics import Finding, Position
+
+from ..checker.verdict import Status, is_enough
+from ..plan.authorship import is_built_in, is_our_file
 from .batches import Tally
 from .failure import Failure
 from .subjects import Subject
@@ -15,7 +19,7 @@ LEAST_DECIDED = 0.5  # of the pixels drawn
 MOST_DOUBTFUL = 0.25  # of the examples
 FEWEST_PIXELS = 64  # in a scene whose shares mean something by themselves; a replayed failure often has one
 
-WORST_FIRST: tuple[Status, ...] = ("failed", "unverified", "inconclusive", "passed")
+WORST_FIRST: tuple[Status, ...] = ("failed", "unverified", "inconclusive", "portable", "passed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,24 +33,37 @@ class Result:
     drawn: int = 0  # pixels
     tight: int = 0  # of those, the ones whose range was within 1/255
     seconds: float = 0.0
-    failure: Failure | None = None
+    failures: tuple[Failure, ...] = ()  # a wrong pixel, a broken law or an error, then one for each finding
+    unreached: tuple[Position, ...] = ()  # the lines of the author's GLSL that no example ran
+    require_reference: bool = False
 
     @property
     def ok(self) -> bool:
-        return self.status == "passed"
+        return is_enough(self.status, self.require_reference)
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.failures[0] if self.failures else None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [failure.finding for failure in self.failures if failure.finding]
 
     @property
     def tightness(self) -> float:
         return self.tight / self.drawn if self.drawn else 0.0
 
     def __str__(self) -> str:
-        line = f"{self.status:<12} {self.name}"
-        return f"{line}\n{textwrap.indent(str(self.failure), '    ')}" if self.failure else f"{line}: {self.reason}"
+        details = list(map(str, self.failures))
+        for file, places in itertools.groupby(self.unreached, lambda place: place.file):
+            details.append(f"no example reached {file}:{', '.join(str(place.line) for place in places)}")
+        line = f"{self.status:<12} {self.name}" + ("" if self.failures else f": {self.reason}")
+        return "\n".join([line, *(textwrap.indent(detail, "    ") for detail in details)])
 
 
 @dataclass(eq=False, repr=False)
 class Report:
-    """The outcome of `verify`. It is true only if everything passed."""
+    """The outcome of `verify`. It is true only if every result is."""
 
     results: list[Result]
     seed: int
@@ -60,11 +77,15 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        return self.status == "passed"
+        return all(result.ok for result in self.results)
 
     @property
     def failures(self) -> list[Failure]:
-        return [result.failure for result in self.results if result.failure]
+        return [failure for result in self.results for failure in result.failures]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for result in self.results for finding in result.findings]
 
     def __bool__(self) -> bool:
         return self.ok
@@ -89,33 +110,43 @@ class Report:
     __repr__ = __str__
 
 
-def conclude(subject: Subject, tally: Tally, own: Tally | None = None) -> Result:
+def conclude(subject: Subject, tally: Tally, own: Tally | None = None, require_reference: bool = False) -> Result:
     """`tally` is that of the generated examples, and `own` that of the subject's own scene."""
     whole = Tally()
     for part in (own or Tally(), tally):
         whole.add(part)
-    status, reason = _status(subject, tally, own, whole)
-    return Result(subject.name, status, reason, whole.examples, whole.drawn, whole.tight, whole.seconds, whole.failure)
+    order = sorted(whole.witnesses, key=lambda key: (*key[1:], key[0]))
+    failures = (*filter(None, [whole.failure]), *(whole.witnesses[key] for key in order))
+    status, reason = ("failed", failures[0].problem) if failures else _status(subject, tally, own, whole)
+    reason += "; a reference is required" * (status == "portable" and require_reference)
+    counts = whole.examples, whole.drawn, whole.tight, whole.seconds
+    return Result(subject.name, status, reason, *counts, failures, _unreached(subject, whole), require_reference)
+
+
+def _unreached(subject: Subject, tally: Tally) -> tuple[Position, ...]:
+    """A run that was cut short says nothing of what the rest would have reached."""
+    lines = () if tally.is_over else tally.survey.lines - tally.survey.reached
+    passes_too = not (subject.kind and is_built_in(subject.kind) and subject.kind.has_reference())
+    return tuple(sorted(line for line in lines if not is_our_file(line.file, passes_too)))
 
 
 def _status(subject: Subject, generated: Tally, own: Tally | None, whole: Tally) -> tuple[Status, str]:
-    if whole.failure:
-        return "failed", whole.failure.problem
-    if subject.kind and not subject.kind.has_reference():
-        checked = f"; {whole.examples:,} examples broke no law" if whole.examples else ""
-        return "unverified", f"it has no reference{checked}"
-    if problem := subject.obstacle or whole.unverified:
+    if problem := subject.obstacle or whole.error or whole.unverified:
         return "unverified", problem
     # A large frame of the subject's own must not outweigh the generated ones, nor they it.
     for tally in (own, generated) if own and own.drawn >= FEWEST_PIXELS else (whole,):
         if doubt := _doubt(tally):
             return "inconclusive", doubt
-    if not whole.drawn or (subject.own and not subject.own.pipeline.passes):
+    if not (whole.drawn or whole.excused) or (subject.own and not subject.own.pipeline.passes):
         return "inconclusive", "no example drew anything"
     if subject.kind and not whole.changed:
         return "inconclusive", "the pass changed nothing in any example; see Field(examples=...) and boundary_planes()"
-    tightness = f"{whole.tight / whole.drawn:.1%} of {whole.drawn:,} drawn pixels had a range within 1/255"
-    return "passed", f"{whole.examples:,} examples; {tightness}"
+    parts = [f"{whole.examples:,} examples"]
+    if whole.drawn:
+        parts.append(f"{whole.tight / whole.drawn:.1%} of {whole.drawn:,} drawn pixels had a range within 1/255")
+    if whole.excused:
+        parts.append(f"waivers left {whole.excused:,} pixels open")
+    return "portable" if whole.unreferenced else "passed", "; ".join(parts)
 
 
 def _doubt(tally: Tally) -> str | None:

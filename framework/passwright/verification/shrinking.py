@@ -11,6 +11,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from passwright_reference.glsl.diagnostics import Finding
+
+from ..checker.survey import key_of
 from ..checker.verdict import Verdict
 from ..errors import PasswrightError
 from ..pipeline import Pipeline
@@ -21,7 +24,7 @@ from ..scene.mesh import Mesh
 from ..scene.picture import Picture
 from ..strategies import Example
 from ..value import Value
-from .examiner import Examiner, Finding, explicit
+from .examiner import Examiner, Flaw, explicit, witness
 from .routes import METHOD
 
 SECONDS = 15  # after which the smallest so far will do
@@ -34,29 +37,29 @@ V = TypeVar("V", bound=Value)
 Candidates = Iterator[Callable[[], Example]]
 
 
-def shrink(finding: Finding, examiner: Examiner) -> Finding:
+def shrink(flaw: Flaw, examiner: Examiner) -> Flaw:
     """The simplest example found that goes wrong in the same way, by the same route."""
     deadline = time.monotonic() + SECONDS
     # Left alone, shrinking drifts to a pixel that is barely wrong, which shows little and may pass on another driver.
-    least = min(_excess(finding) / 2, PLAIN_TO_SEE)
+    least = min(_excess(flaw) / 2, PLAIN_TO_SEE)
 
-    visited = [finding.example]  # a default may be a longer list than the one it replaces, so steps can undo each other
+    visited = [flaw.example]  # a default may be a longer list than the one it replaces, so steps can undo each other
 
-    def simpler(step: Callable[[Example], Candidates]) -> Finding | None:
-        for make in step(finding.example):
+    def simpler(step: Callable[[Example], Candidates]) -> Flaw | None:
+        for make in step(flaw.example):
             if time.monotonic() > deadline:
                 break
             with contextlib.suppress(PasswrightError):
                 candidate = explicit(make())
-                found = None if candidate in visited else examiner.examine(candidate, [finding.route]).finding
-                if found and found.example not in visited and _alike(found, finding) and _excess(found) >= least:
+                found = None if candidate in visited else _again(flaw, candidate, examiner)
+                if found and found.example not in visited and _alike(found, flaw) and _excess(found) >= least:
                     visited.append(found.example)
                     return found
         return None
 
     start = None
-    while start is not finding:
-        start = finding
+    while start is not flaw:
+        start = flaw
         # A large frame is slow to judge. But in a tiny one, almost any other change loses the failure.
         for step in (
             _cheaper_frame,
@@ -69,17 +72,26 @@ def shrink(finding: Finding, examiner: Examiner) -> Finding:
             _smaller_frame,
         ):
             while found := simpler(step):
-                finding = found
-    return finding
+                flaw = found
+    return flaw
 
 
-def _alike(one: Finding, other: Finding) -> bool:
+def _again(flaw: Flaw, example: Example, examiner: Examiner) -> Flaw | None:
+    """What goes wrong with another example by the same route. For a finding, only that same one counts."""
+    examination = examiner.examine(example, [flaw.route])
+    if not isinstance(flaw.cause, Finding):
+        return examination.flaw
+    same = (each for each in examination.survey.findings if key_of(each) == key_of(flaw.cause))
+    return next((witness(example, flaw.route, each) for each in same), None)
+
+
+def _alike(one: Flaw, other: Flaw) -> bool:
     return type(one.cause) is type(other.cause) and (one.cause is not None or one.problem == other.problem)
 
 
-def _excess(finding: Finding) -> float:
-    """How far the worst value is outside its range, for a finding that has ranges."""
-    fault = finding.cause.fault if isinstance(finding.cause, Verdict) else None
+def _excess(flaw: Flaw) -> float:
+    """How far the worst value is outside its range, for a flaw that has ranges."""
+    fault = flaw.cause.fault if isinstance(flaw.cause, Verdict) else None
     if fault is None or "depth" in fault.what:
         return PLAIN_TO_SEE
     outside = np.maximum(np.subtract(fault.low, fault.value), np.subtract(fault.value, fault.high))

@@ -33,6 +33,8 @@ class Subject:
     own: Example | None = None
     kinds: tuple[type[Pass], ...] = ()
     files: frozenset[Path] = frozenset()  # that `own` was read from
+    one_of_many: bool = False  # a file among others, which are still verified if this one can't be run
+    error: str | None = None  # from reading it
 
     @property
     def kind(self) -> type[Pass] | None:
@@ -41,7 +43,7 @@ class Subject:
     @property
     def obstacle(self) -> str | None:
         """Why no example can be generated, if none can."""
-        return obstacle(self.technique) if isinstance(self.technique, type) else None
+        return obstacle(self.technique) if isinstance(self.technique, type) else self.error
 
     def examples(self) -> st.SearchStrategy[Example]:
         if self.own is not None:

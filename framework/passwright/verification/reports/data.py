@@ -8,19 +8,25 @@ from xml.etree import ElementTree
 
 from ...files.atomic import replacing
 from ..failure import Failure
-from ..results import Report
+from ..results import Report, Result
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def as_data(report: Report) -> dict[str, Any]:
-    keys = ("name", "status", "reason", "examples", "drawn", "tight", "seconds")
-    results = [
-        {key: getattr(result, key) for key in keys} | {"failure": result.failure and _failure(result.failure)}
-        for result in report.results
-    ]
+    results = list(map(_result, report.results))
     drivers = [{"worker": worker, "driver": driver} for worker, driver in report.drivers.items()]
     return {"status": report.status, "seed": report.seed, "drivers": drivers, "notes": report.notes, "results": results}
+
+
+def _result(result: Result) -> dict[str, Any]:
+    keys = ("name", "status", "ok", "reason", "examples", "drawn", "tight", "seconds")
+    return {key: getattr(result, key) for key in keys} | {
+        "findings": [{"rule": str(each.rule), "file": each.file, "line": each.line} for each in result.findings],
+        "unreached": [place._asdict() for place in result.unreached],
+        "failure": result.failure and _failure(result.failure),
+        "failures": list(map(_failure, result.failures)),
+    }
 
 
 def _failure(failure: Failure) -> dict[str, Any]:
@@ -28,6 +34,7 @@ def _failure(failure: Failure) -> dict[str, Any]:
         "pass": failure.blamed,
         "kind": failure.kind,
         "problem": failure.problem,
+        "fix": failure.finding and failure.finding.fix,
         "route": str(failure.route),
         "found_in": failure.found_in,
         "extent": failure.extent,

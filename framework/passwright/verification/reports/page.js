@@ -116,7 +116,7 @@ function addFailure(name, failure) {
   const texts = {
     h2: name,
     ".problem": failure.problem,
-    ".route": `On ${failure.route}. Found in ${failure.found_in}, and shrunk to ${failure.extent}.`,
+    ".route": `${failure.fix ? `Fix: ${failure.fix}` : `On ${failure.route}`}. Found in ${failure.found_in}, and shrunk to ${failure.extent}.`,
     ".replay": failure.replay,
     ".source": failure.source,
   };
@@ -133,5 +133,6 @@ for (const result of report.results) {
   add(line, "td", result.name);
   add(line, "td", result.status, result.status);
   for (const text of [result.examples, result.seconds.toFixed(1), result.reason]) add(line, "td", text);
-  if (result.failure) addFailure(result.name, result.failure);
+  for (const { file, line: number } of result.unreached) add(line.lastChild, "div", `No example reached ${file}:${number}`);
+  for (const failure of result.failures) addFailure(result.name, failure);
 }

@@ -18,10 +18,10 @@ from .data import as_data
 def write_page(report: Report, path: Path) -> None:
     data = as_data(report)
     for entry, result in zip(data["results"], report.results, strict=True):
-        if failure := result.failure:
-            shown = {"Shrunk": failure.shrunk, "As first found": failure.original}
-            entry["failure"]["views"] = [_view(title, evidence) for title, evidence in shown.items() if evidence]
-            entry["failure"]["source"] = failure.path.read_text("utf-8") if failure.path else ""
+        for shown, failure in zip(entry["failures"], result.failures, strict=True):
+            views = {"Shrunk": failure.shrunk, "As first found": failure.original}
+            shown["views"] = [_view(title, evidence) for title, evidence in views.items() if evidence]
+            shown["source"] = failure.path.read_text("utf-8") if failure.path else ""
     parts = {name: resources.files(__package__).joinpath(f"page.{name}").read_text("utf-8") for name in _PARTS}
     # With no "<" in it, no name in the data can end its script element. The script sets only `textContent`.
     page = Template(parts["html"]).substitute(parts, data=json.dumps(data).replace("<", "\\u003c"))
