@@ -103,8 +103,10 @@ def test_a_chaotic_pass_is_not_portable():
     assert "not portable" in verdict.reason
 
 
-def test_a_pass_with_no_reference_is_unverified():
-    assert pw.check(*job(GLASS, Unstated()), filled(RIGHT)).status == "unverified"
+def test_a_pass_with_no_reference_is_portable():
+    verdict = pw.check(*job(GLASS, Unstated()), filled(RIGHT))
+    assert verdict and verdict.status == "portable"
+    assert not pw.check(*job(GLASS, Unstated()), filled(RIGHT), require_reference=True)
 
 
 def tampered(frame, label, **changes):

@@ -59,11 +59,11 @@ def test_json_and_junit_hold_every_result():
     assert run(["verify", *PLUGIN, *passes, "-n", "5", "--seed", "7", "--json", "a/b.json", "--junit", "c.xml"]) == 1
     data = json.loads(Path("a/b.json").read_text())
     assert (data["status"], data["seed"]) == ("failed", 7)
-    assert [result["status"] for result in data["results"]] == ["passed", "failed", "unverified"]
+    assert [result["status"] for result in data["results"]] == ["passed", "failed", "portable"]
     assert Path(data["results"][1]["failure"]["file"]).is_file()
     suite = ElementTree.parse("c.xml").find("testsuite")
-    assert (suite.get("tests"), suite.get("failures")) == ("3", "2")
-    assert [failure.get("type") for failure in suite.iter("failure")] == ["failed", "unverified"]
+    assert (suite.get("tests"), suite.get("failures")) == ("3", "1")
+    assert [failure.get("type") for failure in suite.iter("failure")] == ["failed"]
 
 
 def test_workers_reach_the_same_results_and_say_their_drivers(capsys):

@@ -64,9 +64,10 @@ def test_a_pipeline_keeps_its_values(verify):
     assert verify(WrongWhenStrong).failure.example.pipeline.passes[0].strength > 0.8
 
 
-def test_a_pass_with_no_reference_is_unverified(verify):
-    assert verify(Unjudged).status == "unverified"
-    assert verify(pw.Pipeline([Vignette(), Unjudged()], size=(8, 8))).status == "unverified"
+def test_a_pass_with_no_reference_is_portable(verify):
+    assert verify(Unjudged).ok and verify(Unjudged).status == "portable"
+    assert not verify(Unjudged, require_reference=True).ok
+    assert verify(pw.Pipeline([Vignette(), Unjudged()], size=(8, 8))).status == "portable"
 
 
 def test_a_pass_that_never_changes_anything_is_inconclusive(verify):
@@ -113,9 +114,13 @@ class NoisySurface(pw.SurfacePass):
         f.color[:, :3] = np.sin(f.world * 12.9898) * 43758.5 % 1
 
 
-@pytest.mark.parametrize("kind", [NoisyImage, NoisySurface])
-def test_a_chaotic_pass_is_not_portable(verify, kind):
-    result = verify(kind)
+def test_a_chaotic_pass_fails_until_its_hash_is_waived(verify):
+    assert [finding.rule for finding in verify(NoisyImage).findings] == ["chaotic-hash"]
+    assert verify(NoisyImage, waive="chaotic-hash").status == "passed"
+
+
+def test_a_chaotic_surface_is_not_portable(verify):
+    result = verify(NoisySurface)
     assert result.status == "inconclusive" and "not portable" in result.reason
 
 
@@ -166,15 +171,15 @@ def test_a_law_needs_no_reference(verify):
 
     failure = verify(Lawless).failure
     assert failure.kind == "law" and "'twice is no different from once': pixel (0, 0) is (" in failure.problem
-    assert verify(Lawful).status == "unverified"
+    assert verify(Lawful).status == "portable"
 
 
 def test_no_pass_may_make_nan(verify):
-    class Straightens(Unjudged):
-        name = "straightens"
-        glsl = "vec4 apply(sampler2D image, vec2 uv) { vec4 c = texture(image, uv); return c / c.a; }"
+    class Inverts(Unjudged):
+        name = "inverts"
+        glsl = "vec4 apply(sampler2D image, vec2 uv) { return 1.0 / texture(image, uv); }"
 
-    assert "straightens: breaks the law 'makes no NaN" in verify(Straightens).failure.problem
+    assert "inverts: breaks the law 'makes no NaN" in verify(Inverts).failure.problem
 
 
 def test_an_error_on_rare_input_is_shrunk_like_a_wrong_pixel(verify):

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from passwright_reference.glsl.diagnostics import Finding
+from passwright_reference.glsl.diagnostics import Finding, Rule
 from passwright_reference.glsl.intervals import Waiver
 from passwright_reference.ranges.records import STORED_DEPTH
 
-from ..cpu.routing import Prefer, Router
+from ..cpu.routing import why_not_plain
 from ..errors import PasswrightError
 from ..frame import Layer, Snapshot
 from ..plan.job import Job
@@ -63,13 +63,8 @@ def has_ranges(step: Step) -> bool:
 
 
 def why_no_ranges(step: Step) -> str:
-    unreferenced = [technique for technique in techniques(step) if not technique.has_reference()]
-    try:
-        for technique in unreferenced:
-            Router(Prefer.GLSL).glsl(technique)
-    except PasswrightError as error:
-        return str(error)
-    return f"no reference for {', '.join(repr(technique.name) for technique in unreferenced)}"
+    reasons = {each.name: why_not_plain(each) for each in techniques(step) if not each.has_any_reference()}
+    return "; ".join(f"{name!r} has no reference{f', and {why}' if why else ''}" for name, why in reasons.items())
 
 
 def stacked(layers: tuple[Layer, ...], size: Size) -> Floats:
@@ -102,7 +97,7 @@ class Case:
         self.waivers = frozenset(waivers)
         for technique in (each for step in job.plan.steps.values() for each in techniques(step) if is_traced(each)):
             with blaming(technique):
-                self.waivers |= line_waivers(technique.source())
+                self.waivers = self.waivers.union(*map(line_waivers, technique.sources()))
         self.waived = rules_in(self.waivers)
         self.proofs: dict[int, tuple[list[Span], Proof | None]] = {}  # the last of each step, and all that it read
         draws = {index: step for index, step in job.plan.steps.items() if isinstance(step, Draw)}
@@ -167,19 +162,21 @@ class Ranges:
         return tuple(finding for finding in least if key_of(finding) in greatest)
 
     def _round_hashes(self, index: int, step: Filter, allowed: Allowed) -> Allowed:
-        """A reference's hash is just one of the values that a driver's may have, so its result may be off by them all.
-
-        Where the reference is not itself shaken by rounding, it has no hash, and the GLSL's excuses nothing.
-        """
+        """A hash counts as any value in its range. So where one of those agrees with the reference, all of them do."""
         proof = self.proof(index) if self.case.is_traced(step.technique) else None
         if proof is None or not proof.chaotic.any():
             return allowed
+        if Rule.CHAOS not in self.case.waived and all(finding.rule != Rule.CHAOS for finding in proof.findings):
+            return allowed  # a few pixels on a horizon
         near, _ = filter_ranges(step, self._image(step.source), self._inputs(step), self.precision, False)
-        spread = proof.color.high - proof.color.low
-        hashed = (proof.chaotic & ~proof.unknown & (allowed.color.width() > proof.color.width() / 16))[..., None]
-        low, high = allowed.color
-        color = Span(np.where(hashed, near.low - spread, low), np.where(hashed, near.high + spread, high))
-        return replace(allowed, color=color)
+        own = proof.color.padded(self.precision.arithmetic + 2 * self.precision.storage)
+        agree = (near.low <= own.high) & (own.low <= near.high)
+        widest = np.minimum(near.low, own.low), np.maximum(near.high, own.high)
+        ends = (np.where(agree, *pair) for pair in zip(widest, near, strict=True))
+        hashed = proof.chaotic[..., None]
+        return replace(
+            allowed, color=Span(*(np.where(hashed, *pair) for pair in zip(ends, allowed.color, strict=True)))
+        )
 
     def _work_out(self, index: int, step: Step) -> Allowed:
         if isinstance(step, Draw):

@@ -54,7 +54,7 @@ class Judge:
         self._case, plan = case, case().job.plan
         self._size = plan.steps[plan.result].size
         passes = [technique for step in plan.steps.values() for technique in techniques(step)]
-        self._unreferenced = sorted({technique.name for technique in passes if not technique.has_reference()})
+        self._unreferenced = sorted({technique.name for technique in passes if not technique.has_any_reference()})
         self._unjudged = [step for step in plan.steps.values() if not has_ranges(step)]
         #: Whether a waiver lets an undefined value reach the output.
         self.excuses_nan = bool(case().waived - DEFINED)

@@ -74,6 +74,17 @@ def plain_glsl(technique: Pass) -> PassProgram | None:
         return None
 
 
+def why_not_plain(technique: Pass) -> str | None:
+    """Why it has no `plain_glsl`, as the rest of a sentence."""
+    try:
+        _runnable(technique)
+    except CompileError as error:
+        return f"its GLSL doesn't compile for the CPU: {error}"
+    except _NeedsGpu as error:
+        return str(error)
+    return None
+
+
 def runs_glsl(technique: Pass) -> bool:
     """Whether `cpu:glsl` is sure to run a pass by its GLSL."""
     kind, bases = type(technique), (ImagePass, SurfacePass, DrawPass)

@@ -11,6 +11,7 @@ import numpy as np
 from passwright_reference.glsl.diagnostics import Finding
 
 from ..checker.precision import Precision
+from ..checker.span import UNKNOWN
 from ..checker.steps import Judge
 from ..checker.survey import Survey, headline
 from ..checker.verdict import Verdict
@@ -135,14 +136,15 @@ class Hearing:
         verdict = self.judge.judge(frame.rgba8() if route.test == "8-bit" else frame, findings=self._survey is None)
         self._survey = self._survey or verdict.survey
         # An undefined value is the cause of whatever the device made of it, and is reported as that.
-        undefined = self._survey.is_undefined
-        if verdict.fault is not None and not undefined:
-            return verdict, Flaw(example, route, verdict.reason, verdict, verdict.fault.technique)
-        for label, pixels in () if undefined or self.judge.excuses_nan else _images(frame, example.pipeline):
-            if not np.isfinite(pixels).all():
-                broken = BrokenLaw(np.asarray(~np.isfinite(pixels).all(axis=-1)), pixels)
-                return verdict, Flaw(example, route, f"{label}: breaks the law {NO_NAN!r}: {broken}", broken)
-        return verdict, None
+        if self._survey.is_undefined:
+            return verdict, None
+        fault = verdict.fault
+        if not self.judge.excuses_nan and (fault is None or max(fault.high) >= UNKNOWN):
+            for label, pixels in _images(frame, example.pipeline):
+                if not np.isfinite(pixels).all():
+                    broken = BrokenLaw(np.asarray(~np.isfinite(pixels).all(axis=-1)), pixels)
+                    return verdict, Flaw(example, route, f"{label}: breaks the law {NO_NAN!r}: {broken}", broken)
+        return verdict, fault and Flaw(example, route, verdict.reason, verdict, fault.technique)
 
     def try_laws(self, route: Route) -> Flaw | None:
         if self._survey and self._survey.is_undefined:
