@@ -90,6 +90,19 @@ def test_other_kinds_of_texture(context, sampler, make, body):
     np.testing.assert_allclose(natively(body, texture, sampler), right, rtol=0, atol=FILTERING)
 
 
+@pytest.mark.parametrize("extra", ["0.0", "dFdx(uv.y)"])
+def test_a_shader_with_many_taps_fills_each_pixel_of_its_tiles(extra):
+    text = f"""vec4 apply(sampler2D s, vec2 uv) {{
+        vec4 total = vec4({extra});
+        for (int tap = 0; tap < 2; tap++) total += texture(s, uv);
+        return total;
+    }}"""
+    picture = RANDOM.random((5, 149, 4), np.float32)
+    pixels = np.full_like(picture, np.nan)
+    native.render(compile_shader(text).program("apply"), pixels, {}, [Texture((picture,))])
+    np.testing.assert_array_equal(pixels, 2 * picture)
+
+
 def test_mirroring_shadows_and_integers():
     mirrored = Texture((PICTURE,), wrap=("mirror", "mirror"))
     np.testing.assert_array_equal(natively("texture(s, uv + vec2(1, -2))", mirrored, size=(16, 8)), PICTURE[:, ::-1])

@@ -234,7 +234,7 @@ class Code:
         return [self.phi((a, taken_from), (b, other_from)) for a, b in zip(taken, other, strict=True)]
 
     def repeat(
-        self, start: Register, stop: Register, step: int, body: Callable[..., Registers], *state: Register
+        self, start: Register, stop: Register, step: Register | int, body: Callable[..., Registers], *state: Register
     ) -> Registers:
         """`state = body(index, *state)` for each index of the range, which isn't empty."""
         before, head, end, entering = self.block, self.label(), self.label(), [start, *state]

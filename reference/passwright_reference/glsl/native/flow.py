@@ -34,7 +34,7 @@ class Flow:
 
     def __init__(self, code: Code, variables: Variables, lookups: Lookups, active: Register) -> None:
         self.loops: list[Position] = []
-        self.effort = Effort.FULL
+        self.effort, self.samples_in_a_loop = Effort.FULL, False
         self._depth = self._last_split = 0
         self._code, self._variables, self._slots, self._lookups = code, variables, variables.slots, lookups
         self._active = active  # the lanes that reach this point; there is always one
@@ -89,6 +89,7 @@ class Flow:
             case ir.Unset():
                 self._variables.clear(statement.variable)
             case ir.Lookup():
+                self.samples_in_a_loop |= bool(self._turns)
                 results = self._lookups.results(statement, value, self._active)
                 self._values.update(zip(statement.results, results, strict=False))
             case ir.If():

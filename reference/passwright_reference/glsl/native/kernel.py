@@ -67,8 +67,8 @@ class Draft:
         variables.clear_arrays()
         for (name, offset), value in inputs.items():
             variables.store(ir.Address(program.inputs[name], offset), None, value, self.code.constant(True, "bool"))
-        self._flow = Flow(self.code, variables, self._lookups, active)
-        discarded = self._flow.run(program.entry)
+        self.flow = Flow(self.code, variables, self._lookups, active)
+        discarded = self.flow.run(program.entry)
         outputs = {
             Column(name, offset): variables.load(variable, offset, None, kind)
             for name, variable in program.outputs.items()
@@ -94,8 +94,8 @@ class Draft:
     def finish(self) -> "Kernel":
         parameters = ", ".join([*(f"ptr noalias {p.name}" for p in self._pointers), str(self.start), str(self.stop)])
         text, self.used = self.code.function(f"i32 @{ENTRY}({parameters})", "ret i32 0")
-        machine = MachineCode("".join([*self.code.helpers.values(), text]), self._target, self._flow.effort)
-        return Kernel(machine, self._variables.scratch_bytes, self._flow.loops)
+        machine = MachineCode("".join([*self.code.helpers.values(), text]), self._target, self.flow.effort)
+        return Kernel(machine, self._variables.scratch_bytes, self.flow.loops)
 
 
 class Kernel(NamedTuple):

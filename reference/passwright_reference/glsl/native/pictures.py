@@ -13,6 +13,8 @@ from .kernel import Bindings, Column, Draft
 from .machine import Target
 
 PIECE = 2**16  # pixels for one thread to take at a time
+# Whole rows stream fastest. But with many taps, what one row of pixels reads has left the cache before the next.
+TILE_WIDTH = 64
 
 
 class PictureKernel:
@@ -24,7 +26,9 @@ class PictureKernel:
         draft = Draft(program, target, (1, run) if quads else None)
         code = draft.code
         pixels = draft.arguments.load("pointer", fixed=True)
-        width, height = (draft.arguments.at(i, 8).load("long", fixed=True).cast("trunc", "int") for i in (1, 2))
+        width, height, tile_width = (
+            draft.arguments.at(i, 8).load("long", fixed=True).cast("trunc", "int") for i in (1, 2, 3)
+        )
 
         def group(left: Register, bottom: Register) -> Registers:
             x = left + code.numbers(lane % run for lane in range(WIDTH))
@@ -40,16 +44,21 @@ class PictureKernel:
                 draft.store_first(place.at(left, 16), planes.shuffled(order), inside * 16, inside.equals(run))
             return []
 
-        zero = code.constant(0, "int")
-        code.repeat(draft.start, draft.stop, rows, lambda y: code.repeat(zero, width, run, lambda x: group(x, y)))
-        self._kernel = draft.finish()
+        def tile(left: Register) -> Registers:
+            right = minimum(left + tile_width, width)
+            return code.repeat(
+                draft.start, draft.stop, rows, lambda y: code.repeat(left, right, run, lambda x: group(x, y))
+            )
+
+        code.repeat(code.constant(0, "int"), width, tile_width, tile)
+        self._kernel, self._in_tiles = draft.finish(), draft.flow.samples_in_a_loop
 
     def run(self, bindings: Bindings, pixels: NDArray[np.float32]) -> None:
         """Fill (height, width, 4), top row first. A pixel that is discarded is clear."""
         height, width, channels = pixels.shape
         if pixels.dtype != np.float32 or channels != 4 or not pixels.flags.c_contiguous or not pixels.size:
             raise ValueError(f"can't shade {pixels.dtype} of shape {pixels.shape}")
-        arguments = np.array([address(pixels), width, height], np.int64)
+        arguments = np.array([address(pixels), width, height, TILE_WIDTH if self._in_tiles else width], np.int64)
         bands = threads.pieces(height, max(PIECE // width // self._rows, 1) * self._rows)
         threads.each(lambda rows: self._kernel.run(bindings, arguments, rows), bands)
 
