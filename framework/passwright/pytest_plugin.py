@@ -1,4 +1,4 @@
-"""Fixtures, options and the collection of pipeline files.
+"""Fixtures, options and the collection of pipeline and shader files.
 
 pytest loads this in every project of an environment, so it imports nothing heavy until a test asks for it.
 """
@@ -22,12 +22,14 @@ SETTINGS = {
     "examples": "the number of generated examples for each pass or file",
     "seed": "the seed of the generated examples",
     "precision": "what a driver may get away with: default, float16 or minimum",
+    "waive": "the rules whose findings are accepted, with commas between them",
     "report": "the folder for failures and their reports (default: passwright-report)",
 }
 LISTS = {
-    "files": "patterns of pipeline files to collect as tests, relative to the root directory",
+    "files": "patterns of pipeline and shader files to collect as tests, relative to the root directory",
     "plugins": "Python files of passes, relative to the root directory",
 }
+REQUIRE_REFERENCE = "fail a pass that is only portable"
 
 _GL = pytest.StashKey["Renderer"]()
 
@@ -39,6 +41,26 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         parser.addini(f"passwright_{name}", text, default=None)
     for name, text in LISTS.items():
         parser.addini(f"passwright_{name}", text, type="args")
+    group.addoption("--passwright-require-reference", action="store_true", help=REQUIRE_REFERENCE)
+    parser.addini("passwright_require_reference", REQUIRE_REFERENCE, type="bool", default=False)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "passwright_waive(*rules): accept these rules' findings in this test")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
+    """`assert_valid` and `assert_verified` follow the settings and the test's markers, wherever it calls them."""
+    from .testing import POLICY, Policy
+
+    config = item.config
+    marked = [rule for mark in item.iter_markers("passwright_waive") for rule in mark.args]
+    waive = config.getini("passwright_waive"), config.getoption("passwright_waive"), *marked
+    required = config.getoption("passwright_require_reference") or config.getini("passwright_require_reference")
+    before = POLICY.set(Policy(waive, required))
+    yield
+    POLICY.reset(before)
 
 
 def pytest_report_header(config: pytest.Config) -> list[str]:
@@ -53,10 +75,14 @@ def pytest_report_collectionfinish(config: pytest.Config, items: Sequence[pytest
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     config = parent.config
-    if file_path.suffix.lower() == ".toml" and file_path.name != "pyproject.toml":
-        for pattern in config.getini("passwright_files"):
-            if file_path in config.rootpath.glob(pattern):
-                return PipelineFile.from_parent(parent, path=file_path)
+    if not (patterns := config.getini("passwright_files")) or file_path.name == "pyproject.toml":
+        return None
+    from .verification.targets import is_an_include, is_shader
+
+    if (file_path.suffix.lower() == ".toml" or is_shader(file_path)) and any(
+        file_path in config.rootpath.glob(pattern) for pattern in patterns
+    ):
+        return None if is_an_include(file_path) else PipelineFile.from_parent(parent, path=file_path)
     return None
 
 

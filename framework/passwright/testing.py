@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .errors import PasswrightError
 
@@ -15,12 +16,29 @@ if TYPE_CHECKING:
     from .verification.results import Report
 
 
+class Policy(NamedTuple):
+    """What pytest's settings and markers say of the running test."""
+
+    waive: tuple[Any, ...] = ()
+    require_reference: bool = False
+
+    def options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Waivers add up. Otherwise a keyword wins."""
+        from .checker.waivers import as_rules
+
+        rules = frozenset[str]().union(*map(as_rules, (*self.waive, given.get("waive"))))
+        return {"require_reference": self.require_reference} | given | {"waive": rules}
+
+
+POLICY = ContextVar("policy", default=Policy())  # noqa: B039
+
+
 def assert_valid(pipeline: "Pipeline", scene: "Scene | None", frame: Any, **options: Any) -> "Verdict":
     """Fail unless a correct GPU may have made `frame`. The options are those of `check`."""
     __tracebackhide__ = True
     from .checker.check import check
 
-    if not (verdict := check(pipeline, scene, frame, **options)).ok:
+    if not (verdict := check(pipeline, scene, frame, **POLICY.get().options(options))).ok:
         raise AssertionError(str(verdict))
     return verdict
 
@@ -30,7 +48,7 @@ def assert_verified(target: Any = None, scene: "Scene | None" = None, **options:
     __tracebackhide__ = True
     from .verification.campaign import verify
 
-    if not (report := verify(target, scene, **options)).ok:
+    if not (report := verify(target, scene, **POLICY.get().options(options))).ok:
         raise AssertionError(str(report))
     return report
 
@@ -46,6 +64,7 @@ def collect(*targets: Any, plugins: "Plugins" = (), **options: Any) -> Callable[
     from .config.recipe import several
     from .registry import Registry
     from .verification.subjects import is_a_runner
+    from .verification.targets import is_an_include
 
     folder = Path(inspect.stack(0)[1].filename).parent
     plugins = [folder / plugin if isinstance(plugin, str | Path) else plugin for plugin in several(plugins)]
@@ -53,7 +72,7 @@ def collect(*targets: Any, plugins: "Plugins" = (), **options: Any) -> Callable[
     cases: list[tuple[str, Any]] = []
     for target in targets:
         if isinstance(target, Path) or (isinstance(target, str) and "." in target):
-            cases += [(path.name, path) for path in _matching(folder, Path(target))]
+            cases += [(path.name, path) for path in _matching(folder, Path(target)) if not is_an_include(path)]
         else:
             cases.append((getattr(target, "name", str(target)), target))
 
@@ -68,7 +87,7 @@ def collect(*targets: Any, plugins: "Plugins" = (), **options: Any) -> Callable[
 def _matching(folder: Path, pattern: Path) -> list[Path]:
     root = Path(pattern.anchor) if pattern.is_absolute() else folder
     paths = (
-        [root / pattern] if (root / pattern).is_file() else sorted(root.glob(str(pattern.relative_to(pattern.anchor))))
+        [root / pattern] if (root / pattern).exists() else sorted(root.glob(str(pattern.relative_to(pattern.anchor))))
     )
     if not paths:
         raise PasswrightError(f"no file matches {str(pattern)!r} in {str(root)!r}")

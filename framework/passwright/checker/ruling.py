@@ -14,6 +14,8 @@ from .verdict import Fault, Verdict
 UNDECIDED_WIDTH = 100  # known ranges are a few units wide at most; this is what is left of UNKNOWN, also after a blur
 UNDECIDED_SHARE = 0.1  # of a frame, past which too little is known to pass it
 
+UNCERTAIN = "their inputs are uncertain, or so near the end of a function's domain that rounding may cross it"
+
 
 @dataclass(frozen=True, eq=False)
 class Charge:
@@ -42,9 +44,7 @@ def acquit(charges: list[Charge]) -> Verdict:
         doubt = f"{undecided:,} of {pixels:,} pixels are undecided"
         if undecided > UNDECIDED_SHARE * pixels:
             chaotic = charge.unstable >= undecided / 2
-            cause = (
-                "rounding alone scatters the result, so it is not portable" if chaotic else "their inputs are uncertain"
-            )
+            cause = "rounding alone scatters the result, so it is not portable" if chaotic else UNCERTAIN
             return replace(verdict, status="inconclusive", reason=f"{charge.label}: {doubt}: {cause}")
     outcome = f"no pixel is out of range, and {doubt}" if undecided else "every pixel is in range"
     tightness = f"{verdict.tightness:.1%} of {verdict.drawn:,} drawn have a range within 1/255"

@@ -8,7 +8,9 @@ from typer import Argument, Option
 
 from ..errors import PasswrightError
 
-File = Annotated[Path, Argument(metavar="FILE", help="A pipeline file, a model or a picture.", show_default=False)]
+File = Annotated[
+    Path, Argument(metavar="FILE", help="A pipeline file, a shader, a model or a picture.", show_default=False)
+]
 Device = Annotated[str, Option("--device", "-d", metavar="D", help="auto, cpu, cpu:glsl, gl, or gl:N from `devices`.")]
 Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="PY", help="A Python file of passes. Repeatable.")]
 Settings = Annotated[

@@ -1,4 +1,4 @@
-"""Loading a pipeline file, a model or a picture."""
+"""Loading a pipeline file, a shader, a model or a picture."""
 
 import os
 from collections.abc import Sequence
@@ -28,6 +28,8 @@ from .table import Place, Table
 
 StrPath = str | os.PathLike[str]
 
+SHADER_SUFFIXES = (".glsl", ".frag", ".fs")
+
 
 @dataclass(frozen=True)
 class Loaded:
@@ -46,7 +48,7 @@ def load(
     input: Any = None,
     allow: Sequence[StrPath] = (),
 ) -> tuple[Pipeline, Scene]:
-    """Read a pipeline file; or a model or a picture, with a default pipeline.
+    """Read a pipeline file; or a shader, a model or a picture, with a default pipeline.
 
     `plugins` are paths, modules or pass classes. `overrides` are settings such as `{"blur.sigma": 8}`.
     `size` may lack a side, as in `(400, None)`, which keeps the aspect.
@@ -79,6 +81,8 @@ def load_recipe(recipe: Recipe, files: set[Path]) -> Loaded:
         outline.camera.set("up", assets.model(outline.meshes[0]).up, Place(""))
     model = _meshes(outline, assets) if bare else None
     pipeline = _pipeline(outline, registry, assets, model)
+    if kind_of(recipe.path) == "shader":
+        _refuse_unset_uniforms(pipeline.passes[0])
     if recipe.size is not None and recipe.keeps_aspect:
         pipeline = pipeline.replace(size=completed(recipe.size, pipeline.frame_size))
     scene = Scene(_meshes(outline, assets) if model is None else model, _camera(outline.camera, assets))
@@ -99,7 +103,10 @@ def _outline(recipe: Recipe, files: set[Path]) -> tuple[Outline, Registry]:
     kind = kind_of(recipe.path)
     path = recipe.path if kind == "pipeline" else DEFAULTS / f"{kind}.toml"
     outline = read_outline(path, files)
-    if kind != "pipeline":
+    if kind == "shader":
+        require_file(recipe.path)
+        outline.passes[0].set("file", recipe.path, Place(""))
+    elif kind != "pipeline":
         _set_input(outline, recipe.path)
     if recipe.input is not None:
         _set_input(outline, recipe.input)
@@ -123,10 +130,12 @@ def _check_tracks(table: Table) -> None:
 
 
 def kind_of(path: Path) -> str:
-    """Whether a file is a "pipeline", a "model" or a "picture", by its name."""
+    """Whether a file is a "pipeline", a "shader", a "model" or a "picture", by its name."""
     suffix = path.suffix.lower()
     if suffix == ".toml":
         return "pipeline"
+    if suffix in SHADER_SUFFIXES:
+        return "shader"
     from ..files import pictures
 
     if suffix in pictures.SUFFIXES:
@@ -136,7 +145,8 @@ def kind_of(path: Path) -> str:
     if suffix in models.SUFFIXES or not suffix:
         return "model"
     require_file(path)
-    known = f"a pipeline (.toml), a model ({' '.join(models.SUFFIXES)}) or a picture ({' '.join(pictures.SUFFIXES)})"
+    known = f"a pipeline (.toml), a shader ({' '.join(SHADER_SUFFIXES)}), "
+    known += f"a model ({' '.join(models.SUFFIXES)}) or a picture ({' '.join(pictures.SUFFIXES)})"
     raise PasswrightError(f"can't tell what {path.name!r} is from its name; give {known}")
 
 
@@ -160,6 +170,18 @@ def _pipeline(outline: Outline, registry: Registry, assets: Assets, model: Seque
     images = {name: assets.picture(outline.images, name) for name in outline.images.values}
     with outline.settings.blamed():
         return Pipeline(passes, images=images, **settings)
+
+
+def _refuse_unset_uniforms(technique: Pass) -> None:
+    """They would be zero, and the picture, or what `verify` says of it, would be of no use."""
+    from ..cpu.routing import plain_glsl
+    from ..plan.authorship import is_our_file
+
+    compiled = plain_glsl(technique)
+    for uniform in compiled.program.uniforms.values() if compiled else ():
+        if not uniform.initial and not is_our_file(uniform.position.file):
+            instead = "give it a value where it is declared, or use pw_time, pw_size or `arguments`"
+            raise PasswrightError(f"{uniform.position}: nothing sets the uniform {uniform.name!r}; {instead}")
 
 
 def _meshes(outline: Outline, assets: Assets) -> list[Mesh]:

@@ -108,7 +108,9 @@ class Encode(ImagePass):
     glsl = """
     vec4 apply(sampler2D image, vec2 uv) {
         vec4 linear = texelFetch(image, ivec2(gl_FragCoord.xy), 0);
-        return vec4(pw_linear_to_srgb(linear.rgb / max(linear.a, 1e-6)), linear.a);
+        vec3 encoded = pw_linear_to_srgb(linear.rgb / max(linear.a, 1e-6));
+        // Rounding must not take white past 1.
+        return vec4(mix(encoded, min(encoded, 1.0), lessThanEqual(linear.rgb, linear.aaa)), linear.a);
     }"""
 
 

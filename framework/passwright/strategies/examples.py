@@ -10,11 +10,13 @@ from ..scene.scene import Scene
 from ..technique.base import Pass
 from ..technique.image import ImagePass
 from ..track import Track
-from .choices import between, one_in
+from .choices import between, one_in, pick
 from .landmarks import Landmarks
 from .parameters import pass_class
 from .pipelines import around, framed, pipelines
 from .scenes import scenes
+
+ROUND_TIMES = (0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0)  # seconds at which an effect may end, or turn round
 
 
 class Example(NamedTuple):
@@ -48,7 +50,8 @@ def variations(pipeline: Pipeline) -> st.SearchStrategy[Example]:
 
 @st.composite
 def _reframed(draw: st.DrawFn, pipeline: Pipeline) -> Pipeline:
-    pictured = pipeline.input is not None or one_in(draw, 3)
+    draws = not all(isinstance(technique, ImagePass) for technique in pipeline.passes)
+    pictured = pipeline.input is not None or (one_in(draw, 3) if draws else not one_in(draw, 12))
     kept = {"samples": pipeline.samples, "background": pipeline.background, "images": pipeline.images}
     return framed(draw, pipeline.passes, pictured=pictured, **kept)
 
@@ -58,7 +61,7 @@ def _staged(draw: st.DrawFn, source: st.SearchStrategy[Pipeline]) -> Example:
     pipeline = draw(source)
     time = between(draw, 0, max(4.0, pipeline.duration)) if one_in(draw, 2) else 0.0
     if all(isinstance(technique, ImagePass) for technique in pipeline.passes):
-        return Example(pipeline, Scene(), time)
+        return Example(pipeline, Scene(), pick(draw, ROUND_TIMES) if time and one_in(draw, 3) else time)
     names = dict.fromkeys(name for technique in pipeline.passes for name in getattr(technique, "meshes", None) or ())
     landmarks = Landmarks.of(pipeline.at(time).passes)
     scene = draw(scenes(size=pipeline.frame_size, names=list(names), landmarks=landmarks))

@@ -130,7 +130,7 @@ def _anchors(shape: Parameter, default: float | None, examples: list[float]) -> 
         usual = examples[0] if examples else min(max(default or 0, low), high)
         reach = max(2 * abs(usual), 4 if shape.kind == "int" else 1)
         declared = [bound for bound in (low, high) if abs(bound) <= max(WIDEST[shape.kind], reach)]
-        anchors = {-reach, usual, reach, *declared}
+        anchors = {-reach, 0, usual, reach, *declared}
     span = max(min(high, max(anchors)) - max(low, min(anchors)), 0)
     inset = 1 if shape.kind == "int" else min(span, 1) / 100
     low, high = low + inset * shape.low_excluded, high - inset * shape.high_excluded

@@ -40,14 +40,18 @@ def images(*, size: Size | None = None, landmarks: Landmarks = NONE) -> st.Searc
     return st.composite(draw_image)(size, landmarks)
 
 
-def draw_image(draw: st.DrawFn, size: Size | None, landmarks: Landmarks) -> Floats:
+def draw_image(draw: st.DrawFn, size: Size | None, landmarks: Landmarks, hdr: bool = True) -> Floats:
     if size is None:
         size = draw_size(draw, 48)
         if one_in(draw, 10):
             long, short = draw(whole(49, STRIP)), draw(whole(1, 8))
             size = (short, long) if one_in(draw, 2) else (long, short)
     pixels = _straight(draw, size, _FRAME_PATTERNS, landmarks)
-    if one_in(draw, 6):
+    if one_in(draw, 5):
+        rng = generator(draw)
+        planted = rng.random(pixels.shape[:2]) < 0.2
+        pixels[planted] = rng.choice(_EXTREMES, planted.sum())
+    if hdr and one_in(draw, 6):
         pixels[..., :3] *= 4
     return _premultiplied(pixels)
 
@@ -112,6 +116,8 @@ def _constant(rng: Generator, height: int, width: int) -> Floats:
     return np.tile(rng.random(4), (height, width, 1))
 
 
+# Where colour arithmetic divides by zero: clear, black, white, grey, and each pure hue.
+_EXTREMES = np.array([(0, 0, 0, 0), (0.5, 0.5, 0.5, 1), *((*rgb, 1) for rgb in np.ndindex(2, 2, 2))])
 _ALPHAS = weighted({"opaque": 1, "varied": 2, "cut out": 1})
 _FRAME_PATTERNS = weighted({_noise: 8, _blocks: 5, _smooth: 3, _impulses: 2, _checks: 1, _constant: 1})
 _TEXTURE_PATTERNS = weighted({_smooth: 5, _noise: 2, _blocks: 2, _checks: 1})

@@ -93,7 +93,8 @@ def framed(draw: st.DrawFn, chain: Sequence[Pass], *, pictured: bool, **given: A
         samples = fields["samples"] = given.get("samples") or pick(draw, SAMPLES)
         size = fields["size"] = draw_size(draw, SIDES[samples])
     if pictured:
-        fields["input"] = draw_image(draw, size, landmarks)
+        hdr = all(technique.expects_hdr() for technique in chain if isinstance(technique, ImagePass))
+        fields["input"] = draw_image(draw, size, landmarks, hdr)
     elif one_in(draw, 2):
         fields["background"] = color(draw)
     if any(EXTRA in _sources(technique) for technique in chain):

@@ -41,6 +41,10 @@ class ImagePass(Pass):
         names = self.source().mentions if may_define else self.source().names
         return frozenset(resource for resource, readers in READERS.items() if readers & names)
 
+    def expects_hdr(self) -> bool:
+        """Whether `verify` gives it pictures with values above 1."""
+        return True
+
     def render_gl(self, gpu: "Gpu", image: "moderngl.Texture") -> "moderngl.Texture":
         """Run on the GPU. Override it for several steps or a compute shader."""
         return gpu.apply(image)

@@ -48,8 +48,9 @@ def verify(
 ) -> Report:
     """Hold passes to their references and laws, on `examples` generated scenes each.
 
-    `target` is a pass (its name, its class or an instance), a `Pipeline` with its `scene`, the path of a file, or a
-    list of those. Left out, it is every registered pass, and pipelines composed from them.
+    `target` is a pass (its name, its class or an instance), a `Pipeline` with its `scene`, the path of a shader
+    file, a pipeline file or a folder, or a list of those. Left out, it is every registered pass, and pipelines
+    composed from them.
     `waive` names the rules whose findings are accepted. With `require_reference`, `portable` is not enough.
     The folder `report` gets the reports and the shrunk failures. The folder `failures` gets the same, but only if
     something fails. With neither, a failure goes to a temporary folder.

@@ -54,10 +54,11 @@ class Result:
         return self.tight / self.drawn if self.drawn else 0.0
 
     def __str__(self) -> str:
-        details = list(map(str, self.failures))
+        reason, *rest = self.reason.split("\n")
+        details = list(map(str, self.failures)) or rest
         for file, places in itertools.groupby(self.unreached, lambda place: place.file):
             details.append(f"no example reached {file}:{', '.join(str(place.line) for place in places)}")
-        line = f"{self.status:<12} {self.name}" + ("" if self.failures else f": {self.reason}")
+        line = f"{self.status:<12} {self.name}" + ("" if self.failures else f": {reason}")
         return "\n".join([line, *(textwrap.indent(detail, "    ") for detail in details)])
 
 

@@ -2,14 +2,16 @@
 
 import functools
 import os
+import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from hypothesis import strategies as st
 
 from .. import strategies
+from ..config.document import require_file
 from ..config.load import Loaded, load_with_files
 from ..errors import PasswrightError
 from ..pipeline import Pipeline
@@ -20,8 +22,10 @@ from ..strategies.parameters import obstacle
 from ..strategies.pipelines import composable
 from ..technique.base import Pass
 from .examiner import explicit
+from .targets import files_in, is_an_include, is_shader
 
 COMPOSED = "pipelines"
+SHADER_SIZE = (63, 35)  # of a shader file's own frame, unless one is given: odd, so that a pixel is at the very centre
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +69,46 @@ def find_subjects(
     targets = list(target) if isinstance(target, list | tuple | set) else [target]
     if not targets:
         raise PasswrightError("there is nothing to verify: the list is empty")
+    # A pass's name is not taken for a folder, such as that of its own package.
+    targets = [
+        registry[each] if isinstance(each, str) and each in registry and Path(each).is_dir() else each
+        for each in targets
+    ]
     read = functools.partial(load_with_files, plugins=plugins, **loading)
-    return [_subject(each, scene, registry, read, time) for each in targets], []
+    if not any(map(_is_folder, targets)) and sum(map(_is_path, targets)) < 2:
+        return [_subject(each, scene, registry, read, time) for each in targets], []
+    subjects, notes = [], []
+    for each in targets:
+        if not _is_path(each):
+            subjects.append(_subject(each, scene, registry, read, time))
+            continue
+        if not _is_folder(each):
+            require_file(Path(each))
+        for path in files_in(Path(each)) if _is_folder(each) else [Path(each)]:
+            if is_an_include(path):
+                notes.append(f"{path} is left out: it has no entry point, so it is taken for an include")
+                continue
+            name = path.relative_to(each).as_posix() if _is_folder(each) else path.name
+            name = str(path) if any(name == subject.name for subject in subjects) else name
+            try:
+                subjects.append(replace(_subject(path, scene, registry, read, time), name=name, one_of_many=True))
+            except PasswrightError as error:
+                subjects.append(Subject(name, files=frozenset({path}), error=str(error)))
+    if not subjects:
+        places = ", ".join(repr(os.fspath(each)) for each in targets)
+        raise PasswrightError(f"there is nothing to verify in {places}: no pipeline, and no shader with an entry point")
+    return subjects, notes
+
+
+def _is_path(target: Any) -> bool:
+    """Otherwise a string is a pass's name."""
+    if isinstance(target, str) and re.fullmatch(r"[\w-]*", target):
+        return Path(target).is_file() or (Path(target).is_dir() and target not in (COMPOSED, ""))
+    return isinstance(target, str | os.PathLike)
+
+
+def _is_folder(target: Any) -> bool:
+    return _is_path(target) and Path(target).is_dir()
 
 
 def _everything(registry: Registry) -> tuple[list[Subject], list[str]]:
@@ -95,11 +137,14 @@ def _subject(target: Any, scene: Scene | None, registry: Registry, read: Callabl
         if not target.name:
             raise PasswrightError('a pass needs a name to be verified; add `name = "..."` to its class')
         return Subject(target.name, target)
-    if isinstance(target, str) and "." not in target and not Path(target).is_file():
+    if isinstance(target, str) and not _is_path(target):
         composed = target == COMPOSED and target not in registry
         return _composed(registry.values()) if composed else Subject(target, registry[target])
     if isinstance(target, str | os.PathLike):
         loaded = read(target)
-        own = explicit(Example(loaded.pipeline, loaded.scene, time))
+        pipeline = loaded.pipeline
+        if is_shader(Path(target)) and pipeline.size is None and pipeline.input is None:
+            pipeline = pipeline.replace(size=SHADER_SIZE)
+        own = explicit(Example(pipeline, loaded.scene, time))
         return Subject(Path(target).name, own=own, files=loaded.files)
-    raise PasswrightError(f"can't verify {target!r}: give a pass, its name, a pipeline, or a file's path")
+    raise PasswrightError(f"can't verify {target!r}: give a pass, its name, a pipeline, or a file's or a folder's path")

@@ -7,14 +7,14 @@ from pydantic import Field, field_validator
 
 import passwright as pw
 
-from . import shadertoy
+from . import shadertoy, standalone
 
 if TYPE_CHECKING:
     import moderngl
 
 
 class Shader(pw.ImagePass):
-    """Run a GLSL file that defines `apply`, or Shadertoy's `mainImage`."""
+    """Run a GLSL file that defines `apply`, Shadertoy's `mainImage`, or `main`."""
 
     name = "shader"
     file: Path = Field(description="The GLSL file.")
@@ -32,14 +32,20 @@ class Shader(pw.ImagePass):
             words = pw.Source.read(file).mentions
         except pw.PasswrightError as error:
             raise pw.PasswrightError(f"file: {error}", ("file",)) from None
-        if not words & {"apply", "mainImage"}:
+        if not words & {"apply", "mainImage", "main"}:
             wanted = "`vec4 apply(sampler2D image, vec2 uv)` nor `void mainImage(out vec4 color, in vec2 pixel)`"
+            wanted += " nor `void main()`"
             raise pw.PasswrightError(f"file: {str(file)!r} defines neither {wanted}", ("file",))
         return file.absolute()
 
     def source(self) -> "pw.Source":
         own = pw.Source.read(self.file)
+        if standalone.is_standalone(own):
+            return standalone.adapted(own)
         return shadertoy.adapted(own) if shadertoy.is_shadertoy(own) else own
+
+    def expects_hdr(self) -> bool:
+        return not shadertoy.is_shadertoy(pw.Source.read(self.file))
 
     def render_gl(self, gpu: "pw.Gpu", image: "moderngl.Texture") -> "moderngl.Texture":
         own = pw.Source.read(self.file)

@@ -4,5 +4,7 @@ uniform sampler2D picture;
 
 vec4 pixel(ivec2 cell) {
     vec4 linear = texelFetch(picture, cell, 0);
-    return vec4(pw_linear_to_srgb(linear.rgb / max(linear.a, 1e-6)), linear.a);
+    vec3 encoded = pw_linear_to_srgb(linear.rgb / max(linear.a, 1e-6));
+    // Rounding must not take white past 1.
+    return vec4(mix(encoded, min(encoded, 1.0), lessThanEqual(linear.rgb, linear.aaa)), linear.a);
 }
