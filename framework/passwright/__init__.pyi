@@ -15,6 +15,7 @@ from .errors import PasswrightError as PasswrightError
 from .files.models import read_model as read_model
 from .frame import Frame as Frame
 from .frame import Layer as Layer
+from .functions.library import Glsl as Glsl
 from .gl.drawing import GpuDrawing as GpuDrawing
 from .gl.gpu import Gpu as Gpu
 from .hooks import hookimpl as hookimpl

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from passwright_reference.glsl.diagnostics import Position
-from passwright_reference.glsl.frontend.lexer import Lexed, Token, directive, lex
+from passwright_reference.glsl.frontend.lexer import UNNAMED, Lexed, Token, directive, lex
 from passwright_reference.glsl.frontend.limits import INLINED_TOKENS, LimitError, require
 from passwright_reference.glsl.frontend.outline import Outline, outline
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .base import Pass
 
 MAX_LINES = 100_000  # with includes in place: files that each include the next many times grow exponentially
+FILE_NAME = re.compile(r"[^\n;{}]+\.(glsl|frag|comp)")  # a string that stands for a file, and is not GLSL itself
 _ENTRIES = ("apply", "main", "pixel")
 
 
@@ -93,6 +94,11 @@ class Source:
         """A string that the Python `file` holds at or after `line`. Includes are relative to that file."""
         return _current(text, Origin(file, line))
 
+    @staticmethod
+    def unnamed(text: str) -> "Source":
+        """A string whose lines count from its own start. Includes are relative to the working folder."""
+        return _current(text.removeprefix("\ufeff"), Origin(UNNAMED, 1), os.getcwd())
+
 
 @functools.lru_cache(512)
 def _lexed(source: Source) -> Lexed:
@@ -130,13 +136,13 @@ def read_source(kind: "type[Pass]", glsl: "str | Path | Source | None" = None, a
     author = next(base for base in kind.__mro__ if attribute in vars(base))
     place = _DEFINED_AT.get(author, Origin("<string>", 1))
     given = kind.glsl if glsl is None else glsl
-    if isinstance(given, Path) or re.fullmatch(r"[^\n;{}]+\.(glsl|frag|comp)", given):
+    if isinstance(given, Path) or FILE_NAME.fullmatch(given):
         return Source.read(Path(place.file).parent / given)
     return Source.inline(given, *place)
 
 
-def _current(given: str | Path, place: Origin | None) -> Source:
-    memo = _memo(given, place)
+def _current(given: str | Path, place: Origin | None, folder: str = "") -> Source:
+    memo = _memo(given, place, folder)
     if not memo or memo[1] != _stamps(memo[0].files):
         source = _from_file(given, ()) if isinstance(given, Path) else _from_string(given, place or Origin("", 1))
         memo[:] = source, _stamps(source.files)
@@ -144,7 +150,7 @@ def _current(given: str | Path, place: Origin | None) -> Source:
 
 
 @functools.lru_cache(512)
-def _memo(given: str | Path, place: Origin | None) -> list[Any]:
+def _memo(given: str | Path, place: Origin | None, folder: str) -> list[Any]:
     return []
 
 
@@ -170,6 +176,8 @@ def _from_file(path: Path, including: tuple[Path, ...]) -> Source:
 
 def _from_string(text: str, place: Origin) -> Source:
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if place.file == UNNAMED:
+        return _with_includes(lines, [Origin(UNNAMED, index + 1) for index in range(len(lines))], ())
     linecache.checkcache(place.file)
     python = linecache.getlines(place.file)
     content, wanted = "".join(python), text.strip()

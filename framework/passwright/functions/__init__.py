@@ -1,0 +1,1 @@
+"""`pw.Glsl`: calling GLSL functions on arrays."""
