@@ -232,3 +232,50 @@ def test_a_wide_mesh_keeps_its_detail_near_the_camera(any_renderer, passes, lens
     frame, expected = any_renderer.render(*far), any_renderer.render(*scene_at(np.zeros(3)))
     assert (np.abs(frame.pixels - expected.pixels).max(axis=-1) > 1e-3).sum() <= 2  # centres within 1/256 of an edge
     assert pw.check(*far, frame).tightness > 0.9
+
+
+@pytest.mark.parametrize(
+    ("size", "place", "saved"),
+    [
+        (0.04, 0, lambda points: points.round(6)),
+        (2, 0, lambda points: points.round(4)),
+        (20, (512345.67, 312.5, 5412345.89), lambda points: points.round(3)),
+        (2, (420, 3, -750), lambda points: points.astype(np.float32)),
+        (2, (420, 3, -750), None),
+    ],
+    ids=["six decimals", "four decimals", "surveyed", "float32 vertices", "float32 matrices"],
+)
+def test_a_decal_survives_the_rounding_of_its_file(any_renderer, size, place, saved):
+    random = np.random.default_rng(5)
+    for _ in range(8):
+        pose = pw.Mesh(QUAD, scale=size, rotate=random.uniform(-50, 50, 3), translate=np.zeros(3) + place).transform
+        inset = pose @ pw.Mesh(QUAD, scale=0.3, translate=(0.11, 0.07, 0)).transform
+        wall, decal = (
+            pw.Mesh(saved(QUAD.positions @ matrix[:3, :3].T + matrix[:3, 3]), QUAD.triangles, color=color)
+            if saved
+            else pw.Mesh(QUAD, matrix=matrix.astype(np.float32).tolist(), color=color)
+            for matrix, color in [(pose, "red"), (inset, "lime")]
+        )
+        camera = pw.Camera((pose @ (0, 0, 1.2, 1))[:3], pose[:3, 3])
+        frame = picture(any_renderer, [], [wall, decal], camera)
+        assert (green(frame) == green(picture(any_renderer, [], [decal], camera))).all()
+        assert pw.check(pw.Pipeline(size=SIZE), pw.Scene([wall, decal], camera), frame)
+
+
+@DRAWS
+def test_level_faces_one_step_of_their_decimals_apart_stay_apart(any_renderer, draw):
+    near, far = (QUAD.positions * 40.123 + (0, 0, z) for z in (0.124, 0.123))
+    meshes = [pw.Mesh(points.round(3), QUAD.triangles, color=color) for points, color in [(near, "lime"), (far, "red")]]
+    assert green(picture(any_renderer, [draw], meshes)).all()
+
+
+@pytest.mark.parametrize(("length", "place"), [(2e3, 0), (4e4, 15_000.3)])
+def test_a_close_up_of_a_long_solid_has_the_cap_of_a_short_one(any_renderer, length, place):
+    def section(length, x):
+        deck = pw.Mesh(pw.shapes.box(), scale=(length, 0.3, 10), color="red")
+        duct = pw.Mesh(pw.shapes.box(), scale=(0.15, 0.15, 5), inside_out=True, translate=(x, 0, 0))
+        cut = {"use": "clip_plane", "normal": (0, 0, -1), "cap": "lime"}
+        return green(picture(any_renderer, [cut], [deck, duct], pw.Camera((x, 0, 2), (x, 0, 0), height=1)))
+
+    assert (section(length, place) == section(3, 0)).all()
+    assert section(3, 0).sum() == 64 * 14 - 8 * 8

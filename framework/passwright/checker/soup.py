@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from passwright_reference.ranges import margins, records, texture, triangles
 
 from ..plan.steps import Draw
-from ..scene.camera import THICKNESS, WIDEST_MARGIN, View
+from ..scene.camera import THICKNESS, WIDEST_MARGIN, WIDEST_REACH, View
 from ..scene.mesh import Mesh, Sampler
 from ..types import Floats, Ints
 from .precision import Precision
@@ -38,7 +38,8 @@ class Soup:
         self.triangles = triangles.set_up(self._vertices(), self.indices, mesh_of, self.meshes, step.size, leeway)
         magnification = float(view.projection[0, 0] * view.projection[1, 1]) * step.size[0] * step.size[1] / 4
         planes = float(view.near), float(view.far), view.perspective
-        self.lens = margins.Lens(*planes, *view.reach, precision.depth, magnification, THICKNESS, WIDEST_MARGIN)
+        shares = THICKNESS, WIDEST_MARGIN, WIDEST_REACH
+        self.lens = margins.Lens(*planes, *view.reach, precision.depth, magnification, *shares)
         self._measure_faces()
         self._top, self._bottom = self.triangles["top"].copy(), self.triangles["bottom"].copy()
         self._textures: dict[object, texture.Texture] = {}
@@ -82,10 +83,9 @@ class Soup:
     @cached_property
     def _reaches(self) -> Floats:
         """For each triangle, the size of its coordinates along each axis of the world."""
-        meshes = self.step.meshes
-        return np.concatenate(
-            [_transformed(m.geometry.triangle_reach(), np.abs(m.model[:3]) * (1, 1, 1, 0)) for m in meshes]
-        )
+        matrices = (np.column_stack([np.abs(m.model[:3, :3]), m.rounding / THICKNESS]) for m in self.step.meshes)
+        reaches = (mesh.geometry.triangle_reach() for mesh in self.step.meshes)
+        return np.concatenate(list(map(_transformed, reaches, matrices)))
 
     @cached_property
     def world_errors(self) -> Floats:

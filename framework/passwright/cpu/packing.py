@@ -15,7 +15,7 @@ from passwright_reference.raster.survey import CULL, DEFERRED, LOAD
 from passwright_reference.raster.texture import NO_TEXTURE, TEXTURE, WRAPS, Chain, make_atlas
 
 from ..plan.steps import Draw
-from ..scene.camera import THICKNESS, WIDEST_MARGIN, View
+from ..scene.camera import THICKNESS, WIDEST_MARGIN, WIDEST_REACH, View
 from ..scene.geometry import Geometry
 from ..scene.mesh import Sampler
 from ..types import Size
@@ -155,11 +155,13 @@ class Packed:
         """The triangles' thickness, for a draw of `size` samples."""
         per_unit, (base, growth) = 1 / (view.far - view.near), view.reach
         magnification = float(view.projection[0, 0] * view.projection[1, 1]) * size[0] * size[1] / 4
-        return Slabs(self._faces, per_unit, base * per_unit, growth * per_unit, THICKNESS, magnification, WIDEST_MARGIN)
+        shares = THICKNESS, WIDEST_MARGIN, WIDEST_REACH
+        return Slabs(self._faces, per_unit, base * per_unit, growth * per_unit, magnification, *shares)
 
     @cached_property
     def _faces(self) -> Singles:
-        return measure_faces(self.shapes.soup, self.models)
+        rounding = np.array([mesh.rounding for mesh in self._meshes], np.float64).reshape(-1, 3)
+        return measure_faces(self.shapes.soup, self.models, rounding / THICKNESS)
 
 
 class Parts:

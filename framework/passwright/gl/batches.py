@@ -187,4 +187,5 @@ def _rows(meshes: tuple[Mesh, ...], models: Any) -> Any:
         rows[:, 8:11, 3] = np.transpose([np.arange(len(meshes)), *np.divmod(firsts, 65536)])
         rows[:, 11:13] = [(mesh.color, mesh.emission) for mesh in meshes]
         rows[:, 13, :3] = [mesh.placement_error for mesh in meshes]
+        rows[:, 15, :3] = [mesh.rounding for mesh in meshes]
     return rows

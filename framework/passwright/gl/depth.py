@@ -9,13 +9,18 @@ from typing import NamedTuple
 
 import moderngl
 
-from ..scene.camera import THICKNESS, WIDEST_MARGIN, View
+from ..scene.camera import THICKNESS, WIDEST_MARGIN, WIDEST_REACH, View
 from ..scene.mesh import WORLD_ERROR
 from ..types import Size
 from .assembly import Defines
 
 FETCH = "GL_ARM_shader_framebuffer_fetch_depth_stencil"
-CONSTANTS: Defines = ("PW_THICKNESS", THICKNESS), ("PW_WIDEST_MARGIN", WIDEST_MARGIN), ("PW_WORLD_ERROR", WORLD_ERROR)
+CONSTANTS: Defines = (
+    ("PW_THICKNESS", THICKNESS),
+    ("PW_WIDEST_MARGIN", WIDEST_MARGIN),
+    ("PW_WIDEST_REACH", WIDEST_REACH),
+    ("PW_WORLD_ERROR", WORLD_ERROR),
+)
 
 # Values for gl_FragDepth.
 EXACT = "pw_linear_depth"

@@ -4,6 +4,7 @@ The move depends on nothing but the scene and the camera, so every device and th
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +13,22 @@ from ..pipeline import Pipeline
 from ..scene.camera import View
 from ..scene.geometry import DISTANT
 from ..scene.scene import Meshes, Names, Scene
+from ..technique.base import Pass
 from ..technique.image import ImagePass
 from ..types import Floats, Vec3
 from .focus import find_focus
-from .rebasing import Origins, Rebasing
+from .rebasing import Origins, Rebasing, rebased
 
 ORIGIN = (0.0, 0.0, 0.0)
+CLOSE_UP = 8  # heights of the view in the scene's width, from which passes that add meshes are told that height
+
+
+class Placement(NamedTuple):
+    """What a plan needs to know of the camera. It stays the same while the camera moves a little."""
+
+    origin: Vec3 = ORIGIN  # the point to move to the origin
+    mesh_origins: Origins = ()
+    view_height: float = math.inf
 
 
 class World:
@@ -27,23 +38,36 @@ class World:
         self.pipeline, self.meshes, self.drawn = pipeline, meshes, drawn
         self._rebasing = Rebasing(meshes)
         drawing = [each for each in pipeline.passes if not isinstance(each, ImagePass)]
+        self._adds_meshes = any(type(each).contribute is not Pass.contribute for each in drawing)
         moved = [each.translated(np.zeros(3)) for each in drawing]
         # A move is possible if every pass can follow it, and of use if any has to.
         self._movable = None not in moved and any(new is not old for new, old in zip(moved, drawing, strict=True))
 
-    def origins(self, scene: Scene, view: View, time: float) -> tuple[Vec3, Origins]:
-        """The point to move to the origin, and those of wide meshes. They stay while the camera moves a little."""
-        if not self._movable and not self._rebasing.may_help(view):
-            return ORIGIN, ()
+    def placement(self, scene: Scene, view: View, time: float) -> Placement:
+        if not (self._movable or self._adds_meshes or self._rebasing.may_help(view)):
+            return Placement()
         target = scene.camera.at(time).target
         if target is None:
             target = ORIGIN if scene.camera.eye is not None else tuple(scene.meshes.framing(self.drawn).centre)
         focus = find_focus(view, np.array(target), self.meshes)
-        return self._origin(*focus) if self._movable else ORIGIN, self._rebasing.origins(focus)
+        centre, size = _centre_and_size(self.meshes.corners.reshape(-1, 8, 3))
+        close = self._adds_meshes and 0 < CLOSE_UP * focus.height < size
+        return Placement(
+            self._origin(*focus, centre, size) if self._movable else ORIGIN,
+            self._rebasing.origins(focus),
+            4.0 ** math.ceil(math.log(focus.height, 4)) if close else math.inf,
+        )
 
-    def _origin(self, focus: Floats, height: float) -> Vec3:
+    def about(self, placement: Placement) -> tuple[Pipeline, Meshes, Floats | None]:
+        """The same picture from a world that suits `placement`, and how far that world has moved."""
+        pipeline, meshes, offset = self._moved(placement.origin)
+        meshes = rebased(meshes, placement.mesh_origins)
+        if placement.view_height < math.inf:
+            meshes = Meshes(mesh.seen_closely(placement.view_height) for mesh in meshes)
+        return pipeline, meshes, offset
+
+    def _origin(self, focus: Floats, height: float, centre: Floats, size: float) -> Vec3:
         boxes = self.meshes.corners.reshape(-1, 8, 3)
-        centre, size = _centre_and_size(boxes)
         origin = centre if np.abs(centre).max() > DISTANT * size else np.zeros(3)
         if 0 < DISTANT * height < np.abs(focus - origin).max():
             # The nearest point of a grid, and then the middle of the meshes that lie round it.
@@ -54,8 +78,7 @@ class World:
         x, y, z = origin.tolist()
         return x, y, z
 
-    def about(self, origin: Vec3) -> tuple[Pipeline, Meshes, Floats | None]:
-        """The same picture from a world that has `origin` at its middle, and how far that world has moved."""
+    def _moved(self, origin: Vec3) -> tuple[Pipeline, Meshes, Floats | None]:
         unmoved = self.pipeline, self.meshes, None
         if origin == ORIGIN:
             return unmoved

@@ -11,9 +11,8 @@ from ..pipeline import Pipeline
 from ..scene.camera import View
 from ..scene.picture import as_picture
 from ..scene.scene import Names, Scene
-from ..types import Floats, Size, Vec3
-from .centring import ORIGIN, World
-from .rebasing import Origins, rebased
+from ..types import Floats, Size
+from .centring import Placement, World
 from .selection import drawn_names
 from .steps import Plan
 from .wiring import START, make_plan
@@ -44,7 +43,7 @@ class Job:
 
 class _Planned(NamedTuple):
     world: World
-    origins: tuple[Vec3, Origins]  # the world's, and those of wide meshes
+    placement: Placement
     rest: object
     plan: Plan
     offset: Floats | None
@@ -86,12 +85,12 @@ class Planner:
             world = World(pipeline, meshes, drawn_names(pipeline.passes))
         width, height = pipeline.size or sizes.get(START) or pipeline.frame_size
         views: dict[float, View] = {}
-        origins: tuple[Vec3, Origins] = ORIGIN, ()
+        placement = Placement()
         if meshes.with_triangles:
             view = views[width / height] = scene.view(width / height, time, world.drawn)
-            origins = world.origins(scene, view, time)
-        if last is None or last.world is not world or (last.origins, last.rest) != (origins, (sizes, kept)):
-            pipeline, meshes, offset = world.about(origins[0])
-            plan = make_plan(pipeline, rebased(meshes, origins[1]), sizes, kept)
-            last = self._last = _Planned(world, origins, (sizes, kept), plan, offset)
+            placement = world.placement(scene, view, time)
+        if last is None or last.world is not world or (last.placement, last.rest) != (placement, (sizes, kept)):
+            pipeline, meshes, offset = world.about(placement)
+            plan = make_plan(pipeline, meshes, sizes, kept)
+            last = self._last = _Planned(world, placement, (sizes, kept), plan, offset)
         return Job(last.plan, scene, float(time), images, kept, last.offset, world.drawn, views)

@@ -22,9 +22,12 @@ NEAREST, DEEPEST = 1e-3, 1e-12
 
 #: A triangle is a slab that reaches this far either side of its plane, as a share of its coordinates along its normal
 #: plus its distance from the eye. That is sixteen float32 roundings: of the vertices, and of a GPU's arithmetic.
+#: `Mesh.rounding` adds to it.
 THICKNESS = 2.0**-20
-#: The most that the way through half a slab counts as, as a share of the same sum. Edge-on, it would be endless.
+#: Edge-on, the way through half a slab would be endless. It counts as at most this share of the distance from the eye,
 WIDEST_MARGIN = 2.0**-8
+#: plus this share of the coordinates, which is that way at a slant of 1 in 64.
+WIDEST_REACH = 64 * THICKNESS
 
 
 class Pose(NamedTuple):

@@ -11,6 +11,7 @@ from .. import limits
 from ..color import DOUBTED_ABOVE, question_8_bit, srgb_to_linear
 from ..errors import PasswrightError
 from ..types import Floats
+from . import rounding
 from .arrays import ArrayValue, finite_copy, numbers, sealed
 from .extremes import extreme_points
 
@@ -100,10 +101,16 @@ class Geometry(ArrayValue):
         centre, extent = self.bounds.mean(axis=0), np.ptp(self.bounds, axis=0).max()
         return sealed(np.array(centre if np.abs(centre).max() > DISTANT * extent else np.zeros(3)))
 
+    @cached_property
+    def rounding(self) -> Floats:
+        """How far the file that they came from may have moved the positions, along each axis."""
+        return sealed(rounding.of_positions(self.positions, self.origin))
+
     def measured_from(self, origin: ArrayLike) -> "Geometry":
         """The same arrays with another `origin`, round which `local` has its digits."""
         other = copy.copy(self)
-        vars(other).pop("local", None)
+        for name in "local", "rounding":
+            vars(other).pop(name, None)
         vars(other)["origin"] = sealed(np.array(origin, np.float64))
         return other
 

@@ -1,5 +1,7 @@
 """A geometry with its look and its place in the world."""
 
+import copy
+import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -13,6 +15,7 @@ from ..errors import PasswrightError
 from ..track import Animated
 from ..types import Floats, Vec3, Vec4
 from ..value import Value
+from . import rounding
 from .arrays import sealed
 from .geometry import Geometry
 from .picture import PictureField
@@ -188,6 +191,26 @@ class Mesh(Animated):
     def world_error(self) -> Floats:
         """The same for any point of this mesh."""
         return sealed(self.error_within(np.abs(self.geometry.bounds - self.geometry.origin).max(axis=0)))
+
+    @cached_property
+    def rounding(self) -> Floats:
+        """How far a file's rounding may have moved the vertices along each world axis. It thickens the triangles."""
+        moved = np.abs(self.transform[:3, :3]) @ self.geometry.rounding
+        if self.matrix is not None:
+            moved += np.abs(self.scale).max() * rounding.of_translation(np.array(self.matrix)[:3, 3]).max()
+        return sealed(
+            np.minimum(moved, rounding.MOST * math.dist(self.corners[0], self.corners[-1])) if moved.any() else moved
+        )
+
+    @cached_property
+    def view_height(self) -> float:
+        """In `contribute`: about how tall the view is, in world units, if it shows only a small part of the scene."""
+        return math.inf
+
+    def seen_closely(self, view_height: float) -> Self:
+        other = copy.copy(self)
+        vars(other)["view_height"] = view_height
+        return other
 
     def sampler(self, cutoff: float | None) -> Sampler | None:
         """The colour texture, given the alpha cutoff that surface passes declare for this mesh."""

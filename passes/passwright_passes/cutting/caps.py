@@ -17,7 +17,8 @@ from .plane import Plane
 from .solids import find_solids, report_open
 
 # A wall ends at its last kept pixel and a cap at its snapped vertices, which may be 1/256 pixel apart. An opaque cap
-# reaches over that gap by this share of its width: enough at 64 pixels across, and a sixteenth of one at 1,024.
+# reaches over that gap by this share of its width, or of the view's height in a close-up: enough at 64 pixels across,
+# and a sixteenth of one at 1,024.
 OVERHANG = 2.0**-14
 
 
@@ -107,7 +108,8 @@ def _smallest_on_top(sections: list[Section]) -> list[Section]:
 
 def _cap(section: Section, chart: Chart, color: pw.Vec4, tint: float) -> pw.Mesh:
     region, mesh = section
-    overhang = OVERHANG * width(region) if color[3] == 1 else 0.0  # a translucent one would show it as a dark line
+    # A translucent one would show it as a dark line.
+    overhang = OVERHANG * min(width(region), mesh.view_height) if color[3] == 1 else 0.0
     polygons = (region.offset(overhang, JoinType.Miter) if overhang else region).to_polygons()
     positions = chart.origin + np.concatenate(polygons) @ chart.axes[:2]
     own = np.array(mesh.color[:3])
@@ -115,4 +117,7 @@ def _cap(section: Section, chart: Chart, color: pw.Vec4, tint: float) -> pw.Mesh
         own *= mesh.geometry.colors[:, :3].mean(axis=0, dtype=np.float64)
     rgb = (1 - tint) * np.array(color[:3]) + tint * own
     fields: dict[str, Any] = {"name": mesh.name, "lit": mesh.lit, "color": (*rgb, color[3]), "overhang": overhang}
-    return Cap(geometry=pw.Geometry(positions, triangulate(polygons)), **fields)
+    geometry = pw.Geometry(positions, triangulate(polygons))
+    if mesh.view_height < width(region):  # the solid is measured from near what is in view, and so must its cap be
+        geometry = geometry.measured_from(np.clip(mesh.model[:3, 3], *geometry.bounds))
+    return Cap(geometry=geometry, **fields)

@@ -24,7 +24,8 @@ class Lens(NamedTuple):
     error: float  # what a driver may add to a distance, as a share of that one
     magnification: float  # the pixels that cover one square world unit, at a distance of 1 in perspective
     thickness: float  # half a triangle's, as a share of that distance plus its own reach
-    widest: float  # the greatest margin, as a share of the same sum
+    widest: float  # the greatest margin: this share of that distance,
+    widest_reach: float  # plus this share of the reach
 
 
 @inline
@@ -63,11 +64,12 @@ def depth_range(triangle: Any, lens: Lens, x: float, y: float) -> tuple[float, f
     for i in range(3):
         facing += triangle.edges[i, 0] * x + triangle.edges[i, 1] * y + triangle.edges[i, 2]
     (seen, per_unit), error = _local_scale(lens, depth), depth_error(triangle, lens, depth)
-    share, size = lens.thickness * triangle.area * lens.magnification / abs(facing), (seen + triangle.reach) * per_unit
+    margin = lens.thickness * (seen + triangle.reach) * triangle.area * lens.magnification / abs(facing) * per_unit
+    widest = (lens.widest * seen + lens.widest_reach * triangle.reach) * per_unit
     # A device takes the depth from the plane only while that is near what its driver interpolates.
-    if share <= lens.widest and error <= lens.widest * (seen + triangle.away) * per_unit / 2:
-        return depth, error + GREATEST * share * size, LEAST * share * size
-    return depth, error + GREATEST * lens.widest * size, -np.inf
+    if margin <= widest and error <= lens.widest * (seen + triangle.away) * per_unit / 2:
+        return depth, error + GREATEST * margin, LEAST * margin
+    return depth, error + GREATEST * widest, -np.inf
 
 
 @inline

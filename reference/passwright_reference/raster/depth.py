@@ -27,15 +27,18 @@ class Slabs(NamedTuple):
     per_unit: float  # the depth of one world unit
     base: float  # the greatest distance from the eye that is in view: `base + growth * depth`
     growth: float
-    thickness: float  # half a slab's, as a share of that distance plus the face's reach
     magnification: float  # the samples that cover one square world unit, at a distance of 1 in perspective
-    widest: float  # the greatest margin, as a share of the same sum
+    thickness: float  # half a slab's, as a share of that distance plus the face's reach
+    widest: float  # the greatest margin: this share of that distance,
+    widest_reach: float  # plus this share of the reach
 
 
-def measure_faces(soup: Soup, models: Doubles) -> Singles:
-    """`Slabs.faces`. `models`, (meshes, 4, 4), takes each mesh's positions to the world."""
+def measure_faces(soup: Soup, models: Doubles, extra: Doubles) -> Singles:
+    """`Slabs.faces`. For each mesh, `models` takes its positions to the world, and `extra` adds to their reach."""
     faces = np.empty((len(soup.triangles), 2), np.float32)
-    threads.each(lambda part: _measure(soup, models, part.start, part.stop, faces), threads.pieces(len(faces), PIECE))
+    threads.each(
+        lambda part: _measure(soup, models, extra, part.start, part.stop, faces), threads.pieces(len(faces), PIECE)
+    )
     return faces
 
 
@@ -59,7 +62,7 @@ def _placed(row: Doubles, x: Lanes, y: Lanes, z: Lanes) -> tuple[float, float, f
 
 
 @bare_kernel
-def _measure(soup: Soup, models: Doubles, start: int, stop: int, faces: Singles) -> None:
+def _measure(soup: Soup, models: Doubles, extra: Doubles, start: int, stop: int, faces: Singles) -> None:
     for triangle in range(start, stop):
         mesh = soup.triangles[triangle, MESH]
         shift, model = soup.positions.shift[mesh], models[mesh]
@@ -67,7 +70,9 @@ def _measure(soup: Soup, models: Doubles, start: int, stop: int, faces: Singles)
         x, y, z = _placed(model[0], u, v, w), _placed(model[1], u, v, w), _placed(model[2], u, v, w)
         nx, ny, nz = y[0] * z[1] - z[0] * y[1], z[0] * x[1] - x[0] * z[1], x[0] * y[1] - y[0] * x[1]
         area = np.sqrt(nx * nx + ny * ny + nz * nz)
-        faces[triangle, REACH] = (abs(nx) * x[2] + abs(ny) * y[2] + abs(nz) * z[2]) / area if area > 0 else 0.0
+        more = extra[mesh]
+        reach = abs(nx) * (x[2] + more[0]) + abs(ny) * (y[2] + more[1]) + abs(nz) * (z[2] + more[2])
+        faces[triangle, REACH] = reach / area if area > 0 else 0.0
         faces[triangle, AREA] = area
 
 
@@ -76,8 +81,8 @@ class Face(NamedTuple):
 
     nearest: Lanes  # the depths that it may have
     farthest: Lanes
-    size: Lanes  # its reach plus `Slabs.base`
-    spread: Lanes  # from that and the `total` of its planes to its margin
+    reach: Lanes  # in units of depth
+    spread: Lanes  # over the `total` of its planes, the margin's share of its reach plus its distance
 
 
 @inline
@@ -87,7 +92,7 @@ def face_of(slabs: Slabs, nearest: Lanes, farthest: Lanes, reach: Lanes, area: L
     return Face(
         maximum(nearest - leash, 0.0),
         minimum(farthest + leash, 1.0),
-        fma(reach, slabs.per_unit, slabs.base),
+        reach * slabs.per_unit,
         convert(area, np.float64) * (slabs.thickness * slabs.magnification),
     )
 
@@ -97,5 +102,6 @@ def depth_and_margin(slabs: Slabs, face: Face, numerator: Lanes, total: Lanes) -
     """From a triangle's `depth` and `total` planes at some samples. Both results are finite."""
     scale = splat(1.0) / total
     depth = minimum(maximum(convert(numerator * scale, np.float32), face.nearest), face.farthest)
-    share = convert(face.spread * scale, np.float32)
-    return depth, fma(depth, slabs.growth, face.size) * minimum(maximum(share, 0.0 - share), slabs.widest)
+    share, seen = convert(face.spread * scale, np.float32), fma(depth, slabs.growth, slabs.base)
+    widest = fma(seen, slabs.widest, face.reach * slabs.widest_reach)
+    return depth, minimum((seen + face.reach) * maximum(share, 0.0 - share), widest)

@@ -19,9 +19,10 @@ void pw_find_depth() {
     float interpolated = max(-pw_v_view.z - near, 0.0);
     float reach = pw_reach.x + pw_reach.y / span * interpolated;
     bool trusted = abs(ahead - interpolated) <= PW_WIDEST_MARGIN * (reach + pw_v_reach.y);
-    float share = trusted ? min(PW_THICKNESS / abs(facing), PW_WIDEST_MARGIN) : PW_WIDEST_MARGIN;
     pw_linear_depth = abs(clamp((trusted ? ahead : interpolated) / span, 0.0, 1.0));  // never -0, so its bits sort
-    pw_depth_margin = share * (pw_reach.x + pw_reach.y * pw_linear_depth + pw_v_reach.x) / span;
+    float seen = pw_reach.x + pw_reach.y * pw_linear_depth;
+    float widest = PW_WIDEST_MARGIN * seen + PW_WIDEST_REACH * pw_v_reach.x;
+    pw_depth_margin = (trusted ? min(PW_THICKNESS * (seen + pw_v_reach.x) / abs(facing), widest) : widest) / span;
 }
 
 // Whether the frame's depth buffer hides this fragment. It holds the least depth plus margin of all that wrote to it.

@@ -41,7 +41,7 @@ void main() {
     vec3 face_normal = pw_turned(pw_face_normal);
     vec3 reach = pw_face_reach * mat3(abs(rows[0]), abs(rows[1]), abs(rows[2]));
     pw_v_plane = vec4(pw_view_axes * face_normal, dot(face_normal, from_eye));
-    pw_v_reach = vec2(dot(abs(face_normal), reach), length(from_eye));
+    pw_v_reach = vec2(dot(abs(face_normal), reach + MESH.rounding.xyz / PW_THICKNESS), length(from_eye));
     pw_v_world_error = MESH.placement_error.xyz + reach * PW_WORLD_ERROR;
 #if PW_NORMALS
     pw_v_normal = pw_turned(pw_normal);

@@ -9,7 +9,7 @@ struct PwMesh {
     vec4 emission;
     vec4 placement_error;
     vec4 ahead;      // the row to the distance along the view
-    vec4 unused;
+    vec4 rounding;
 };
 
 layout(std140) uniform pw_table { PwMesh pw_meshes[PW_SLOTS]; };
