@@ -182,7 +182,7 @@ def test_a_draw_pass_is_tested_against_depth_and_may_write_it(same, writes_depth
     first, last = pw.make_pass("opaque", meshes="wall"), pw.make_pass("sorted", meshes="behind")
     same(*job([wall, *sheets, behind], first, mine, last))
     ours, theirs = same(*job([wall, *sheets], first, mine), keep=["depth"])
-    np.testing.assert_allclose(np.delete(ours.depth, 3, axis=0), np.delete(theirs.depth, 3, axis=0), atol=1e-5)
+    np.testing.assert_allclose(ours.depth, theirs.depth, atol=1e-5)
     assert (ours.depth[3, 4] == 1) == writes_depth  # in the row that it discards
 
 

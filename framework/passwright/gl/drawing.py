@@ -104,8 +104,8 @@ class GpuDrawing(Gpu):
         """Run the pass's own GLSL, or `source`, for each fragment that the surface passes leave.
 
         Fragments are tested against the frame's depth buffer, which is written only if the pass has `writes_depth`.
-        With `depth="nearest"`, they are drawn as if it had, but the buffer stays as it is. A target
-        of the pass's own is tested with ≤ and written. `order` lists the meshes to draw.
+        With `depth="nearest"`, they are drawn as if it had, but the buffer stays as it is. A target of the pass's own
+        is tested with ≤ and written. `order` lists the meshes to draw.
         """
         technique, blend = self._step.technique, blend or self._step.technique.blend
         targets = (self.frame,) if into is None else (into,) if isinstance(into, moderngl.Texture) else into
@@ -118,6 +118,8 @@ class GpuDrawing(Gpu):
             self._draw_nearest(call, targets, blend, scratch := self._copy_of_occluders())
             return self.release(scratch)
         if technique.writes_depth and self._occluders is not None:
+            if self._step.keep_depth:
+                self._draw_depth(call, self._kept_depth, EXACT)
             return self._draw_nearest(call, targets, blend, self._occluders)
         return self._draw_meshes(call, targets, blend, DepthUse(self._occluders, tests=True))
 
@@ -145,12 +147,13 @@ class GpuDrawing(Gpu):
 
     def nearest_depth(self, earlier: moderngl.Texture | None) -> moderngl.Texture:
         """For the device: the least window depth of each output pixel's samples, and of `earlier`."""
-        call, found = (
-            _Call(builtin("depth_only"), (), {}, self._batches.runs(None)),
-            self.target(dtype="depth32", clear=1),
-        )
-        self._draw_meshes(call, (), "replace", DepthUse(target=found, value=EXACT, only=True))
-        return self._least(found, self._step.scale, earlier, linear=True)
+        if not self._step.technique.writes_depth:  # one that does has had each of its draws recorded
+            self._draw_depth(_Call(builtin("depth_only"), (), {}, self._batches.runs(None)), self._kept_depth, EXACT)
+        return self._least(self._kept_depth, self._step.scale, earlier, linear=True)
+
+    @cached_property
+    def _kept_depth(self) -> moderngl.Texture:
+        return self.target(dtype="depth32", clear=1)
 
     def _least(
         self, depth: moderngl.Texture, scale: int, earlier: moderngl.Texture | None = None, *, linear: bool = False
@@ -173,20 +176,20 @@ class GpuDrawing(Gpu):
         if self._resources.fetches_depth:
             self._draw_meshes(call, targets, blend, DepthUse(target=buffer, value=LEAST_BACK))
         elif blend == "replace":  # then only the last of them counts
-            self._find_nearest(call, buffer)
+            self._draw_depth(call, buffer, BACK)
             self._draw_meshes(call, targets, blend, DepthUse(buffer, tests=True))
         else:
             before = self._copy_of_occluders()
-            self._find_nearest(call, buffer)
+            self._draw_depth(call, buffer, BACK)
             self._draw_meshes(call, targets, blend, DepthUse(buffer, target=before, value=TIES_FIRST))
             self.release(before)
 
-    def _find_nearest(self, call: _Call, buffer: moderngl.Texture) -> None:
-        """Lower `buffer` to the back of each sample's nearest fragment. `count` doesn't see this draw."""
+    def _draw_depth(self, call: _Call, buffer: moderngl.Texture, value: str) -> None:
+        """Lower `buffer` to the least `value` of each sample's fragments. `count` doesn't see this draw."""
         if "discard" not in self._own_source(call.source).mentions:  # then the pass's own GLSL has no say in it
             call = call._replace(source=builtin("depth_only"), defines=(), uniforms={})
         with self._counter.paused():
-            self._draw_meshes(call, (), "replace", DepthUse(target=buffer, value=BACK, only=True))
+            self._draw_meshes(call, (), "replace", DepthUse(target=buffer, value=value, only=True))
 
     def _draw_meshes(self, call: _Call, targets: Sequence[moderngl.Texture], blend: Blend, depth: DepthUse) -> None:
         gl = self.context

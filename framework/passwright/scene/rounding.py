@@ -5,18 +5,18 @@ Surfaces that were in one plane before they were saved are that far apart afterw
 
 import numpy as np
 
-from ..types import Floats
+from ..types import Bools, Floats
 
 SAMPLE = 256  # rows that are looked at
 #: Numbers with fewer decimals than the first of these were chosen, not rounded. With more, float32's error covers them.
-DECIMALS = np.arange(3, 9)
+DECIMALS = np.arange(3.0, 9.0)
 #: Of a step. It is under a half, so that two level faces one step apart stay apart.
 SHARE = 0.45
 #: Of a mesh's size. More would show along its sharp edges, where a face and the one behind it are that close.
 MOST = 2.0**-13
 
 
-def _on_grid(points: Floats, decimals: Floats) -> Floats:
+def _on_grid(points: Floats, decimals: Floats) -> Bools:
     """For each number of decimals and each axis, whether every point is written with so many."""
     scaled = points * 10.0 ** decimals[:, None, None]
     # Text may have been read into float32 or float64. Either counts while it is much finer than the step.
@@ -25,7 +25,7 @@ def _on_grid(points: Floats, decimals: Floats) -> Floats:
     return np.asarray(((np.abs(scaled - np.round(scaled)) <= slack) & (slack < 1 / 16)).all(axis=1))
 
 
-def _are_chosen(points: Floats) -> Floats:
+def _are_chosen(points: Floats) -> Bools:
     return np.asarray(np.abs(points * 100 - np.round(points * 100)).max(axis=0) <= 1e-6)
 
 
