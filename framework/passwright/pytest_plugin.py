@@ -23,6 +23,7 @@ SETTINGS = {
     "seed": "the seed of the generated examples",
     "precision": "what a driver may get away with: default, float16 or minimum",
     "waive": "the rules whose findings are accepted, with commas between them",
+    "against": "the earlier version that is the reference: git:REV, or a folder relative to the root directory",
     "report": "the folder for failures and their reports (default: passwright-report)",
 }
 LISTS = {
@@ -145,6 +146,8 @@ def _verify(item: pytest.Item, target: Any, scene: Any = None, *, plugins: Any =
     settings = {
         name: value for name in ("examples", "seed", "precision") if (value := _setting(config, name)) is not None
     }
+    if against := _setting(config, "against"):
+        options = {"against": against if against.startswith("git:") else config.rootpath / against} | options
     # A folder for each test, so that parallel workers never write to one file.
     folder = (
         config.rootpath / (_setting(config, "report") or "passwright-report") / re.sub(r"[^\w.-]+", "-", item.nodeid)

@@ -125,7 +125,8 @@ def _plain(value: Any) -> Any:
             return ["module", value.__name__, getattr(value, "__file__", None)]
         case type() if "<locals>" not in value.__qualname__:
             home = getattr(sys.modules.get(value.__module__), "__file__", None)
-            return ["class", value.__module__, home, value.__qualname__, _plain(getattr(value, "glsl", None))]
+            glsl = [getattr(value, name, None) for name in ("glsl", "reference_glsl")]
+            return ["class", value.__module__, home, value.__qualname__, _plain(glsl)]
     if isinstance(digest := getattr(value, "digest", None), str):
         # A picture's digest is of its pixels, and a saved frame gets more from it than those.
         return [type(value).__name__, digest, *(_plain(getattr(value, key, None)) for key in ("metadata", "original"))]

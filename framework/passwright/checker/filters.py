@@ -26,7 +26,7 @@ class Filtered(NamedTuple):
 
 
 def proved_ranges(step: Filter, proof: Proof, source: Span, inputs: Inputs, precision: Precision) -> Filtered:
-    """For a pass with no reference."""
+    """For a pass with no reference in Python."""
     color = _finished(_Trial(step, source, inputs), *proof.color, proof.unknown, precision)
     return Filtered(color, int(proof.chaotic.sum()))
 

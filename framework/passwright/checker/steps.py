@@ -52,7 +52,7 @@ class Judge:
             return Case(job, allowances, rules, is_traced)
 
         self._case, plan = case, case().job.plan
-        self._size = plan.steps[plan.result].size
+        self.size = plan.steps[plan.result].size
         passes = [technique for step in plan.steps.values() for technique in techniques(step)]
         self._unreferenced = sorted({technique.name for technique in passes if not technique.has_any_reference()})
         self._unjudged = [step for step in plan.steps.values() if not has_ranges(step)]
@@ -74,7 +74,7 @@ class Judge:
         Without `findings`, only its pixels are judged.
         """
         pixels, extras = (frame.pixels, frame.extras) if isinstance(frame, Frame) else (frame, None)
-        shape = (self._size[1], self._size[0], 4)
+        shape = (self.size[1], self.size[0], 4)
         if pixels.shape != shape:
             raise PasswrightError(f"the frame's shape is {pixels.shape}, but the pipeline makes {shape}")
         if self._unjudged and not (extras and extras.steps):

@@ -39,7 +39,9 @@ def _list(registry: "Registry") -> None:
             clashes.append(str(error))
             continue
         summary = inspect.cleandoc(kind.__doc__ or "").partition("\n")[0]
-        rows.append((name, kind.kind, summary + ("" if kind.has_reference() else " (no reference)")))
+        rows.append(
+            (name, kind.kind, summary + ("" if kind.has_reference() or kind.reference_glsl else " (no reference)"))
+        )
     terminal.table(sorted(rows, key=lambda row: KINDS.index(row[1])))
     if clashes:
         raise PasswrightError("\n".join(clashes))

@@ -22,6 +22,10 @@ def verify(
         Argument(metavar="[TARGET]...", help="Shader files, pipeline files, or folders of them.", show_default=False),
     ] = None,
     passes: Annotated[list[str] | None, Option("--pass", metavar="NAME", help="A pass to verify. Repeatable.")] = None,
+    against: Annotated[
+        list[str] | None,
+        Option("--against", metavar="OLD", help="An earlier file or folder, or git:REV, as the reference."),
+    ] = None,
     plugins: Plugins = None,
     examples: Annotated[
         int | None, Option("--examples", "-n", metavar="N", min=0, help="For each pass or file.  [default: 200]")
@@ -55,7 +59,7 @@ def verify(
     if not files and any(loading.values()):
         raise PasswrightError("--set, --size, --input and --allow change a FILE, and none was given")
     targets = [*(files or []), *(passes or [])]
-    subjects, notes = find_subjects(targets or None, None, plugins, time, **loading)
+    subjects, notes = find_subjects(targets or None, None, plugins, time, against, **loading)
     count = EXAMPLES if examples is None else examples
     campaign = Campaign(subjects, count, seed, precision, plugins, notes, FOLDER, rules, require_reference)
     if report:

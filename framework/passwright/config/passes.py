@@ -37,7 +37,7 @@ def build_pass(table: Table, registry: Registry, assets: Assets, model: Sequence
     with table.blamed():
         technique = _construct(kind, fields, model)
         with blaming(technique):
-            assets.files.update(technique.source().files)
+            assets.files.update(file for source in technique.sources() for file in source.files)
     return technique
 
 

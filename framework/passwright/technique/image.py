@@ -39,6 +39,8 @@ class ImagePass(Pass):
         # A render_gl of its own may compile the class's GLSL with `defines` that turn on any part of it.
         may_define = self.glsl and type(self).render_gl is not ImagePass.render_gl
         names = self.source().mentions if may_define else self.source().names
+        if (reference := self.reference_source()) is not None:
+            names |= reference.names
         return frozenset(resource for resource, readers in READERS.items() if readers & names)
 
     def expects_hdr(self) -> bool:

@@ -97,7 +97,7 @@ class Source:
     @staticmethod
     def unnamed(text: str) -> "Source":
         """A string whose lines count from its own start. Includes are relative to the working folder."""
-        return _current(text.removeprefix("\ufeff"), Origin(UNNAMED, 1), os.getcwd())
+        return _current(text.removeprefix("\ufeff"), Origin(UNNAMED, 1), str(Path.cwd()))
 
 
 @functools.lru_cache(512)

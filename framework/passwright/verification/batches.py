@@ -17,9 +17,9 @@ from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.image import ImagePass
 from .examiner import Examination, Examiner, Flaw, explicit, witness
-from .failure import Failure, describe_failure
+from .failure import OWN_SCENE, Failure, describe_failure
 from .generation import generate
-from .routes import routes_for
+from .routes import Route, routes_for
 from .shrinking import shrink
 from .subjects import Subject
 
@@ -103,6 +103,7 @@ def run_batch(examiner: Examiner, batch: Batch) -> Tally:
     started = time.perf_counter()
     examiner.notes.clear()
     examiner.tested = batch.subject.kind
+    examiner.earlier = batch.subject.earlier and batch.subject.earlier.of(own_scene=batch.first is None)
     try:
         with _hushed():
             tally = _examine(examiner, batch)
@@ -118,9 +119,10 @@ def _examine(examiner: Examiner, batch: Batch) -> Tally:
     kind, examples, tally = batch.subject.kind, _examples(batch), Tally()
     for number, example in enumerate(examples, batch.first or 0):
         routes = routes_for(example.pipeline, kind, None if batch.first is None else number)
+        routes += [Route("gl", "against")] if examiner.earlier else []
         examination = examiner.examine(example, routes)
         tally.count(examination.verdict)
-        place = "its own scene" if batch.first is None else f"example {number + 1}"
+        place = OWN_SCENE if batch.first is None else f"example {number + 1}"
         for finding in examination.survey.findings:
             if (key := key_of(finding)) not in batch.witnessed and key not in tally.witnesses:
                 found = witness(example, routes[0], finding)
@@ -142,7 +144,7 @@ def _follow_up(
     others = [known] if len(examples) == 1 else (examiner.examine(example, [flaw.route]) for example in examples)
     if flaw.cause is None and all(other.flaw and other.flaw.cause is None for other in others):
         raise PasswrightError(flaw.problem)
-    if isinstance(flaw.cause, Verdict):
+    if isinstance(flaw.cause, Verdict) and flaw.route.test != "against":
         # The ranges of a chaotic function are sampled, so now and then a right pixel falls outside one.
         rest = Tally()
         for other in others:

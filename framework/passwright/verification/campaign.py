@@ -20,6 +20,7 @@ from ..registry import Plugins
 from ..renderer import Renderer
 from ..scene.scene import Scene
 from ..workers import Worker, Workers
+from .against import Against
 from .batches import Batch, Tally, batches_of, run_batch
 from .examiner import Examiner
 from .reports import REPORT_FILES, save_failure, write_reports
@@ -39,6 +40,7 @@ def verify(
     device: Renderer | str = "gl",
     precision: Precision | str = "default",
     time: float = 0.0,
+    against: Against = None,
     waive: Waive = (),
     require_reference: bool = False,
     report: str | os.PathLike[str] | None = None,
@@ -51,12 +53,13 @@ def verify(
     `target` is a pass (its name, its class or an instance), a `Pipeline` with its `scene`, the path of a shader
     file, a pipeline file or a folder, or a list of those. Left out, it is every registered pass, and pipelines
     composed from them.
+    `against` makes an earlier version the reference: a file, a folder of them, or "git:REV".
     `waive` names the rules whose findings are accepted. With `require_reference`, `portable` is not enough.
     The folder `report` gets the reports and the shrunk failures. The folder `failures` gets the same, but only if
     something fails. With neither, a failure goes to a temporary folder.
     """
     plugins = several(plugins)
-    subjects, notes = find_subjects(target, scene, plugins, time)
+    subjects, notes = find_subjects(target, scene, plugins, time, against)
     folder = Path(failures) if failures else None
     campaign = Campaign(subjects, examples, seed, precision, plugins, notes, folder, as_rules(waive), require_reference)
     if report is not None:
@@ -120,7 +123,7 @@ class Campaign:
     def save(self, subject: Subject, result: Result) -> None:
         for failure in result.failures:
             self.folder = self.folder or Path(tempfile.mkdtemp(prefix="passwright-"))
-            save_failure(failure, self.folder, subject.name, self._taken, self._replay_options())
+            save_failure(failure, self.folder, subject.name, self._taken, self._replay_options(), subject.earlier)
 
     def _replay_options(self) -> list[str]:
         options = [("--plugin", os.fspath(each)) for each in self.plugins if isinstance(each, str | os.PathLike)]

@@ -29,8 +29,10 @@ from ..strategies import Example
 from ..technique.base import Pass
 from ..technique.calling import blaming
 from ..types import Floats
+from .earlier import Earlier
 from .laws import BrokenLaw, Trial
 from .routes import LARGE, Route, is_large, with_method
+from .versions import compare_versions, joined
 
 NO_NAN = "makes no NaN or infinity"
 
@@ -74,6 +76,7 @@ class Examiner:
     ) -> None:
         self.gl, self.precision, self.waive = gl, precision, waive
         self.tested: type[Pass] | None = None  # the pass on trial, if there is just one
+        self.earlier: Earlier | None = None  # the version that it is held to, if there is one
         self.notes: set[str] = set()  # what the driver had to do differently, such as a method that it lacks
         self._cpus: dict[str, Device] = {
             "cpu:glsl": CpuDevice(Prefer.GLSL_IF_VALID),
@@ -87,7 +90,13 @@ class Examiner:
             try:
                 if first is None and (preview := hearing.judge.preview()).never_ends:
                     return Examination(Verdict("failed", "it would hang a GPU", survey=preview))
-                verdict, flaw = (None, hearing.try_laws(route)) if route.test == "laws" else hearing.try_route(route)
+                if route.test == "against":
+                    verdict, flaw = hearing.try_earlier(route)
+                    first = joined(first, verdict) if first is not None and verdict is not None else first
+                elif route.test == "laws":
+                    verdict, flaw = None, hearing.try_laws(route)
+                else:
+                    verdict, flaw = hearing.try_route(route)
             except ContextLostError:
                 raise  # every later example would seem to fail too, and shrinking could reset the GPU again and again
             except Exception as error:
@@ -120,7 +129,10 @@ class Hearing:
 
     @cached_property
     def judge(self) -> Judge:
-        pipeline, scene, time = self.example
+        return self._judge_of(self.example)
+
+    def _judge_of(self, example: Example) -> Judge:
+        pipeline, scene, time = example
         examiner = self.examiner
         return Judge(
             pipeline, scene, precision=examiner.precision, time=time, waive=examiner.waive, tested=examiner.tested
@@ -145,6 +157,13 @@ class Hearing:
                     broken = BrokenLaw(np.asarray(~np.isfinite(pixels).all(axis=-1)), pixels)
                     return verdict, Flaw(example, route, f"{label}: breaks the law {NO_NAN!r}: {broken}", broken)
         return verdict, fault and Flaw(example, route, verdict.reason, verdict, fault.technique)
+
+    def try_earlier(self, route: Route) -> tuple[Verdict | None, Flaw | None]:
+        if (old := self.examiner.earlier and self.examiner.earlier.counterpart(self.example)) is None:
+            return None, None
+        judges = self.judge, self._judge_of(old)
+        verdict = compare_versions(self.example, old, judges, lambda each: self.examiner.render(each, "gl").pixels)
+        return verdict, verdict.fault and Flaw(self.example, route, verdict.reason, verdict)
 
     def try_laws(self, route: Route) -> Flaw | None:
         if self._survey and self._survey.is_undefined:

@@ -23,6 +23,7 @@ from .routes import Route, is_large
 
 WINDOW = 128  # the most that is kept of a frame, each way, round its worst pixel
 HISTORIES = 256  # pixels whose history is kept: the wrong ones first
+OWN_SCENE = "its own scene"
 
 Kind = Literal["range", "law", "finding", "error"]
 
@@ -97,7 +98,7 @@ def describe_failure(
         authors = (
             each.name
             for each in shrunk.example.pipeline.passes
-            if (finding.file, finding.line) in each.source().origins
+            if (finding.file, finding.line) in [place for source in each.sources() for place in source.origins]
         )
         return Failure(
             next(authors, blamed), "finding", problem, shrunk.route, shrunk.example, found_in, None, None, finding
@@ -136,7 +137,8 @@ def _evidence(examiner: Examiner, flaw: Flaw) -> Evidence | None:
         assert cause.fault is not None and cause.low is not None and cause.high is not None
         what, x, y, scale = cause.fault.what, cause.fault.x, cause.fault.y, cause.fault.scale
         low, high = cause.low, cause.high
-        reference = _reference(examiner, flaw.example, low, high)
+        compared = flaw.route.test == "against"
+        reference = (low + high) / 2 if compared else _reference(examiner, flaw.example, low, high)
     else:
         what, x, y, scale = "the law's result", cause.x, cause.y, 1
         low = high = reference = np.nan_to_num(cause.actual) if cause.expected is None else cause.expected
@@ -153,7 +155,7 @@ def _evidence(examiner: Examiner, flaw: Flaw) -> Evidence | None:
 
 def _reference(examiner: Examiner, example: Example, low: Floats, high: Floats) -> Floats:
     """The image that the plain CPU device makes where these ranges apply, or with none their middle."""
-    if all(technique.has_reference() for technique in example.pipeline.passes):
+    if all(technique.has_any_reference() for technique in example.pipeline.passes):
         keep = Hearing(examiner, example).keep
         for image in reversed(list(_images(examiner, example, keep))):
             if image.shape == low.shape and np.mean((image >= low) & (image <= high)) > 0.99:

@@ -19,17 +19,18 @@ class Route:
     """A device, and what is asked of it.
 
     "steps" keeps every image, with depth and layers, and judges each. Devices fuse and skip work when nothing is
-    kept, so a bare "frame" is judged too, and so is its "8-bit" encoding.
+    kept, so a bare "frame" is judged too, and so is its "8-bit" encoding. "against" compares with an earlier version.
     """
 
     device: Literal["gl", "cpu:glsl", "plain cpu"]
-    test: Literal["steps", "frame", "8-bit", "laws"]
+    test: Literal["steps", "frame", "8-bit", "laws", "against"]
     method: str | None = None
     lawful: type[Pass] | None = None  # whose laws to try, if not every pass's
 
     def __str__(self) -> str:
         method = f", method {self.method!r}" if self.method else ""
-        return f"{self.device}{method}{', as 8-bit sRGB' if self.test == '8-bit' else ''}"
+        how = {"8-bit": ", as 8-bit sRGB", "against": ", against the earlier version"}.get(self.test, "")
+        return f"{self.device}{method}{how}"
 
 
 def routes_for(pipeline: Pipeline, tested: type[Pass] | None, number: int | None) -> list[Route]:
@@ -41,7 +42,7 @@ def routes_for(pipeline: Pipeline, tested: type[Pass] | None, number: int | None
     methods = dict.fromkeys(method for technique in passes for method in _methods(technique))
     # "auto" only chooses among the others.
     ways: list[str | None] = [method for method in methods if method != "auto"] or [None]
-    judged = all(technique.has_reference() for technique in pipeline.passes)
+    judged = all(technique.has_any_reference() for technique in pipeline.passes)
     # Behind an image pass, a bare frame's ranges may be too wide to show much.
     chained = any(isinstance(technique, ImagePass) for technique in pipeline.passes[1:])
     turn = None if number is None else number % ROUND

@@ -21,6 +21,8 @@ from ..strategies import Example
 from ..strategies.parameters import obstacle
 from ..strategies.pipelines import composable
 from ..technique.base import Pass
+from .against import Against, with_earlier
+from .earlier import Earlier
 from .examiner import explicit
 from .targets import files_in, is_an_include, is_shader
 
@@ -39,6 +41,9 @@ class Subject:
     files: frozenset[Path] = frozenset()  # that `own` was read from
     one_of_many: bool = False  # a file among others, which are still verified if this one can't be run
     error: str | None = None  # from reading it
+    path: Path | None = None  # of its file
+    within: Path | None = None  # that path, from the folder that was given
+    earlier: Earlier | None = None  # the version that it is held to
 
     @property
     def kind(self) -> type[Pass] | None:
@@ -56,14 +61,25 @@ class Subject:
 
 
 def find_subjects(
-    target: Any, scene: Scene | None, plugins: Plugins, time: float, **loading: Any
+    target: Any, scene: Scene | None, plugins: Plugins, time: float, against: Against = None, **loading: Any
 ) -> tuple[list[Subject], list[str]]:
     """The subjects that `target` stands for, and a note on each registered pass that is left out."""
     if scene is not None and not isinstance(target, Pipeline):
         raise PasswrightError("a scene goes with a Pipeline; give the other arguments of verify by name")
     registry = Registry(plugins)
+    if target is None and against:
+        raise PasswrightError("against: name the files or passes to compare")
     if target is None:
         return _everything(registry)
+    read = functools.partial(load_with_files, plugins=plugins, **loading)
+    subjects, notes = _named(target, scene, registry, read, time)
+    subjects, more = with_earlier(subjects, against, lambda path: _subject(path, None, registry, read, time))
+    return subjects, notes + more
+
+
+def _named(
+    target: Any, scene: Scene | None, registry: Registry, read: Callable[..., Loaded], time: float
+) -> tuple[list[Subject], list[str]]:
     if isinstance(target, tuple) and len(target) == 2 and isinstance(target[1], Scene):
         target, scene = target  # as `load` returns them
     targets = list(target) if isinstance(target, list | tuple | set) else [target]
@@ -74,7 +90,6 @@ def find_subjects(
         registry[each] if isinstance(each, str) and each in registry and Path(each).is_dir() else each
         for each in targets
     ]
-    read = functools.partial(load_with_files, plugins=plugins, **loading)
     if not any(map(_is_folder, targets)) and sum(map(_is_path, targets)) < 2:
         return [_subject(each, scene, registry, read, time) for each in targets], []
     subjects, notes = [], []
@@ -88,10 +103,11 @@ def find_subjects(
             if is_an_include(path):
                 notes.append(f"{path} is left out: it has no entry point, so it is taken for an include")
                 continue
-            name = path.relative_to(each).as_posix() if _is_folder(each) else path.name
-            name = str(path) if any(name == subject.name for subject in subjects) else name
+            within = path.relative_to(each) if _is_folder(each) else Path(path.name)
+            name = str(path) if any(within.as_posix() == subject.name for subject in subjects) else within.as_posix()
             try:
-                subjects.append(replace(_subject(path, scene, registry, read, time), name=name, one_of_many=True))
+                found = _subject(path, scene, registry, read, time)
+                subjects.append(replace(found, name=name, one_of_many=True, within=within))
             except PasswrightError as error:
                 subjects.append(Subject(name, files=frozenset({path}), error=str(error)))
     if not subjects:
@@ -146,5 +162,5 @@ def _subject(target: Any, scene: Scene | None, registry: Registry, read: Callabl
         if is_shader(Path(target)) and pipeline.size is None and pipeline.input is None:
             pipeline = pipeline.replace(size=SHADER_SIZE)
         own = explicit(Example(pipeline, loaded.scene, time))
-        return Subject(Path(target).name, own=own, files=loaded.files)
+        return Subject(Path(target).name, own=own, files=loaded.files, path=Path(target))
     raise PasswrightError(f"can't verify {target!r}: give a pass, its name, a pipeline, or a file's or a folder's path")
