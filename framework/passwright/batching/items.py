@@ -3,13 +3,15 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import PasswrightError
 from ..files import models, pictures
 from ..files.naming import numbered
+
+ANY_FORMAT = "{stem}"  # the name of the outputs in a folder
 
 
 @dataclass(frozen=True)
@@ -24,16 +26,29 @@ class Item:
     def is_model(self) -> bool:
         return self.input is not None and self.input.suffix.lower() in (*models.SUFFIXES, "")
 
+    def named(self, note: str) -> str:
+        """`note`, with this item's input at its start. A reader's own notes start with the name that it knew."""
+        if self.input is None:
+            return note
+        for name in (str(self.input), self.input.name):
+            note = note.removeprefix(f"{name!r}: ")
+        return f"{self.input}: {note}"
+
     def __str__(self) -> str:
         parts = [] if self.input is None else [repr(str(self.input))]
         return ", ".join(parts if self.frame is None else [*parts, f"frame {self.frame}"])
 
 
-def name_items(inputs: Sequence[Path], frames: int | None, output: Path, stem: str) -> list[Item]:
-    """`output` is a file name, which may hold {stem}, {name} and {parent}. `stem` stands in when there is no input."""
+def name_items(
+    inputs: Sequence[Path], frames: int | None, output: Path, stem: str, bits: Callable[[Path | None], int | None]
+) -> list[Item]:
+    """`output` is a file name, which may hold {stem}, {name} and {parent}. `stem` stands in when there is no input.
+
+    `bits` gives the depth that an input's output should have, which chooses the format where `output` leaves it open.
+    """
     items = []
     for source in inputs or [None]:  # type: ignore[list-item]
-        name = _with_format(output, source)
+        name = _with_format(output, source, bits)
         for frame in [None] if frames is None else range(frames):
             # Numbered first, so that a # in an input's name is not taken for the place of the number.
             pattern = str(name if frame is None else numbered(name, frame))
@@ -42,12 +57,15 @@ def name_items(inputs: Sequence[Path], frames: int | None, output: Path, stem: s
     return items
 
 
-def _with_format(output: Path, source: Path | None) -> Path:
-    """An output that ends in {name} has its input's format, or is a PNG if that format can't be written."""
+def _with_format(output: Path, source: Path | None, bits: Callable[[Path | None], int | None]) -> Path:
+    """An output that ends in {name} has its input's format, or the default one if that can't be written."""
+    if output.name == ANY_FORMAT:
+        return output.with_suffix(pictures.default_suffix(bits(source)))
     if not output.name.endswith("{name}"):
         return output
-    suffix = source.suffix if source else ".png"
-    ending = f"{{stem}}{suffix}" if suffix.lower() in pictures.WRITABLE else "{name}.png"
+    suffix = source.suffix if source else pictures.default_suffix(bits(source))
+    writable = suffix.lower() in pictures.WRITABLE
+    ending = "{stem}" + suffix if writable else "{name}" + pictures.default_suffix(bits(source))
     return output.with_name(output.name.removesuffix("{name}") + ending)
 
 

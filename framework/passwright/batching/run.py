@@ -14,9 +14,10 @@ from ..errors import PasswrightError
 from ..files.naming import make_folder, names_a_folder
 from ..files.overwriting import refuse_overwriting
 from ..files.pictures import WRITABLE, require_writable
+from ..notes import recording
 from ..workers import Outcome, Workers, cores
 from .inputs import find_inputs
-from .items import Item, name_items
+from .items import ANY_FORMAT, Item, name_items
 from .journal import Journal
 from .task import Made, Task
 
@@ -33,7 +34,7 @@ class BatchReport:
     failed: dict[Item, str] = field(default_factory=dict)  # with the reason
     left_out: dict[Path, str] = field(default_factory=dict)  # of a folder or a pattern, with the reason
     workers: Counter[str] = field(default_factory=Counter)  # how many each wrote, by its name and driver
-    notes: set[str] = field(default_factory=set)  # what devices did otherwise than asked
+    notes: set[str] = field(default_factory=set)  # one that is about an input starts with its path
 
     @property
     def ok(self) -> bool:
@@ -85,19 +86,20 @@ def batch(
     limits.require("items", max(1, len(sources)) * (frames or 1), MAX_ITEMS)
     recipe = Recipe.of(path or DEFAULTS, plugins, overrides=overrides, size=size, allow=allow)
     pattern = _pattern(output)
-    items = name_items(sources, frames, pattern, recipe.path.stem)
+    task = Task(recipe, path is None, time, frames, fps, turntable, quality, bits)
+    items = name_items(sources, frames, pattern, recipe.path.stem, task.bits_for)
     journal = Journal(next(folder for folder in pattern.parents if "{" not in str(folder)))
     refuse_overwriting((item.output for item in items), sources)
 
-    task = Task(recipe, path is None, time, frames, fps, turntable, quality, bits)
     count = None if scheduler else min(cores() if jobs is None else jobs, len(items))
     with Workers(count, scheduler, device=device, plugins=recipe.plugins) as workers:
-        settings, shared = _settings(task, items, device)
+        with recording(silent=True) as notes:
+            settings, shared = _settings(task, items, device)
         refuse_overwriting((item.output for item in items), shared)
         keys = {item: hash_values(settings, item) for item in items}
         waiting = {item: key for item, key in keys.items() if not (resume and journal.is_done(item.output, key))}
         report = BatchReport(len(items), skipped=[item.output for item in items if item not in waiting])
-        report.left_out = left_out
+        report.left_out, report.notes = left_out, set(notes)
         _protect_models(workers, task, items, [item.output for item in waiting if item.output.exists()])
         make_folder(journal.path.parent)
         journal.begin()
@@ -114,7 +116,7 @@ def batch(
 def _pattern(output: StrPath) -> Path:
     path = Path(output).absolute()
     if names_a_folder(output) or ("{" not in path.name and path.suffix.lower() not in WRITABLE):
-        return path / "{stem}.png"
+        return path / ANY_FORMAT
     if not path.name.endswith("{name}"):
         require_writable(path)
     return path

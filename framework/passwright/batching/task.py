@@ -1,6 +1,6 @@
 """What a worker does with one item."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +11,8 @@ from ..config.recipe import DEFAULTS, Recipe, completed
 from ..errors import PasswrightError
 from ..files.naming import make_folder
 from ..files.overwriting import refuse_overwriting, watching_reads
+from ..files.pictures import holds_floats, losses
+from ..notes import recording
 from ..types import Bytes
 from ..workers import Worker
 from .companions import companions
@@ -20,6 +22,7 @@ from .journal import Stamps, stamps
 if TYPE_CHECKING:
     from ..animation import Timeline
     from ..config.load import Loaded
+    from ..frame import Frame
 
 PICTURE_PIPELINE = DEFAULTS / "picture.toml"
 
@@ -52,6 +55,16 @@ class Task:
         path = PICTURE_PIPELINE if self.by_default else self.recipe.path
         return replace(self.recipe, path=path, input=_stand_in(), size=size)
 
+    def bits_for(self, source: Path | None) -> int | None:
+        """The depth that was asked for, or else 32 if the frames of this input start from floats."""
+        if self.bits:
+            return self.bits
+        if source:
+            return 32 if holds_floats(source) else None
+        with recording(silent=True):  # the items say it
+            picture = self.recipe.load().pipeline.input
+        return picture.metadata.bits if picture else None
+
     def shared(self, item: Item) -> tuple[set[Path], set[type]]:
         """The files and the classes of pass that items like this one need. Mistakes in the pipeline show here."""
         from ..config.load import load_passes
@@ -67,13 +80,26 @@ class Task:
 
     @watching_reads()
     def render(self, worker: Worker, item: Item) -> Made:
+        read = stamps([item.input] if item.input else [])
+        with recording(silent=True) as notes:
+            frame, files = self._render(worker, item)
+        notes += [*frame.extras.pass_notes, *losses(item.output.suffix.lower(), frame, self.bits)]
+        if frame.cut_short:
+            notes.append("some pixels had more layers than the limit, and were cut short")
+        # A device's notes are about the pipeline, and so the same for every input.
+        named = (*frame.extras.notes, *(item.named(note) for note in notes))
+        return Made((files if item.is_model else {}) | read | stamps([item.output]), named)
+
+    def _render(self, worker: Worker, item: Item) -> tuple["Frame", Stamps]:
+        """The frame, which is saved, and the files that its pipeline and scene came from."""
         from ..config.document import require_file
         from ..scene.picture import Picture
 
-        read = stamps([item.input] if item.input else [])
         which = item.input if item.is_model else item.input is None
         if worker.kept.get("which") != which:
-            loaded = self.recipe_for(item).load()
+            # What the pipeline itself has to say is about no input, and `shared` has said it.
+            with nullcontext() if item.is_model else recording(silent=True):
+                loaded = self.recipe_for(item).load()
             timeline = self._timeline(loaded)
             scene = timeline.turning(loaded.scene) if self.turntable else loaded.scene
             worker.kept.update(which=which, loaded=(loaded, scene, timeline, stamps(loaded.files)))
@@ -88,15 +114,12 @@ class Task:
         refuse_overwriting([item.output], loaded.files)
         make_folder(item.output.parent)
         frame.save(item.output, quality=self.quality, bits=self.bits)
-        short = ("some pixels had more layers than the limit, and were cut short",) if frame.cut_short else ()
-        subject = f"{item.input}: " if item.is_model else ""
-        notes = (*frame.extras.notes, *(subject + note for note in frame.extras.pass_notes), *short)
-        return Made((files if item.is_model else {}) | read | stamps([item.output]), notes)
+        return frame, files
 
     def files_read(self, worker: Worker, item: Item) -> set[Path]:
         """The files that a model needs, as far as it can be read."""
         files = companions(item.input, self.recipe.allow) if item.input else set()
-        with suppress(PasswrightError):
+        with suppress(PasswrightError), recording(silent=True):
             self.recipe_for(item).load(files)
         return files
 

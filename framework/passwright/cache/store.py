@@ -5,7 +5,7 @@ import os
 import re
 import time as clock
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from ..files.mentions import is_glsl
 from ..files.naming import make_folder
 from ..files.overwriting import refuse_overwriting
 from ..frame import Frame
+from ..notes import recording
 from .entry import SUFFIX, Entry
 from .fingerprint import UnknowableError, code_files, data_files, hash_file, hash_values, surroundings
 
@@ -105,7 +106,7 @@ class RenderCache:
         self.misses += 1
         started = clock.time_ns()
         clock.sleep(TICK)
-        with _recording() as warnings:
+        with recording() as warnings:
             pipeline, scene, files = load()
         with Renderer(device) as renderer:
             frame = renderer.render(pipeline, scene, time=time)
@@ -163,23 +164,6 @@ def _changed_since(file: Path, moment: int) -> bool:
         return False
     now = clock.time_ns()
     return any(moment <= stamp <= now for stamp in (status.st_mtime_ns, status.st_ctime_ns))
-
-
-@contextmanager
-def _recording() -> Iterator[list[str]]:
-    """What a loader says it left out, for a hit to say again."""
-    messages: list[str] = []
-
-    def record(line: logging.LogRecord) -> bool:
-        if line.levelno >= logging.WARNING:
-            messages.append(line.getMessage())
-        return True
-
-    _log.addFilter(record)
-    try:
-        yield messages
-    finally:
-        _log.removeFilter(record)
 
 
 def _user_folder() -> Path:

@@ -1,7 +1,7 @@
 """`passwright render`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from ..frame import Frame
     from ..renderer import Renderer
 
+# How the name of an animation ends, unless one is given, for each depth. No animated format holds floats.
+ANIMATIONS = {8: ".render.webp", 16: ".render.png", 32: ".render-####.tif"}
+
 
 class _Encoding(TypedDict):
     """The options of `Frame.save`."""
@@ -30,7 +33,8 @@ class _Encoding(TypedDict):
 def render(
     file: options.File,
     output: Annotated[
-        str | None, Option("--output", "-o", metavar="OUT", help="A file or a folder. Left out: NAME.render.png, here.")
+        str | None,
+        Option("--output", "-o", metavar="OUT", help="A file or a folder. Left out: NAME.render.png or .tif."),
     ] = None,
     device: options.Device = "auto",
     plugins: options.Plugins = None,
@@ -49,7 +53,7 @@ def render(
     cache: Annotated[bool, Option("--cache", help="Reuse the stored picture if nothing has changed.")] = False,
 ) -> None:
     """Render a pipeline file, a model or a picture."""
-    from ..files.pictures import require_writable
+    from ..files.pictures import default_suffix, require_writable
 
     recipe = Recipe.of(file, plugins, overrides=settings, size=options.parse_size(size), input=input, allow=allow)
     encoding = _Encoding(quality=quality, bits=bits)
@@ -59,16 +63,31 @@ def render(
         _refuse({"--depth": depth, "--dump": dump, "--cache": cache}, "is for one frame, not for an animation")
         loaded = recipe.load()
         timeline = Timeline.of(loaded.pipeline, loaded.scene, start=time, frames=frames, fps=fps, turntable=turntable)
-        default = f"{file.stem}.render.webp" if output is None else f"{file.stem}-####.png"
-        _animation(loaded, timeline, turntable, _destination(output, default), device, encoding)
+        deep = bits or _input_bits(loaded)
+        default = ANIMATIONS.get(deep, ANIMATIONS[8]) if output is None else f"-####{default_suffix(deep)}"
+        _animation(loaded, timeline, turntable, _destination(output, file.stem + default), device, encoding)
         return
-    path = _destination(output, f"{file.stem}.render.png")
-    require_writable(path)
+
+    def path_for(input_bits: int) -> Path:
+        return _destination(output, f"{file.stem}.render{default_suffix(bits or input_bits)}")
+
+    require_writable(path_for(8))
     if cache:
         _refuse({"--depth": depth, "--dump": dump}, "needs a render, and --cache stores only the finished picture")
-        _cached(recipe, path, device, time, encoding)
+        _cached(recipe, path_for, device, time, encoding)
     else:
-        _still(recipe.load(), path, device, time, encoding, depth, dump)
+        loaded = recipe.load()
+        _still(loaded, path_for(_input_bits(loaded)), device, time, encoding, depth, dump)
+
+
+def _input_bits(loaded: "Loaded") -> int:
+    return loaded.pipeline.input.metadata.bits if loaded.pipeline.input else 8
+
+
+def _losses(path: Path, frame: "Frame", encoding: _Encoding) -> list[str]:
+    from ..files.pictures import losses
+
+    return losses(path.suffix.lower(), frame, encoding["bits"])
 
 
 def _refuse(given: dict[str, object], reason: str) -> None:
@@ -107,7 +126,8 @@ def _still(
             _compile_plugins(loaded, time)
         _prepare(outputs, loaded.files)
         frame.save(path, **encoding)
-        _report(frame.notes, frame.cut_short, f"{path} ({_size(frame)}) on {_driver(renderer)}")
+        notes = [*frame.notes, *_losses(path, frame, encoding)]
+        _report(notes, frame.cut_short, f"{path} ({_size(frame)}) on {_driver(renderer)}")
     if depth:
         write_depth(depth, frame.depth)
         terminal.say(f"wrote {depth}")
@@ -145,14 +165,16 @@ def _compile_plugins(loaded: "Loaded", time: float) -> None:
         pass  # there is no OpenGL, or the pass is not for it: neither makes the CPU's frame wrong
 
 
-def _cached(recipe: Recipe, path: Path, device: str, time: float, encoding: _Encoding) -> None:
+def _cached(recipe: Recipe, path_for: Callable[[int], Path], device: str, time: float, encoding: _Encoding) -> None:
     from ..cache.store import RenderCache
 
-    entry = RenderCache().entry(recipe, device, time, [path])
+    entry = RenderCache().entry(recipe, device, time, [path_for(8)] if path_for(8) == path_for(32) else [])
+    path = path_for(entry.frame.metadata.bits)
     _prepare([path], entry.inputs)
     entry.frame.save(path, **encoding)
     source = "from the cache, rendered on" if entry.hit else "on"
-    _report(entry.frame.notes, entry.frame.cut_short, f"{path} ({_size(entry.frame)}) {source} {entry.device}")
+    notes = [*entry.frame.notes, *_losses(path, entry.frame, encoding)]
+    _report(notes, entry.frame.cut_short, f"{path} ({_size(entry.frame)}) {source} {entry.device}")
 
 
 def _animation(
@@ -182,7 +204,7 @@ def _animation(
                 frame = renderer.render(loaded.pipeline, scene, time=timeline.time(number))
                 if number == 0:  # a pass may have read files of its own
                     guard()
-                notes.update(dict.fromkeys(frame.extras.notes))
+                notes.update(dict.fromkeys([*frame.extras.notes, *_losses(path, frame, encoding)]))
                 lasting[:] = [note for note in frame.extras.pass_notes if number == 0 or note in lasting]
                 cut_short += frame.cut_short
                 yield frame

@@ -2,7 +2,7 @@
 
 from typing import BinaryIO
 
-from .stored import Stored, stored_in, stretched
+from .stored import Stored, left_out_of, stored_in, stretched
 from .tags import ORIENTATION, exif_tags, metadata_in
 
 BRANDS = (b"ftypavif", b"ftypavis")
@@ -27,12 +27,16 @@ def read(file: BinaryIO) -> Stored:
     flags = int.from_bytes(_property(data, b"av1C", 3)[2:])
     if flags & _HIGH_DEPTH and (deep := imagecodecs.avif_decode(data, index=0)).itemsize == 2:
         stored = stored._replace(samples=stretched(deep, 12 if flags & _TWELVE_BITS else 10))
-    if stored.profile is None and (codes := _property(data, b"colrnclx", 4)):
-        primaries, transfer = codes[1], codes[3]
-        # The decoder has already undone the matrix and the range.
-        cicp = [1 if primaries == _UNSPECIFIED else primaries, 13 if transfer in _SHOWN_AS_SRGB else transfer, 0, 1]
-        stored = stored._replace(cicp=bytes(cicp))
-    return stored
+    return stored._replace(cicp=code_points(data) if stored.profile is None else None, left_out=left_out_of(image))
+
+
+def code_points(data: bytes) -> bytes | None:
+    """The colour space that a file names, as PNG's cICP chunk would."""
+    if not (codes := _property(data, b"colrnclx", 4)):
+        return None
+    primaries, transfer = codes[1], codes[3]
+    # The decoder has already undone the matrix and the range.
+    return bytes([1 if primaries == _UNSPECIFIED else primaries, 13 if transfer in _SHOWN_AS_SRGB else transfer, 0, 1])
 
 
 def _property(data: bytes, name: bytes, length: int) -> bytes:

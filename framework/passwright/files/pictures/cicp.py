@@ -87,6 +87,11 @@ def is_known(codes: bytes, name: str) -> bool:
     return True
 
 
+def is_hdr(codes: bytes | None) -> bool:
+    """Whether the transfer function goes above white."""
+    return codes is not None and codes[1] in (_PQ, _HLG)
+
+
 def converted(rgba: NDArray[Any], codes: bytes) -> NDArray[Any]:
     """uint8 or uint16 RGBA in sRGB, reusing `rgba`. PQ and HLG go above white, so they become premultiplied floats."""
     if codes == _SRGB:
@@ -97,7 +102,7 @@ def converted(rgba: NDArray[Any], codes: bytes) -> NDArray[Any]:
     black, white = (0, top) if full_range else (16 * step, 235 * step)
     table = _TRANSFERS[transfer](((np.arange(top + 1) - black) / (white - black)).clip(0, 1))
     matrix = _to_srgb(primaries)
-    result = np.empty(rgba.shape, np.float32) if transfer in (_PQ, _HLG) else rgba
+    result = np.empty(rgba.shape, np.float32) if is_hdr(codes) else rgba
 
     def band(rows: slice) -> None:
         light = table[rgba[rows, :, :3]]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...errors import PasswrightError
 from ...scene.encoding import require_shape
 from ...scene.metadata import PLAIN, Metadata
-from .stored import Stored
+from .stored import LATER_FRAMES, Stored
 from .tags import ORIENTATION, as_exif, as_xmp, decoded, dpi_of, exif_tags, metadata_in, pixels_per_metre
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -59,7 +59,8 @@ def read(file: BinaryIO) -> Stored:
     # A profile that doesn't inflate is passed on as it is, to be reported like any other damaged one.
     profile = (_inflated(extra[b"iCCP"].partition(b"\0")[2][1:]) or extra[b"iCCP"]) if b"iCCP" in extra else None
     samples = imagecodecs.png_decode(bare)
-    return Stored(samples, profile, tags.get(ORIENTATION), cicp=extra.get(b"cICP"), metadata=metadata)
+    left_out = (LATER_FRAMES,) if any(kind == b"fdAT" for kind, _ in chunks) else ()
+    return Stored(samples, profile, tags.get(ORIENTATION), False, extra.get(b"cICP"), metadata, left_out)
 
 
 def _chunks(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:

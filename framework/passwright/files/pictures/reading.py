@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from ...errors import PasswrightError
 from ...scene.encoding import require_shape
 from . import avif, bmp, png, tga, tiff
-from .stored import Shown, Stored, stored_in
+from .stored import Shown, Stored, left_out_of, stored_in
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -110,17 +110,23 @@ def _decode(file: BinaryIO, name: str) -> Stored:
 def _through_pillow(reader: str, file: BinaryIO) -> Stored:
     # Not Image.open, whose own limit on pixels is lower than ours and is shared with the whole process.
     plugin = importlib.import_module(f"PIL.{reader}ImagePlugin")
-    return stored_in(getattr(plugin, f"{reader}ImageFile")(file))
+    image = getattr(plugin, f"{reader}ImageFile")(file)
+    return stored_in(image)._replace(left_out=left_out_of(image))
 
 
-def _npy(file: BinaryIO) -> Stored:
+def npy_header(file: BinaryIO) -> tuple[tuple[int, ...], np.dtype[Any]]:
     npy = np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
+    return shape, dtype
+
+
+def _npy(file: BinaryIO) -> Stored:
+    shape, dtype = npy_header(file)
     require_shape(shape)
     if dtype.kind not in "biuf":
         raise PasswrightError(f"a picture holds numbers, not {dtype.name}")
     if file.tell() + math.prod(shape) * dtype.itemsize > file.seek(0, os.SEEK_END):
         raise PasswrightError("it is cut short")
     file.seek(0)
-    return Stored(npy.read_array(file, allow_pickle=False))
+    return Stored(np.lib.format.read_array(file, allow_pickle=False))

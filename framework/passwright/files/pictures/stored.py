@@ -1,5 +1,7 @@
 """A picture as its file holds it, and the steps from there to what a viewer shows."""
 
+import logging
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 
 XMP, _IPTC = 700, 33723  # TIFF's tags for them
 _PHOTOSHOP_IPTC = 0x0404  # among the resources of a JPEG
+_MP_ENTRIES = 0xB002  # a JPEG's list of the pictures that it holds
+
+LATER_FRAMES = "every frame but the first"
 
 # For each orientation: whether to swap the axes, and then the direction of the rows and of the columns.
 _UPRIGHT = {
@@ -47,8 +52,11 @@ class Stored(NamedTuple):
     inks: bool = False  # whether the first four channels are CMYK
     cicp: bytes | None = None  # the code points of a colour space, which outrank the profile
     metadata: Metadata = PLAIN
+    left_out: tuple[str, ...] = ()  # what else the file holds
 
     def shown(self, name: str) -> Shown:
+        if self.left_out:
+            logging.getLogger("passwright").warning("%r: not read: %s", name, ", ".join(self.left_out))
         samples = self.samples[..., :4] if self.inks else self.samples
         ready = samples.shape[2:] == (4,) and samples.dtype in (np.uint8, np.uint16, np.float32)
         rgba = np.require(samples, requirements=["C", "W"]) if ready else as_rgba(samples)
@@ -81,6 +89,18 @@ def stored_in(image: "Image.Image") -> Stored:
     profile = None if image.mode == "LAB" else image.info.get("icc_profile")
     metadata = of_tiff or _metadata(image, tags)
     return Stored(_samples(image), profile, tags.get(ORIENTATION), image.mode == "CMYK", metadata=metadata)
+
+
+def left_out_of(image: "Image.Image") -> tuple[str, ...]:
+    """What follows the first picture of a file. Damage there doesn't spoil the first."""
+    with suppress(Exception):
+        if getattr(image, "is_animated", False):
+            return (LATER_FRAMES,)
+        # A JPEG may hold the other views of a stereo pair or a panorama. Previews and gain maps have other types.
+        if hasattr(image, "_getmp") and (index := image._getmp()):
+            kinds = [entry["Attribute"]["MPType"] for entry in index[_MP_ENTRIES][1:]]
+            return ("every view but the first",) if any(kind.startswith("Multi-Frame") for kind in kinds) else ()
+    return ()
 
 
 def tiff_metadata(tags: "TiffImagePlugin.ImageFileDirectory_v2") -> Metadata:

@@ -1,7 +1,9 @@
 """TIFF. Pillow knows the most compressions and small depths, but reduces deep colour and knows few kinds of alpha."""
 
+import itertools
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -25,6 +27,9 @@ _COLOR_CHANNELS = {_WHITE_IS_ZERO: 1, _BLACK_IS_ZERO: 1, _RGB: 3, _PALETTE: 1, _
 _PREMULTIPLIED, _STRAIGHT, _CORELS_STRAIGHT = 1, 2, 999  # what an extra channel may be; any other is not alpha
 _JPEG = (6, 7)  # compressions
 _SHORT = 3  # the type of a 16-bit tag
+_SUBFILE_TYPE, _REDUCED = 254, 1  # a tag, and its flag for a thumbnail or an overview of another page
+_FLOATS = 3  # a sample format
+_MOST_OVERVIEWS = 64  # to look past for a second page; it also ends a chain of pages that loops
 _MOST_CHANNELS = 16
 _STRIP_BYTES = 2**20
 _D50 = np.array([0.9642, 1, 0.8249])
@@ -32,15 +37,44 @@ _D50 = np.array([0.9642, 1, 0.8249])
 
 def read(file: BinaryIO) -> Stored:
     """The first page."""
+    pages = _pages(file)
+    directory, tags = next(pages)
+    file.seek(0)
+    stored = _page(file, directory, tags)
+    left_out = []
+    if tags.get(_CHANNELS, 1) > np.atleast_3d(stored.samples).shape[2]:
+        left_out.append("the channels that are neither colour nor alpha")
+    with suppress(Exception):  # damage past the first page doesn't spoil it
+        later = (page for at, page in itertools.islice(pages, _MOST_OVERVIEWS) if at != directory and _WIDTH in page)
+        if any(not page.get(_SUBFILE_TYPE, 0) & _REDUCED for page in later):
+            left_out.append("every page but the first")
+    return stored._replace(left_out=tuple(left_out))
+
+
+def holds_floats(file: BinaryIO) -> bool:
+    return _FLOATS in next(_pages(file))[1].get(_FORMAT, ())
+
+
+def _pages(file: BinaryIO) -> Iterator[tuple[int, Any]]:
+    """Where each page's directory is, and its tags."""
     from PIL import TiffImagePlugin
 
     start = file.read(16)
     # Pillow looks for BigTIFF's mark only where a little-endian file has it.
     header = b"II+\0" + start[4:] if b"+" in start[2:4] else start[:8]
-    tags = TiffImagePlugin.ImageFileDirectory_v2(header, prefix=start[:2])
-    file.seek(directory := tags.next)
-    tags.load(file)
-    file.seek(0)
+    directory = None
+    while directory != 0:
+        tags = TiffImagePlugin.ImageFileDirectory_v2(header, prefix=start[:2])
+        file.seek(directory := directory or tags.next)
+        tags.next = 0  # as it stays if the directory is cut short
+        tags.load(file)
+        yield directory, tags
+        directory = tags.next
+
+
+def _page(file: BinaryIO, directory: int, tags: Any) -> Stored:
+    from PIL import TiffImagePlugin
+
     if _WIDTH not in tags or _HEIGHT not in tags:
         raise PasswrightError("it is damaged or cut short: its size is missing")
     require_shape((tags[_HEIGHT], tags[_WIDTH]))
