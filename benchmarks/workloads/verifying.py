@@ -1,13 +1,24 @@
 """What verification costs."""
 
 import functools
+from pathlib import Path
 
 import passwright as pw
 
 from .. import ours, scenes
+from ..commands import PASSWRIGHT, run
 from ..rows import Goal, Row, Side, Work, require
 
 EXAMPLES, WARM_UP = 100, 20
+SHADER = """
+void mainImage(out vec4 color, in vec2 pixel) {
+    vec2 uv = pixel / iResolution.xy, away = uv - 0.5;
+    float radius = length(away), ripple = sin(30.0 * radius - 2.0 * iTime) * exp(-3.0 * radius);
+    color = vec4(0.0);
+    for (int tap = 0; tap < 4; tap++) color += 0.25 * texture(iChannel0, uv + 0.02 * float(tap) * ripple * away);
+    color.rgb *= 1.0 - smoothstep(0.3, 0.8, radius);
+}
+"""
 
 _renderer = functools.cache(pw.Renderer)
 
@@ -24,6 +35,12 @@ def _verify(name: str) -> Work:
         return pw.verify(name, examples=EXAMPLES, seed=index, device=renderer)
 
     return Work(frame, check=check, driver=ours.driver(renderer), items=EXAMPLES)
+
+
+def _verify_a_shader() -> Work:
+    """The whole command, with its default settings. It exits with 0 only if the shader is portable."""
+    Path("ripple.frag").write_text(SHADER)
+    return Work(lambda _: run(PASSWRIGHT, "verify", "ripple.frag"))
 
 
 def _check_spheres() -> Work:
@@ -47,7 +64,13 @@ ROWS = [
         Side("ours", _check_spheres, rounds=3),
         Side("its `cpu` render", _render_spheres),
         Goal.within(20),
-    )
+    ),
+    Row(
+        "verify/shader-file",
+        "`passwright verify` of a shader file, from process start",
+        Side("ours", _verify_a_shader, rounds=2),
+        goal=Goal(seconds=5),
+    ),
 ]
 
 

@@ -22,12 +22,12 @@ SETTINGS = {
     "examples": "the number of generated examples for each pass or file",
     "seed": "the seed of the generated examples",
     "precision": "what a driver may get away with: default, float16 or minimum",
-    "waive": "the rules whose findings are accepted, with commas between them",
     "against": "the earlier version that is the reference: git:REV, or a folder relative to the root directory",
     "report": "the folder for failures and their reports (default: passwright-report)",
 }
 LISTS = {
     "files": "patterns of pipeline and shader files to collect as tests, relative to the root directory",
+    "waive": "the rules whose findings are accepted",
     "plugins": "Python files of passes, relative to the root directory",
 }
 REQUIRE_REFERENCE = "fail a pass that is only portable"
@@ -42,6 +42,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         parser.addini(f"passwright_{name}", text, default=None)
     for name, text in LISTS.items():
         parser.addini(f"passwright_{name}", text, type="args")
+    group.addoption("--passwright-waive", action="append", help=LISTS["waive"], metavar="RULE")
     group.addoption("--passwright-require-reference", action="store_true", help=REQUIRE_REFERENCE)
     parser.addini("passwright_require_reference", REQUIRE_REFERENCE, type="bool", default=False)
 

@@ -74,3 +74,33 @@ def test_collect_takes_every_pass_and_refuses_a_pattern_that_matches_nothing():
     assert {case.id for case in mark.args[1]} == set(pw.Registry()) - {"shader"}
     with pytest.raises(pw.PasswrightError, match="no file matches"):
         collect("nowhere/*.toml")
+
+
+WAIVING = """
+import pytest
+import passwright as pw
+from passwright.testing import assert_verified
+
+def test_unwaived(passwright_verify):
+    passwright_verify("both.glsl")
+
+def test_keyword(passwright_verify):
+    passwright_verify("both.glsl", waive="division-by-zero")
+
+@pytest.mark.passwright_waive("division-by-zero")
+def test_marker(passwright_gl):
+    assert_verified("both.glsl", examples=1, device=passwright_gl)
+"""
+
+
+def test_rules_are_waived_by_a_setting_a_marker_and_a_keyword(tmp_path):
+    head = "vec4 apply(sampler2D image, vec2 uv) { vec4 c = texture(image, uv);"
+    (tmp_path / "both.glsl").write_text(head + "return c / c.a + pow(uv.x - 0.5, 2.0); }")
+    (tmp_path / "one.frag").write_text(head + "return c + pow(uv.x - 0.5, 2.0); }")
+    (tmp_path / "pytest.ini").write_text(
+        "[pytest]\npasswright_files = *.frag\npasswright_waive = domain\npasswright_examples = 1\n"
+    )
+    (tmp_path / "test_mine.py").write_text(WAIVING)
+    output = pytest_in(tmp_path, "--strict-markers")
+    assert "1 failed, 3 passed" in output and "both.glsl:1: division-by-zero" in output
+    assert "a reference is required" in pytest_in(tmp_path, "one.frag", "--passwright-require-reference")

@@ -16,7 +16,7 @@ from .parameters import pass_class
 from .pipelines import around, framed, pipelines
 from .scenes import scenes
 
-ROUND_TIMES = (0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0)  # seconds at which an effect may end, or turn round
+ROUND_TIMES = (0.0, 0.0, 0.0, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0)  # at which an effect may start, end or turn
 
 
 class Example(NamedTuple):
@@ -61,7 +61,7 @@ def _staged(draw: st.DrawFn, source: st.SearchStrategy[Pipeline]) -> Example:
     pipeline = draw(source)
     time = between(draw, 0, max(4.0, pipeline.duration)) if one_in(draw, 2) else 0.0
     if all(isinstance(technique, ImagePass) for technique in pipeline.passes):
-        return Example(pipeline, Scene(), pick(draw, ROUND_TIMES) if time and one_in(draw, 3) else time)
+        return Example(pipeline, Scene(), time or pick(draw, ROUND_TIMES))
     names = dict.fromkeys(name for technique in pipeline.passes for name in getattr(technique, "meshes", None) or ())
     landmarks = Landmarks.of(pipeline.at(time).passes)
     scene = draw(scenes(size=pipeline.frame_size, names=list(names), landmarks=landmarks))

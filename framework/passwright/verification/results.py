@@ -155,6 +155,6 @@ def _doubt(tally: Tally) -> str | None:
         return "the result is not portable: rounding alone changes it visibly, so drivers will disagree"
     if len(tally.doubts) > MOST_DOUBTFUL * tally.examples:
         return f"{len(tally.doubts):,} of {tally.examples:,} examples were undecided, as in: {tally.doubts[0]}"
-    if tally.decided < LEAST_DECIDED * tally.drawn:
+    if tally.decided + tally.excused < LEAST_DECIDED * (tally.drawn + tally.excused):
         return f"only {tally.decided / tally.drawn:.0%} of the drawn pixels had a range narrow enough to show a bug"
     return None

@@ -1,6 +1,7 @@
 """What a shader written for Shadertoy expects to find."""
 
 import functools
+import itertools
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,10 @@ HERE = Path(__file__).parent
 
 def is_shadertoy(source: "pw.Source") -> bool:
     """A file for several hosts may have both entry points, and an #if that leaves one out."""
-    return "mainImage" in (source.names if "apply" in source.names else source.mentions)
+    if "apply" not in source.names:
+        return "mainImage" in source.mentions
+    words = (token.text for line in source.lexed().lines for token in line)
+    return "mainImage" in source.names and ("void", "mainImage") in itertools.pairwise(words)
 
 
 @functools.lru_cache(64)

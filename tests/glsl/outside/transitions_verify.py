@@ -18,17 +18,13 @@ from pathlib import Path
 from transitions import read_all
 
 # A function can't keep `apply`'s sampler, so `channel0` is set to the generated picture as well.
-SOURCES = """float progress, ratio;
+SOURCES = """float progress = min(pw_time / 3.0, 1.0), ratio = pw_size.x / pw_size.y;
 vec4 getFromColor(vec2 uv) { return texture(channel0, uv); }
 vec4 getToColor(vec2 uv) { return texture(channel0, uv.yx).gbra; }
 #define texture2D texture
 """
 APPLY = """
-vec4 apply(sampler2D image, vec2 uv) {
-    progress = min(pw_time / 3.0, 1.0);
-    ratio = pw_size.x / pw_size.y;
-    return transition(uv);
-}
+vec4 apply(sampler2D image, vec2 uv) { return transition(uv); }
 """
 
 

@@ -96,6 +96,13 @@ def evaluate(
     low, high = (dict(zip(program.outputs, np.split(end, sizes, axis=1), strict=False)) for end in outputs)
     written = [each for each in program.findings if not is_waived(each.rule, Position(each.file, each.line), waived)]
     reached = (lines for address, lines in bytecode.lines.items() if tallies["visits"][0, address])
+    found = [*written, *findings.distinct(runner, found, list(tallies))]
+    if hiding := findings.hiding_others(found):
+        more = evaluate(
+            program, inputs, uniforms, textures, allowances=allowances, waivers=waived | hiding, helpers=helpers
+        )
+        known = {(each.file, each.line, each.rule) for each in found}
+        found += [each for each in more.findings if (each.file, each.line, each.rule) not in known]
     return Evaluation(
         low,
         high,
@@ -103,7 +110,7 @@ def evaluate(
         flags & r.CHAOTIC != 0,
         outcomes & r.MAY_DISCARD != 0,
         (outcomes & r.MUST_DISCARD != 0) & (flags & r.UNKNOWN == 0),
-        (*written, *findings.distinct(runner, found, list(tallies))),
+        tuple(found),
         frozenset().union(*reached),
         frozenset().union(*bytecode.lines.values()),
     )

@@ -56,3 +56,13 @@ def distinct(runner: Runner, found: Sequence[Finding], tallies: Sequence[Array])
         if finding.rule != Rule.CHAOS or (finding.file, finding.line) in hashes:
             first.setdefault((finding.file, finding.line, finding.rule, finding.problem), finding)
     return sorted(first.values(), key=lambda finding: (finding.file, finding.line))
+
+
+def hiding_others(found: Sequence[Finding]) -> set[tuple[str, int, Rule]]:
+    """Waivers under which another run may show more.
+
+    A reversed smoothstep is undefined whatever it is given, and an invocation keeps only so many events.
+    """
+    undefined = [each for each in found if each.invocation is not None and each.rule != Rule.LOOP]
+    hiding = (each for each in undefined if len(undefined) >= r.BLAMED or each.problem.startswith("smoothstep"))
+    return {(each.file, each.line, each.rule) for each in hiding}
