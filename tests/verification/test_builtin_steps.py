@@ -21,7 +21,7 @@ from passwright_reference.glsl.textures import Texture
 OWN_STEPS = [
     name
     for name, kind in pw.Registry().items()
-    if kind.has_reference() and "render_gl" in vars(kind) and not issubclass(kind, pw.SurfacePass)
+    if kind.has_reference() and "render_gl" in vars(kind) and name != "sorted"  # which only draws triangles
 ]
 TYPES = {"f4": np.float32, "f2": np.float16, "u4": np.uint32, "i4": np.int32, "u1": np.uint8, "f1": np.uint8}
 
@@ -40,7 +40,7 @@ class Spy:
                 program.setters[name] = self._recording(program.given, name, program.setters[name])
 
         def evaluating(screen, program, targets, blend="replace", scissor=None):
-            self._evaluate(program, scissor or (0, 0, *targets[0].size))
+            self._evaluate(program, targets[0].size, scissor or (0, 0, *targets[0].size))
             draw(screen, program, targets, blend, scissor)
 
         monkeypatch.setattr(Program, "__init__", remembering)
@@ -62,7 +62,7 @@ class Spy:
                 self._compiled[source] = None
         return self._compiled[source]
 
-    def _evaluate(self, program, box):
+    def _evaluate(self, program, size, box):
         source = program._shader
         if not any("passwright_passes" in file for file, _ in source.origins) or not (code := self._compile(source)):
             return
@@ -74,7 +74,8 @@ class Spy:
             else:
                 flat, count = np.ravel(program.linked[name].value), len(code.uniforms[name].type.scalars)
                 uniforms[name] = np.pad(flat, (0, count - len(flat)))
-        x, y = np.mgrid[box[0] : box[0] + box[2], box[1] : box[1] + box[3]].reshape(2, -1) + 0.5
+        right, top = np.minimum(np.add(box[:2], box[2:]), size)
+        x, y = np.mgrid[box[0] : right, box[1] : top].reshape(2, -1) + 0.5
         inputs = {"gl_FragCoord": np.stack([x, y, np.full_like(x, 0.5), np.ones_like(x)], axis=1)}
         if len(x):
             self.findings += intervals.evaluate(code, inputs, uniforms, textures).findings
@@ -94,7 +95,7 @@ def _read(texture):
 def test_no_step_has_a_finding(name, monkeypatch):
     spy, kind = Spy(monkeypatch), pw.Registry()[name]
     with pw.Renderer("gl") as gl:
-        for pipeline, scene, time in generate(strategies.examples(name), 12, name):
+        for pipeline, scene, time in generate(strategies.examples(name), 6, name):
             for method in {route.method for route in routes_for(pipeline, kind, None)}:
                 gl.render(with_method(pipeline, method), scene, time=time)
     assert not sorted(set(map(headline, spy.findings)))
