@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +105,7 @@ def test_what_was_undefined_is_undecided(verify, edge, status):
     old, new = shader("old.glsl", f"vec4(sqrt(uv.x - {edge}))"), shader("new.glsl", f"vec4(sqrt(abs(uv.x - {edge})))")
     result = verify(new, old)
     assert (result.status, result.findings) == (status, [])
+    assert verify(old, old, waive="domain").status == status
 
 
 def test_a_folder_is_compared_file_by_file(gl):
@@ -161,6 +163,16 @@ def test_a_pass_is_compared_with_its_earlier_glsl_file(verify):
     assert result.status == "failed" and replay(result) == 1
     with pytest.raises(pw.PasswrightError, match="inline has no GLSL file to compare"):
         verify("inline", "git:HEAD", plugins="plugin.py")
+
+
+def test_pytest_takes_it_as_an_option():
+    shader("fx/dim.glsl", f"{DIM} * 1.02")
+    shader("old/dim.glsl", DIM)
+    Path("pytest.ini").write_text("[pytest]\npasswright_files = fx/*.glsl\npasswright_examples = 1")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "--passwright-against", "old"], capture_output=True, text=True
+    )
+    assert done.returncode == 1 and "changed by more than rounding" in done.stdout
 
 
 def test_a_wrong_earlier_version_is_refused(verify):

@@ -145,7 +145,8 @@ def _dependencies(pipeline: "Pipeline", inputs: frozenset[Path], started: int) -
 
     passes = (*pipeline.passes, default_draw())
     named = {value for each in passes for value in vars(each).values() if isinstance(value, Path)}
-    read = inputs | {file.absolute() for each in passes for file in (*each.source().files, *named)}
+    glsl = {file for each in passes for source in each.sources() for file in source.files}
+    read = inputs | {file.absolute() for file in glsl | named}
     code = code_files({type(each) for each in passes})
     # What changed while the plugin ran is something that it writes, such as a log, unless it is a shader.
     read |= {file for file in data_files(code) - code if is_glsl(file) or not _changed_since(file, started)}

@@ -39,9 +39,8 @@ def _list(registry: "Registry") -> None:
             clashes.append(str(error))
             continue
         summary = inspect.cleandoc(kind.__doc__ or "").partition("\n")[0]
-        rows.append(
-            (name, kind.kind, summary + ("" if kind.has_reference() or kind.reference_glsl else " (no reference)"))
-        )
+        has_reference = kind.has_reference() or kind.reference_glsl
+        rows.append((name, kind.kind, summary + ("" if has_reference else " (no reference)")))
     terminal.table(sorted(rows, key=lambda row: KINDS.index(row[1])))
     if clashes:
         raise PasswrightError("\n".join(clashes))
@@ -63,7 +62,8 @@ def _describe(registry: "Registry", name: str) -> None:
         terminal.say("It has no parameters.")
     terminal.say(f"\nIt also takes: {', '.join(sorted(kind.wiring))}")
     if not kind.has_reference():
-        terminal.say("It has no reference, so it runs only on gl, and can't be verified.")
+        lacking = "It has no reference, so `verify` can show only that it is portable."
+        terminal.say("Its reference is in GLSL." if kind.reference_glsl else lacking)
 
 
 def _takes(shape: "Parameter") -> str:

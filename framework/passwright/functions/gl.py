@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from passwright_reference.glsl.frontend import Shader
 from passwright_reference.glsl.native.arguments import as_kind
 from passwright_reference.glsl.textures import Texture
-from passwright_reference.glsl.types import Array, Numeric, Sampler, Struct, Type
+from passwright_reference.glsl.types import Array, Kind, Numeric, Sampler, Struct, Type
 
 from ..errors import ContextLostError, PasswrightError
 from ..gl.assembly import builtin, shader
@@ -47,9 +47,13 @@ def run(compiled: Shader, call: Call, device: str) -> Rows:
         raise
     outputs, columns = {}, iter(words.T)
     for name, type, _ in overloads.results(call.function):
-        scalars = [next(columns) != 0 if kind == "bool" else next(columns).view(DTYPES[kind]) for kind in type.scalars]
+        scalars = [_from_words(next(columns), kind) for kind in type.scalars]
         outputs[name] = np.stack(scalars, axis=1, dtype=None if len(set(type.scalars)) == 1 else np.float64)
     return outputs
+
+
+def _from_words(words: NDArray[np.uint32], kind: Kind) -> NDArray[Any]:
+    return np.asarray(words != 0 if kind == "bool" else words.view(DTYPES[kind]))
 
 
 def _draw(context: Context, program: Program, made: Harness, call: Call, words: NDArray[np.uint32]) -> None:
@@ -95,7 +99,9 @@ def _uploaded(context: Context, texture: Texture) -> moderngl.Texture:
     height, width, channels = texels.shape
     if max(width, height) > context.max_side:
         raise PasswrightError(f"a picture of {width}×{height} is past this driver's limit of {context.max_side:,}")
-    return context.gl.texture((width, height), channels, texels[::-1].tobytes(), dtype=f"{texels.dtype.kind}4")
+    data, dtype = texels[::-1].tobytes(), f"{texels.dtype.kind}4"
+    uploaded: moderngl.Texture = context.gl.texture((width, height), channels, data, dtype=dtype)
+    return uploaded
 
 
 def _uniforms(call: Call, made: Harness, textures: list[moderngl.Texture]) -> dict[str, Any]:

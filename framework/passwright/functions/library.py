@@ -75,7 +75,7 @@ class Glsl:
         is_text = isinstance(source, str) and not FILE_NAME.fullmatch(source)
         self._source = Source.unnamed(str(source)) if is_text else Source.read(source)
         self._shader = _compiled(self._source)
-        self._waivers = (*as_rules(waive), *line_waivers(self._source))
+        self._waivers: list[intervals.Waiver] = [*as_rules(waive), *line_waivers(self._source)]
         self._textures: list[Texture] = []
         self._uniforms = {name: self._uniform(name, value) for name, value in (uniforms or {}).items()}
 

@@ -135,7 +135,8 @@ def rebuilt(type: Type, flat: NDArray[Any], batch: Shape, dtype: type | None = N
     """The value whose scalars are `flat`, (rows, scalars). Without a `dtype`, each part has its own."""
     inner = innermost(type)
     if isinstance(inner, Numeric):
-        array, own = flat.astype(dtype or DTYPES[inner.kind], copy=False), shape_of(type)
+        array: NDArray[Any] = flat.astype(dtype or DTYPES[inner.kind], copy=False)
+        own = shape_of(type)
         if inner.columns > 1:
             return array.reshape(*batch, *own[:-2], inner.columns, inner.rows).swapaxes(-1, -2).copy()
         return array.reshape(batch + own)[()]

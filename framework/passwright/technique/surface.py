@@ -27,7 +27,7 @@ class SurfacePass(Pass):
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         super().__pydantic_init_subclass__(**kwargs)
-        if vars(cls).keys() & {"reference", "glsl"}:  # what a base class says of its own needn't hold for these
+        if vars(cls).keys() & {"reference", "reference_glsl", "glsl"}:  # a base class's claims needn't hold for these
             for claim in {"affects_coverage", "only_cuts", "render_cpu"} - vars(cls).keys():
                 setattr(cls, claim, getattr(SurfacePass, claim))
 

@@ -72,7 +72,7 @@ def _find(subject: Subject, old: Path | None, revision: str | None, read: Read) 
         for file in subject.files:
             checkout.borrow(file)
     try:
-        earlier = _of_file(subject.own, old and read(old), checkout)
+        earlier = _of_file(subject.own, read(old) if old else None, checkout)
     except PasswrightError as error:
         problem = f"the earlier version of {subject.name}: {checkout.retold(str(error)) if checkout else error}"
         if subject.one_of_many:

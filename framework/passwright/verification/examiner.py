@@ -159,11 +159,12 @@ class Hearing:
         return verdict, fault and Flaw(example, route, verdict.reason, verdict, fault.technique)
 
     def try_earlier(self, route: Route) -> tuple[Verdict | None, Flaw | None]:
-        if (old := self.examiner.earlier and self.examiner.earlier.counterpart(self.example)) is None:
+        earlier = self.examiner.earlier
+        if earlier is None or (old := earlier.counterpart(self.example)) is None:
             return None, None
         judges = self.judge, self._judge_of(old)
         verdict = compare_versions(self.example, old, judges, lambda each: self.examiner.render(each, "gl").pixels)
-        return verdict, verdict.fault and Flaw(self.example, route, verdict.reason, verdict)
+        return verdict, Flaw(self.example, route, verdict.reason, verdict) if verdict.fault else None
 
     def try_laws(self, route: Route) -> Flaw | None:
         if self._survey and self._survey.is_undefined:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..checker.ruling import UNDECIDED_WIDTH
-from ..checker.span import DECIDED, TIGHT
+from ..checker.span import DECIDED, TIGHT, Span
 from ..checker.steps import Judge
 from ..checker.verdict import Fault, Verdict
 from ..errors import CompileError
@@ -79,8 +79,7 @@ def _is_open(verdict: Verdict) -> bool:
 
 def _width(verdict: Verdict) -> Floats:
     assert verdict.low is not None and verdict.high is not None
-    scale = np.maximum(1, np.minimum(np.abs(verdict.low), np.abs(verdict.high)))
-    return np.asarray(((verdict.high - verdict.low) / scale).max(axis=2))
+    return Span(verdict.low, verdict.high).width()
 
 
 def _rendered(old: Example, render: Render) -> Floats | None:
@@ -99,7 +98,7 @@ def _differ(one: Floats, other: Floats) -> Bools:
 def _persists(new: Example, old: Example, render: Render) -> bool:
     """Whether the versions also differ where no pixel is on an edge. Behind a hash, no range can tell which are."""
     one, other = (render(each._replace(pipeline=each.pipeline.replace(size=TIE_FREE_SIZE))) for each in (new, old))
-    return one.shape != other.shape or np.count_nonzero(_differ(one, other)) >= FEWEST_CHANGED
+    return one.shape != other.shape or int(np.count_nonzero(_differ(one, other))) >= FEWEST_CHANGED
 
 
 def _changed(verdict: Verdict, label: str, earlier: Floats, how: str) -> Verdict:

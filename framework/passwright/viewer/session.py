@@ -54,7 +54,7 @@ class Document:
         self.steps = make_plan(self.pipeline.at(0), self.scene.meshes.at(0), {}).steps
         self.layered = any(isinstance(step, Draw) and step.technique.makes_layers for step in self.steps.values())
         self.duration = max(self.pipeline.duration, self.scene.duration)
-        self.reads_time = any("pw_time" in each.source().mentions for each in self.pipeline.passes)
+        self.reads_time = any("pw_time" in glsl.mentions for each in self.pipeline.passes for glsl in each.sources())
 
     def render(self, renderer: Renderer, controls: Controls) -> Shown:
         time = controls.time % self.duration if self.duration and not self.reads_time else controls.time
