@@ -9,6 +9,7 @@ class AlphaTest(pw.SurfacePass):
     """Discard where alpha is below the cutoff, or is 0. The rest keep their alpha."""
 
     name = "alpha_test"
+    reveals_clear = False
     only_cuts = True
 
     cutoff: float = Field(0.2, ge=0, le=1, description="The least alpha that is drawn.")

@@ -15,6 +15,7 @@ class ClipPlane(Cut):
     """Keep what lies on the side that the normal points to, and any face that lies in the plane."""
 
     name = "clip_plane"
+    reveals_clear = False
     normal: Normal = Field(description="Points to the side that is kept; of any length but 0.")
     point: Point = Field((0.0, 0.0, 0.0), description="Any point of the plane.")
     mode: Literal["discard", "alpha"] = Field("discard", description="Discard the rest, or zero its alpha.")

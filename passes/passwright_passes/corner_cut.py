@@ -16,6 +16,7 @@ class CornerCut(Cut):
     """Remove only what lies behind all of several planes through one point."""
 
     name = "corner_cut"
+    reveals_clear = False
     normals: list[Normal] = Field(
         [(-1.0, 0.0, 0.0), (0.0, -1.0, 0.0), (0.0, 0.0, -1.0)],
         min_length=1,

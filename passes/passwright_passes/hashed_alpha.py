@@ -11,6 +11,7 @@ class HashedAlpha(pw.SurfacePass):
     """Keep a share of the samples equal to alpha, and make them opaque. With `opaque` it needs no sorting."""
 
     name = "hashed_alpha"
+    reveals_clear = False
     seed: int = Field(0, ge=0, le=2**24, description="Chooses the noise.")
     slices: int = Field(
         64, ge=1, le=4096, description="Bands of depth, each with its own noise, to tell a mesh's own layers apart."

@@ -17,6 +17,7 @@ class Holes(pw.SurfacePass):
     """Discard where the mesh's UV is strictly inside any rectangle."""
 
     name = "holes"
+    reveals_clear = False
     rects: list[Annotated[pw.Vec4, AfterValidator(_low_corner_first)]] = Field(
         [],
         max_length=512,

@@ -20,6 +20,7 @@ class SectionBox(Cut):
     """Keep what lies inside a box along the world's axes, or else outside it, and any face that lies in its walls."""
 
     name = "section_box"
+    reveals_clear = False
     points = ("low", "high")
     low: Point = Field(description="The corner with the least x, y and z.", examples=[(-1, -1, -1), (0, 0, 0)])
     high: Point = Field(description="The opposite corner.", examples=[(0.125, 0.125, 0.125), (1, 1, 1)])

@@ -9,6 +9,7 @@ from typing import Any
 from .. import limits
 from ..errors import PasswrightError, suggest
 from ..pipeline import Pipeline
+from ..plan.selection import drawn_names
 from ..plan.wiring import make_plan
 from ..registry import Plugins, Registry
 from ..scene.camera import Camera
@@ -164,6 +165,9 @@ def _set_input(outline: Outline, source: Any) -> None:
 
 def _pipeline(outline: Outline, registry: Registry, assets: Assets, model: Sequence[Mesh] | None) -> Pipeline:
     passes = [build_pass(table, registry, assets, model) for table in outline.passes]
+    # Which of a model's meshes show depends on the passes, whose defaults are then fitted to those alone.
+    if model and len(shown := list(filter(drawn_names(passes).shows, model))) < len(model):
+        passes = [build_pass(table, registry, assets, shown) for table in outline.passes]
     settings = dict(outline.settings.values)
     if "input" in settings:
         settings["input"] = assets.picture(outline.settings, "input")

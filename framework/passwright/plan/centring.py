@@ -11,8 +11,9 @@ import numpy as np
 from ..errors import PasswrightError
 from ..pipeline import Pipeline
 from ..scene.camera import View
+from ..scene.drawn import Drawn
 from ..scene.geometry import DISTANT
-from ..scene.scene import Meshes, Names, Scene
+from ..scene.scene import Meshes, Scene
 from ..technique.base import Pass
 from ..technique.image import ImagePass
 from ..types import Floats, Vec3
@@ -34,7 +35,7 @@ class Placement(NamedTuple):
 class World:
     """A pipeline and its meshes at one moment, which can be moved together."""
 
-    def __init__(self, pipeline: Pipeline, meshes: Meshes, drawn: Names) -> None:
+    def __init__(self, pipeline: Pipeline, meshes: Meshes, drawn: Drawn) -> None:
         self.pipeline, self.meshes, self.drawn = pipeline, meshes, drawn
         self._rebasing = Rebasing(meshes)
         drawing = [each for each in pipeline.passes if not isinstance(each, ImagePass)]

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from ..errors import PasswrightError, suggest
 from ..pipeline import Pipeline
 from ..scene.camera import View
+from ..scene.drawn import ALL, Drawn
 from ..scene.picture import as_picture
-from ..scene.scene import Names, Scene
+from ..scene.scene import Scene
 from ..types import Floats, Size
 from .centring import Placement, World
 from .selection import drawn_names
@@ -31,7 +32,7 @@ class Job:
     inputs: Mapping[str, Any]  # each a Picture or a moderngl.Texture
     keep: frozenset[str]
     offset: Floats | None = None  # from the scene's world to the plan's
-    drawn: Names = None  # the meshes to frame
+    drawn: Drawn = ALL  # the meshes to frame
     _views: dict[float, View] = field(default_factory=dict)  # of the scene's world, by aspect ratio
 
     def view(self, size: Size) -> View:

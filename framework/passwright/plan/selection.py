@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import PasswrightError, suggest
+from ..scene.drawn import Drawn, Names
 from ..scene.mesh import Mesh
-from ..scene.scene import Names
 from ..technique.base import Pass
 from ..technique.calling import blaming
 from ..technique.draw import DrawPass
@@ -36,10 +36,16 @@ def select(draw: DrawPass, surfaces: Sequence[SurfacePass], meshes: Sequence[Mes
     return tuple(mesh for mesh, _ in drawn), np.array(applies, bool).reshape(len(surfaces), len(drawn))
 
 
-def drawn_names(passes: Sequence[Pass]) -> Names:
-    """The names of the meshes that some draw pass draws."""
-    draws = [technique.meshes for technique in passes if isinstance(technique, DrawPass)]
-    return frozenset(name for names in draws for name in names or ()) if draws and None not in draws else None
+def drawn_names(passes: Sequence[Pass]) -> Drawn:
+    """The names of the meshes that some draw pass draws, and of those that show even if they are clear."""
+    draws = [technique for technique in passes if isinstance(technique, DrawPass)]
+    revealing = [technique for technique in passes if isinstance(technique, SurfacePass) and technique.may_reveal]
+    return Drawn(_names(draws) if draws else None, _names(revealing))
+
+
+def _names(passes: Sequence[SurfacePass | DrawPass]) -> Names:
+    chosen = [technique.meshes for technique in passes]
+    return None if None in chosen else frozenset(name for names in chosen for name in names or ())
 
 
 def _covers(technique: SurfacePass | DrawPass, mesh: Mesh) -> bool:

@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
 from ..scene.mesh import Mesh, Sampler
 from ..scene.picture import Picture
-from ..technique.calling import blaming
 from ..technique.draw import DrawPass
 from ..technique.image import ImagePass
 from ..technique.surface import SurfacePass
 from ..types import Bools, Size, Vec4
+from .notes import surface_notes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -114,15 +113,7 @@ class Plan:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What each surface pass has to say about the meshes that it applies to, in all the draws together."""
-        draws = [step for step in self.steps.values() if isinstance(step, Draw)]
-        notes = []
-        # A draw has the surface passes of every earlier one, and more.
-        for row, surface in enumerate(draws[-1].surfaces if draws else ()):
-            later = (draw for draw in draws if row < len(draw.surfaces))
-            if meshes := [mesh for draw in later for mesh in compress(draw.meshes, draw.applies[row])]:
-                with blaming(surface):
-                    notes += [f"pass {surface.name!r}: {note}" for note in surface.notes_on(meshes)]
-        return tuple(dict.fromkeys(notes))
+        return surface_notes([step for step in self.steps.values() if isinstance(step, Draw)])
 
     @cached_property
     def last_use(self) -> Mapping[int, int]:

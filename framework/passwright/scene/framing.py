@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..types import Floats
+from .area import flattening
 from .camera import Camera, Pose
-from .extremes import CELLS, merged
+from .extremes import CELLS, extreme_points, merged
+from .geometry import Geometry
 from .mesh import PLACEMENT, Mesh, placement
 from .moments import moments
 from .transform import box_corners
@@ -19,10 +21,11 @@ UNIT_BOX = box_corners(np.array([[-0.5] * 3, [0.5] * 3]))  # what an empty scene
 
 
 class Framing:
-    """Everywhere that some meshes' vertices ever go, and the poses that show it all."""
+    """Everywhere that some meshes' surfaces ever go, and the poses that show it all."""
 
     def __init__(self, meshes: Sequence[Mesh]) -> None:
-        points = merged(_reach(meshes)) if meshes else UNIT_BOX
+        points = merged(_reach(meshes))
+        points = points if len(points) else UNIT_BOX
         low, high = points.min(axis=0), points.max(axis=0)
         self.centre: Floats = (low + high) / 2
         self.size: Floats = high - low
@@ -93,15 +96,23 @@ def _reach(meshes: Sequence[Mesh]) -> Iterator[Floats]:
     moving: dict[object, list[Mesh]] = defaultdict(list)
     for mesh in meshes:
         if mesh.animate.keys().isdisjoint(PLACEMENT):
-            yield _transformed(mesh.geometry.extremes, mesh.transform)
+            yield _outline(mesh.geometry, mesh.transform)
         else:  # the parts of a model move as one
             moving[tuple(mesh.animate.get(name) or getattr(mesh, name) for name in PLACEMENT)].append(mesh)
     for parts in moving.values():
         held = {name: getattr(parts[0], name) for name in PLACEMENT}
         tracks = {name: track for name, track in parts[0].animate.items() if name in PLACEMENT}
-        points = merged((_transformed(part.geometry.extremes, part.matrix or np.eye(4)) for part in parts), CELLS // 2)
+        points = merged((_outline(part.geometry, part.matrix or np.eye(4)) for part in parts), CELLS // 2)
+        scales = tracks["scale"].values if "scale" in tracks else [held["scale"]]
+        if np.count_nonzero(np.abs(scales).max(axis=0) * np.ones(3)) < 2:  # it is never more than a line
+            continue
         for moment in moments(tracks):
             yield _transformed(points, placement(**held | moment))
+
+
+def _outline(geometry: Geometry, matrix: Floats | Sequence[Sequence[float]]) -> Floats:
+    flat = flattening(matrix)
+    return _transformed(geometry.extremes if flat is None else extreme_points(geometry.drawn_points(flat)), matrix)
 
 
 def _transformed(points: Floats, matrix: Floats | Sequence[Sequence[float]]) -> Floats:

@@ -12,6 +12,7 @@ from ..color import DOUBTED_ABOVE, question_8_bit, srgb_to_linear
 from ..errors import PasswrightError
 from ..types import Floats
 from . import rounding
+from .area import without_strays
 from .arrays import ArrayValue, finite_copy, numbers, sealed
 from .extremes import extreme_points
 
@@ -68,13 +69,23 @@ class Geometry(ArrayValue):
         """The lowest and highest corner, as (2, 3), of the vertices that triangles use."""
         if not len(self.triangles):
             return sealed(np.zeros((2, 3)))
-        axes = np.ascontiguousarray(self._in_use().T)
+        axes = np.ascontiguousarray(self._in_use(self.triangles).T)
         return sealed(np.array([axes.min(axis=1), axes.max(axis=1)]))
 
     @cached_property
     def extremes(self) -> Floats:
-        """Enough of the vertices that triangles use to give the outline from any side."""
-        return sealed(extreme_points(self._in_use()))
+        """Enough of the vertices that are drawn to give the outline from any side."""
+        return sealed(extreme_points(self.drawn_points()))
+
+    def drawn_points(self, flattening: Floats | None = None) -> Floats:
+        """The vertices of the triangles that have area, and still have it after a `flattening` 3×3 matrix."""
+        if flattening is None:
+            return self._in_use(self._without_strays)
+        return self._in_use(without_strays(self.positions, self.triangles, self.bounds, flattening))
+
+    @cached_property
+    def _without_strays(self) -> NDArray[np.int32]:
+        return without_strays(self.positions, self.triangles, self.bounds, None)
 
     @cached_property
     def run_bounds(self) -> Floats:
@@ -90,10 +101,15 @@ class Geometry(ArrayValue):
         a, b, c = (sizes.take(corner, axis=0) for corner in self.triangles.T)
         return np.asarray(np.maximum(np.maximum(a, b, out=a), c, out=a))
 
-    def _in_use(self) -> Floats:
+    def _in_use(self, triangles: NDArray[np.int32]) -> Floats:
+        if triangles is self.triangles and vars(self).get("_uses_all"):
+            return self.positions
         used = np.zeros(len(self.positions), bool)
-        used[self.triangles] = True
-        return self.positions if used.all() else self.positions[used]
+        used[triangles] = True
+        if not used.all():
+            return self.positions[used]
+        vars(self)["_uses_all"] = True  # which is slow to find out, and usual
+        return self.positions
 
     @cached_property
     def origin(self) -> Floats:

@@ -13,9 +13,10 @@ from .. import limits
 from ..color import Color
 from ..errors import PasswrightError
 from ..track import Animated
-from ..types import Floats, Vec3, Vec4
+from ..types import Bools, Floats, Vec3, Vec4
 from ..value import Value
 from . import rounding
+from .area import FEW, flattening, has_area
 from .arrays import sealed
 from .geometry import Geometry
 from .picture import PictureField
@@ -170,6 +171,20 @@ class Mesh(Animated):
     def corners(self) -> Floats:
         """The geometry's bounding box in the world, as eight corners."""
         return sealed(box_corners(self.geometry.bounds) @ self.transform[:3, :3].T + self.transform[:3, 3])
+
+    def has_area(self, triangles: NDArray[np.int32]) -> Bools:
+        """Which of these rows of `geometry.triangles` can cover a pixel, being neither a line nor a point."""
+        return has_area(self.geometry.positions, triangles, flattening(self.transform))
+
+    @cached_property
+    def has_any_area(self) -> bool:
+        triangles = self.geometry.triangles
+        return bool(self.has_area(triangles[:: len(triangles) // FEW + 1]).any() or self.has_area(triangles).any())
+
+    def drawn_points(self) -> Floats:
+        """The vertices of the triangles that have area, in the world, as (3, n)."""
+        points = self.geometry.drawn_points(flattening(self.transform))
+        return np.asarray(self.transform[:3, :3] @ points.T + self.transform[:3, 3:])
 
     @cached_property
     def centre(self) -> Floats:

@@ -11,10 +11,9 @@ from .. import limits
 from ..types import Floats
 from ..value import Value
 from .camera import Camera, View
+from .drawn import ALL, Drawn
 from .framing import UNIT_BOX, Framing
 from .mesh import Mesh
-
-Names = frozenset[str] | None  # that select meshes; None selects them all
 
 
 class Meshes(tuple[Mesh, ...]):
@@ -38,15 +37,14 @@ class Meshes(tuple[Mesh, ...]):
         return any(mesh.animate for mesh in self)
 
     @cached_property
-    def _framings(self) -> dict[Names, Framing]:
+    def _framings(self) -> dict[Drawn, Framing]:
         return {}
 
-    def framing(self, names: Names = None) -> Framing:
-        """Of the meshes with these names, over the whole animation."""
-        if names not in self._framings:
-            named = [mesh for mesh in self.with_triangles if names is None or any(map(mesh.is_named, names))]
-            self._framings[names] = Framing(named)
-        return self._framings[names]
+    def framing(self, drawn: Drawn = ALL) -> Framing:
+        """Of the meshes that show, over the whole animation."""
+        if drawn not in self._framings:
+            self._framings[drawn] = Framing(list(filter(drawn.shows, self.with_triangles)))
+        return self._framings[drawn]
 
     def at(self, time: float) -> "Meshes":
         return Meshes(mesh.at(time) for mesh in self) if self.moves else self
@@ -78,7 +76,7 @@ class Scene(Value):
         """The time of the last key frame."""
         return max(self.meshes.duration, self.camera.duration)
 
-    def view(self, aspect: float, time: float = 0.0, drawn: Names = None) -> View:
+    def view(self, aspect: float, time: float = 0.0, drawn: Drawn = ALL) -> View:
         """A camera with no eye frames the meshes that are `drawn`."""
         camera = self.camera.at(time)
         pose = self.meshes.framing(drawn).pose(self.camera, aspect, time) if camera.eye is None else None

@@ -21,6 +21,8 @@ class SurfacePass(Pass):
     affects_coverage: ClassVar[bool] = True
     #: Whether it does nothing but discard below `alpha_cutoff()`. The CPU then does so as it paints.
     only_cuts: ClassVar[bool] = False
+    #: Whether it may give alpha to a fragment that had none. If no pass does, clear meshes are not framed.
+    reveals_clear: ClassVar[bool] = True
 
     meshes: MeshNames = None
 
@@ -28,8 +30,12 @@ class SurfacePass(Pass):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         super().__pydantic_init_subclass__(**kwargs)
         if vars(cls).keys() & {"reference", "reference_glsl", "glsl"}:  # a base class's claims needn't hold for these
-            for claim in {"affects_coverage", "only_cuts", "render_cpu"} - vars(cls).keys():
+            for claim in {"affects_coverage", "only_cuts", "reveals_clear", "render_cpu"} - vars(cls).keys():
                 setattr(cls, claim, getattr(SurfacePass, claim))
+
+    @property
+    def may_reveal(self) -> bool:
+        return self.affects_coverage and self.reveals_clear
 
     def alpha_cutoff(self) -> float | None:
         """The alpha below which this pass discards, if it has one. Mip levels keep their coverage under it."""
@@ -38,6 +44,10 @@ class SurfacePass(Pass):
     def notes_on(self, meshes: Sequence[Mesh]) -> Sequence[str]:
         """Lines for `frame.notes` about what this pass does to `meshes`, the ones that it applies to."""
         return ()
+
+    def leaves_any(self, mesh: Mesh, together: Sequence["SurfacePass"]) -> bool:
+        """False if nothing of `mesh` is left by the passes that apply to it `together`, of which this is one."""
+        return True
 
     def render_cpu(self, f: Fragments) -> None:
         """A faster way than the reference, held to the same ranges as the GPU.

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..scene.camera import Camera
-from ..scene.scene import Names, Scene
+from ..scene.drawn import ALL, Drawn
+from ..scene.scene import Scene
 from ..scene.transform import rotation
 from ..types import Floats, Vec3
 
@@ -39,7 +40,7 @@ class Navigation:
         x, y, z = (self.shift + turn @ (-dx, dy, 0) / self.zoom).tolist()
         return replace(self, shift=(x, y, z))
 
-    def camera(self, scene: Scene, aspect: float, time: float, drawn: Names = None) -> Camera:
+    def camera(self, scene: Scene, aspect: float, time: float, drawn: Drawn = ALL) -> Camera:
         if self == Navigation():
             return scene.camera
         camera, view = scene.camera.at(time), scene.view(aspect, time, drawn)

@@ -41,10 +41,23 @@ class Cut(pw.SurfacePass):
         else:
             keeps = reaches(meshes, kept, walls=True)
             removes = any(reaches(meshes, [plane], walls=False) for plane in removed)
-        if (keeps and removes) or self.contribute(meshes):  # a box may lie wholly within a solid
+        # With neither, the meshes have no area. With a cap, a box lies wholly within a solid.
+        if keeps == removes or self.contribute(meshes):
             return ()
         where = " and ".join(self.points)
         return [f"the cut removes {'nothing' if keeps else 'everything'}; move its {where} to where the meshes are"]
+
+    def leaves_any(self, mesh: pw.Mesh, together: Sequence[pw.SurfacePass]) -> bool:
+        def within(planes: list[Plane], cuts: list[Cut]) -> bool:
+            """Whether the `cuts` leave any of what is in front of the `planes`."""
+            if not cuts:
+                return True
+            own = cuts[0].boundary_planes()
+            ways = [[*planes, plane] for plane in own] if cuts[0].keeps_any() else [[*planes, *own]]
+            return any(reaches([mesh], way, walls=True) and within(way, cuts[1:]) for way in ways)
+
+        cuts = [other for other in together if isinstance(other, Cut)]
+        return self is not cuts[0] or within([], cuts)  # the first answers for all
 
     def translated(self, offset: pw.Floats) -> Self:
         return self.replace(**{name: getattr(self, name) + offset for name in self.points})

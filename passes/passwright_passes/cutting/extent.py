@@ -12,13 +12,9 @@ SAMPLE = 64  # triangles of a large mesh that are tried first, which nearly alwa
 
 
 def bounds(meshes: Sequence[pw.Mesh]) -> pw.Floats:
-    """The lowest and highest corner, (2, 3), of the meshes' triangles; of a unit cube if there are none."""
-    ends = []
-    for mesh in meshes:
-        if len(mesh.geometry.triangles):
-            used = np.bincount(mesh.geometry.triangles.ravel(), minlength=len(mesh.geometry.positions)) > 0
-            points = mesh.transform[:3, :3] @ mesh.geometry.positions[used].T + mesh.transform[:3, 3:]
-            ends += [points.min(axis=1), points.max(axis=1)]
+    """The lowest and highest corner, (2, 3), of what the meshes draw; of a unit cube if that is nothing."""
+    drawn = (mesh.drawn_points() for mesh in meshes)
+    ends = [end for points in drawn if points.size for end in (points.min(axis=1), points.max(axis=1))]
     return np.array([np.min(ends, axis=0), np.max(ends, axis=0)]) if ends else np.outer([-0.5, 0.5], np.ones(3))
 
 
@@ -32,15 +28,15 @@ def reaches(meshes: Sequence[pw.Mesh], planes: Sequence[Plane], *, walls: bool) 
             continue
         linear, shift = normals @ mesh.transform[:3, :3], normals @ mesh.transform[:3, 3] - levels
         positions, triangles = mesh.geometry.positions, mesh.geometry.triangles
-        sample = positions[triangles[:: len(triangles) // SAMPLE + 1]] @ linear.T + shift
-        if (sample > slack).all(axis=2).any():
+        sample = triangles[:: len(triangles) // SAMPLE + 1]
+        if mesh.has_area(sample[(positions[sample] @ linear.T + shift > slack).all(axis=2).any(axis=1)]).any():
             return True
         heights = linear @ positions.T + shift[:, None]
         heights[np.abs(heights) <= slack[:, None]] = 0
         for height in heights:
             a, b, c = (height >= 0 if walls else height > 0).take(triangles).T
             triangles = triangles[a | b | c]
-        if _any_left(heights.T[triangles], walls):
+        if _any_left(heights.T[triangles[mesh.has_area(triangles)]], walls):
             return True
     return False
 
@@ -65,4 +61,6 @@ def _any_left(faces: pw.Floats, walls: bool) -> bool:
 def _meeting(start: pw.Floats, end: pw.Floats, plane: int) -> pw.Floats:
     """Where edges meet a plane."""
     share = start[:, plane] / (start[:, plane] - end[:, plane])
-    return np.asarray(start + share[:, None] * (end - start))
+    heights = start + share[:, None] * (end - start)
+    # Or rounding would leave a sliver between two planes that are one, and face opposite ways.
+    return np.where(np.abs(heights) > 1e-12 * np.abs(end - start), heights, 0)
