@@ -156,7 +156,7 @@ class Hearing:
                 if not np.isfinite(pixels).all():
                     broken = BrokenLaw(np.asarray(~np.isfinite(pixels).all(axis=-1)), pixels)
                     return verdict, Flaw(example, route, f"{label}: breaks the law {NO_NAN!r}: {broken}", broken)
-        return verdict, fault and Flaw(example, route, verdict.reason, verdict, fault.technique)
+        return verdict, Flaw(example, route, verdict.reason, verdict, fault.technique) if fault else None
 
     def try_earlier(self, route: Route) -> tuple[Verdict | None, Flaw | None]:
         earlier = self.examiner.earlier

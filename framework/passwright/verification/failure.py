@@ -79,7 +79,7 @@ class Failure:
 
 def _settings(example: Example) -> str:
     """The time and the plain parameters that a shrunk example could not do without."""
-    values = {"time": example.time} if example.time else {}
+    values: dict[str, object] = {"time": example.time} if example.time else {}
     for technique in example.pipeline.passes:
         given = {
             name: getattr(technique, name) for name in sorted(technique.model_fields_set & {*technique.parameters()})

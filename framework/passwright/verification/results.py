@@ -118,7 +118,9 @@ def conclude(subject: Subject, tally: Tally, own: Tally | None = None, require_r
         whole.add(part)
     order = sorted(whole.witnesses, key=lambda key: (*key[1:], key[0]))
     failures = (*filter(None, [whole.failure]), *(whole.witnesses[key] for key in order))
-    status, reason = ("failed", failures[0].problem) if failures else _status(subject, tally, own, whole)
+    status, reason = _status(subject, tally, own, whole)
+    if failures:
+        status, reason = "failed", failures[0].problem
     reason += "; a reference is required" * (status == "portable" and require_reference)
     counts = whole.examples, whole.drawn, whole.tight, whole.seconds
     return Result(subject.name, status, reason, *counts, failures, _unreached(subject, whole), require_reference)
