@@ -88,6 +88,11 @@ def test_a_change_fails_with_both_values_and_replays_until_it_is_undone(verify):
     assert replay(result) == 0
 
 
+def test_a_change_that_shows_for_a_moment_is_found(verify):
+    old, new = (shader(f"{end}.glsl", f"texture(image, uv) + step({end}, pw_time)") for end in ("1.5", "1.53"))
+    assert 1.5 <= verify(new, old).failure.example.time <= 1.53
+
+
 def test_behind_a_hash_the_versions_are_compared_on_the_device(verify):
     old = shader("old.glsl", f"vec4({HASH} * 0.5)")
     assert verify(shader("same.glsl", f"vec4({HASH}) / 2.0"), old, waive="chaotic-hash").status == "passed"

@@ -1,6 +1,7 @@
 """The unit of a campaign's work: a few examples of one subject, which a seed decides wherever they run."""
 
 import contextlib
+import itertools
 import logging
 import time
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from ..technique.image import ImagePass
 from .examiner import Examination, Examiner, Flaw, explicit, witness
 from .failure import OWN_SCENE, Failure, describe_failure
 from .generation import generate
+from .moments import most_changed
 from .routes import Route, routes_for
 from .shrinking import shrink
 from .subjects import Subject
@@ -117,7 +119,8 @@ def run_batch(examiner: Examiner, batch: Batch) -> Tally:
 
 def _examine(examiner: Examiner, batch: Batch) -> Tally:
     kind, examples, tally = batch.subject.kind, _examples(batch), Tally()
-    for number, example in enumerate(examples, batch.first or 0):
+    searched = most_changed(examiner, examples if batch.first == 0 else [])  # only once the others have passed
+    for number, example in enumerate(itertools.chain(examples, searched), batch.first or 0):
         routes = routes_for(example.pipeline, kind, None if batch.first is None else number)
         routes += [Route("gl", "against")] if examiner.earlier else []
         examination = examiner.examine(example, routes)

@@ -55,7 +55,7 @@ def compare_versions(new: Example, old: Example, judges: tuple[Judge, Judge], re
             verdict = replace(verdict, decided=max(drawn - int(np.count_nonzero(width > DECIDED)), 0))
         if wrong.any():
             return _changed(verdict, label, (low + high) / 2 if earlier is None else earlier, "")
-        if earlier is not None and (wrong := hashed & _differ(actual, earlier)).any() and _persists(new, old, render):
+        if earlier is not None and (wrong := hashed & differ(actual, earlier)).any() and _persists(new, old, render):
             verdict = replace(verdict, low=earlier, high=earlier, wrong=wrong)
             return _changed(verdict, label, earlier, " on this device, behind a chaotic hash or an undefined value")
     if verdict.decided < drawn / 2:
@@ -89,7 +89,7 @@ def _rendered(old: Example, render: Render) -> Floats | None:
         return None
 
 
-def _differ(one: Floats, other: Floats) -> Bools:
+def differ(one: Floats, other: Floats) -> Bools:
     """Visibly. NaN says nothing."""
     with np.errstate(invalid="ignore"):
         return np.asarray((np.abs(one - other) > TIGHT * np.maximum(1, np.abs(other))).any(axis=2))
@@ -98,7 +98,7 @@ def _differ(one: Floats, other: Floats) -> Bools:
 def _persists(new: Example, old: Example, render: Render) -> bool:
     """Whether the versions also differ where no pixel is on an edge. Behind a hash, no range can tell which are."""
     one, other = (render(each._replace(pipeline=each.pipeline.replace(size=TIE_FREE_SIZE))) for each in (new, old))
-    return one.shape != other.shape or int(np.count_nonzero(_differ(one, other))) >= FEWEST_CHANGED
+    return one.shape != other.shape or int(np.count_nonzero(differ(one, other))) >= FEWEST_CHANGED
 
 
 def _changed(verdict: Verdict, label: str, earlier: Floats, how: str) -> Verdict:
