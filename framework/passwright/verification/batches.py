@@ -26,6 +26,7 @@ from .shrinking import shrink
 from .subjects import Subject
 
 SIZE = 25
+TRACED_EVERY = 3  # examples, for a built-in pass with a reference. Other passes are searched for findings in each.
 MOST_UNSTABLE = 0.25  # of the pixels drawn. The built-in passes have about 1%, and a hash of floats nearly all.
 
 
@@ -104,7 +105,6 @@ def run_batch(examiner: Examiner, batch: Batch) -> Tally:
     """Examine the examples up to the first that fails, and shrink that one and the first that shows each finding."""
     started = time.perf_counter()
     examiner.notes.clear()
-    examiner.tested = batch.subject.kind
     examiner.earlier = batch.subject.earlier and batch.subject.earlier.of(own_scene=batch.first is None)
     try:
         with _hushed():
@@ -121,6 +121,7 @@ def _examine(examiner: Examiner, batch: Batch) -> Tally:
     kind, examples, tally = batch.subject.kind, _examples(batch), Tally()
     searched = most_changed(examiner, examples if batch.first == 0 else [])  # only once the others have passed
     for number, example in enumerate(itertools.chain(examples, searched), batch.first or 0):
+        examiner.tested = None if number % TRACED_EVERY else kind
         routes = routes_for(example.pipeline, kind, None if batch.first is None else number)
         routes += [Route("gl", "against")] if examiner.earlier else []
         examination = examiner.examine(example, routes)
