@@ -100,6 +100,11 @@ def test_behind_a_hash_the_versions_are_compared_on_the_device(verify):
     assert result.status == "failed" and "on this device" in result.reason
 
 
+def test_a_hash_that_covers_other_pixels_is_a_change(verify):
+    old, new = (shader(f"{edge}.glsl", f"vec4(uv.x > {edge} ? {HASH} : 0.5)") for edge in ("0.8", "0.7"))
+    assert verify(new, old, waive="chaotic-hash").status == "failed"
+
+
 def test_a_new_hash_is_no_rounding(verify):
     new = shader("new.glsl", f"vec4(0.45 + 0.1 * {HASH})")
     assert verify(new, shader("old.glsl", "vec4(0.5)"), waive="chaotic-hash").status == "failed"

@@ -41,9 +41,11 @@ def compare_versions(new: Example, old: Example, judges: tuple[Judge, Judge], re
     if before.wrong.any() or _is_open(before):
         now = judges[0].judge(np.clip(finite, low, high))
         if now.wrong is not None:
-            hashed = (width > TIGHT) & (_width(now) > TIGHT) & _is_open(before) & _is_open(now)
+            wide, undefined = _width(now) > TIGHT, _width(now) > UNDECIDED_WIDTH
+            repaired = (width > UNDECIDED_WIDTH) & ~undefined
+            hashed = (wide | (width > TIGHT)) & ~repaired & _is_open(before) & _is_open(now)
             # Rounding excuses the new version. A hash or an undefined value that the old one hadn't doesn't.
-            unexcused = (_width(now) > TIGHT) & _is_open(now) & (not _is_open(before)) | (_width(now) > UNDECIDED_WIDTH)
+            unexcused = (wide & _is_open(now) & (not _is_open(before))) | undefined
             wrong = before.wrong & (now.wrong | (unexcused & (not now.survey.is_undefined)))
     drawn = before.drawn + before.excused
     undecided = (width > UNDECIDED_WIDTH) | ((width > DECIDED) & ~hashed)
