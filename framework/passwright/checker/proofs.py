@@ -1,4 +1,4 @@
-"""Running an image pass's own GLSL on ranges."""
+"""Running an image pass's GLSL, and its `reference_glsl`, on ranges."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from ..errors import PasswrightError
 from ..gl.assembly import PREFIXES
 from ..plan.steps import Filter
 from ..technique.calling import blaming
-from ..technique.program import PassProgram, pass_program
+from ..technique.program import PassProgram, judging_program, pass_program, reference_program
 from ..technique.sampling import Sampled
 from ..types import Bools, Floats, Size
 from .images import ROUNDING, EndImage, Inputs
@@ -39,7 +39,7 @@ class Proof:
 
 
 def is_provable(step: Filter) -> bool:
-    return plain_glsl(step.technique) is not None
+    return judging_program(step.technique) is not None
 
 
 def prove(
@@ -54,8 +54,45 @@ def prove(
 
     An uncertain input is no witness, so it gives only the findings that the source alone shows.
     """
-    if (compiled := plain_glsl(step.technique)) is None:
-        return None
+    reference = None if step.technique.has_reference() else reference_program(step.technique)
+    own, stated = (
+        _prove(compiled, step, source, inputs, precision, waivers, where) if compiled else None
+        for compiled in (plain_glsl(step.technique), reference)
+    )
+    return _held_to(stated, own, precision) if stated else own
+
+
+def _held_to(reference: Proof, own: Proof | None, precision: Precision) -> Proof:
+    """The reference's ranges, with room for the pass's own rounding, which may be the greater.
+
+    If the two compute the same, the exact result is in both their ranges. So the pass's own range counts where the two
+    meet, unless it is wide for a hash or an undefined value that the reference hasn't.
+    """
+    findings = tuple(map(of_the_reference, reference.findings))
+    if own is None:
+        return replace(reference, findings=findings, reached=frozenset(), lines=frozenset())
+    (low, high), near = reference.color, reference.color.padded(2 * precision.arithmetic)
+    meet = ((own.color.low <= near.high) & (near.low <= own.color.high)).all(axis=2)
+    counts = (meet & ~own.unknown & (reference.chaotic | ~own.chaotic))[..., None]
+    color = Span(
+        np.where(counts, np.fmin(low, own.color.low), low), np.where(counts, np.fmax(high, own.color.high), high)
+    )
+    return Proof(color, reference.unknown, reference.chaotic, own.findings + findings, own.reached, own.lines)
+
+
+def of_the_reference(finding: Finding) -> Finding:
+    return replace(finding, problem=f"in the reference, {finding.problem}")
+
+
+def _prove(
+    compiled: PassProgram,
+    step: Filter,
+    source: Span,
+    inputs: Inputs,
+    precision: Precision,
+    waivers: Collection[Waiver],
+    where: Bools | None,
+) -> Proof:
     allowances, certain = precision.allowances(), all(span.is_exact for span in (source, *inputs.spans()))
     with blaming(step.technique):
         ends = (bindings(step.technique, compiled, EndImage(source, inputs, end), step.size) for end in (0, 1))

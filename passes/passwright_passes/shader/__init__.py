@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 import passwright as pw
 
@@ -24,25 +24,29 @@ class Shader(pw.ImagePass):
     channel2: pw.ImageSource | None = Field(None, description="A picture for `iChannel2`.")
     channel3: pw.ImageSource | None = Field(None, description="A picture for `iChannel3`.")
     keep_alpha: bool = Field(False, description="Use the alpha that `mainImage` gives. Shadertoy ignores it.")
+    reference_file: Path | None = Field(None, description="A plain, slow shader that says what `file` should do.")
 
-    @field_validator("file")
+    @field_validator("file", "reference_file")
     @classmethod
-    def _is_a_shader(cls, file: Path) -> Path:
+    def _is_a_shader(cls, file: Path | None, info: ValidationInfo) -> Path | None:
+        if file is None:
+            return None
+        key = str(info.field_name)
         try:
             words = pw.Source.read(file).mentions
         except pw.PasswrightError as error:
-            raise pw.PasswrightError(f"file: {error}", ("file",)) from None
+            raise pw.PasswrightError(f"{key}: {error}", (key,)) from None
         if not words & {"apply", "mainImage", "main"}:
             wanted = "`vec4 apply(sampler2D image, vec2 uv)` nor `void mainImage(out vec4 color, in vec2 pixel)`"
             wanted += " nor `void main()`"
-            raise pw.PasswrightError(f"file: {str(file)!r} defines neither {wanted}", ("file",))
+            raise pw.PasswrightError(f"{key}: {str(file)!r} defines neither {wanted}", (key,))
         return file.absolute()
 
     def source(self) -> "pw.Source":
-        own = pw.Source.read(self.file)
-        if standalone.is_standalone(own):
-            return standalone.adapted(own)
-        return shadertoy.adapted(own) if shadertoy.is_shadertoy(own) else own
+        return _adapted(self.file)
+
+    def reference_source(self) -> "pw.Source | None":
+        return None if self.reference_file is None else _adapted(self.reference_file)
 
     def expects_hdr(self) -> bool:
         return not shadertoy.is_shadertoy(pw.Source.read(self.file))
@@ -54,9 +58,17 @@ class Shader(pw.ImagePass):
         return gpu.apply(image, **shadertoy.inputs(gpu, image, self._channels, own.mentions))
 
     def glsl_inputs(self, image: pw.Image) -> dict[str, Any]:
-        is_shadertoy = shadertoy.is_shadertoy(pw.Source.read(self.file))
+        files = filter(None, (self.file, self.reference_file))
+        is_shadertoy = any(shadertoy.is_shadertoy(pw.Source.read(file)) for file in files)
         return shadertoy.cpu_inputs(image, self._channels) if is_shadertoy else {}
 
     @property
     def _channels(self) -> tuple[pw.Picture | str | None, ...]:
         return self.channel0, self.channel1, self.channel2, self.channel3
+
+
+def _adapted(file: Path) -> "pw.Source":
+    own = pw.Source.read(file)
+    if standalone.is_standalone(own):
+        return standalone.adapted(own)
+    return shadertoy.adapted(own) if shadertoy.is_shadertoy(own) else own
