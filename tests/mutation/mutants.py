@@ -50,8 +50,8 @@ SURFACES = [
 DRAWS = [
     glsl("opaque", "alpha darkens the colour", "opaque.py", "(f.color.rgb, 1.0)", "(f.color.rgb * f.color.a, 1.0)"),
     glsl("opaque", "a 1% gain error", "opaque.py", "(f.color.rgb, 1.0)", "(f.color.rgb * 1.01, 1.0)"),
-    glsl("opaque", "surfaces in one plane fight", DEPTH, "pw_depth_margin = share *", "pw_depth_margin = 0.0 *"),
-    glsl("opaque", "margins are a hundred times as wide", DEPTH, "min(PW_THICKNESS /", "min(100.0 * PW_THICKNESS /"),
+    glsl("opaque", "surfaces in one plane fight", DEPTH, "pw_depth_margin = (", "pw_depth_margin = 0.0 * ("),
+    glsl("opaque", "margins are a hundred times as wide", DEPTH, "min(PW_THICKNESS *", "min(100.0 * PW_THICKNESS *"),
     glsl("sorted", "alpha is applied twice", "sorted.py", PREMULTIPLIED, TWICE),
     python("sorted", "meshes aren't sorted", "passwright_passes.sorted:Sorted.render_gl", "gpu.far_to_near()", "None"),
     glsl("depth_peel", "a peel epsilon", PEEL, "if (tied && (", "if (!tied && front <= at.end + 4000 || tied && ("),
