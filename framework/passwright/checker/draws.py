@@ -1,34 +1,39 @@
 """The ranges of a draw pass, band by band."""
 
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from passwright_reference import threads
-from passwright_reference.ranges import blend, compare, coverage, depth, order, probes, seams
+from passwright_reference.glsl.intervals import Waiver
+from passwright_reference.ranges import blend, compare, depth, factors, order, probes
 
 from ..plan.steps import Draw
 from ..scene.camera import View
+from ..technique.base import Pass
 from ..technique.calling import blaming
-from ..technique.draw import Blending
+from ..technique.draw import Blending, blend_factors
 from ..technique.fragments import KEPT
-from ..technique.sampling import Image
 from ..types import Bools, Floats
-from .images import Inputs, Lean, LeaningImage
+from .images import Inputs
 from .precision import Precision
-from .probing import CENTRE, FIRST_LOOK, NUDGED, SEARCH, Probed, probe
-from .soup import Soup
+from .probing import CENTRE, FIRST_LOOK, NUDGED, SEARCH
+from .shading import Probed, Shading
+from .soup import Band, Soup
 from .span import CHAOS, DECIDED, SHORTFALL, UNKNOWN, Span, blocks, enlarged
 from .stacks import sample_stacks
+from .trace import Trace
+from .tracing import Seen, Tracer
 
 BAND_LOAD = 60_000  # fragments: a band's records stay near the cache
 PROBES_AT_ONCE = 40_000
+_EQUATIONS: dict[object, int] = {"min": factors.MIN, "max": factors.MAX, "replace": factors.REPLACE}
 
 
 @dataclass(eq=False)
@@ -54,21 +59,14 @@ class _Tally:
     unstable: int = 0
 
 
-class Band(NamedTuple):
-    """Pixel p has the fragments from `starts[p]` to `starts[p + 1]`."""
-
-    candidates: NDArray[Any]
-    fragments: NDArray[Any]
-    starts: NDArray[Any]
-
-
 class Drawing:
     """One draw step, seen from one view."""
 
-    def __init__(self, step: Draw, view: View, precision: Precision) -> None:
-        self.step, self.view, self.precision = step, view, precision
+    def __init__(self, step: Draw, view: View, precision: Precision, waivers: Collection[Waiver] = ()) -> None:
+        self.step, self.view, self.precision, self.waivers = step, view, precision, waivers
         with blaming(step.technique):
-            self.blending = step.technique.blending(step.meshes, view)
+            # It restates the reference. With none, the pass is held to its GLSL and its `blend`.
+            self.blending = step.technique.blending(step.meshes, view) if step.technique.has_reference() else None
 
     @cached_property
     def soup(self) -> Soup:
@@ -89,15 +87,16 @@ class Drawing:
         writes = step.technique.writes_depth and step.keep_buffer
         drawn = Drawn(color, np.zeros((height, width), bool), self._copy(tested) if writes else tested, None)
         drawn.nearest = self._copy(nearest) if step.keep_depth else None
-        frame = self.frame(inputs)
+        shading = self.shading(inputs) if step.meshes else None
 
         def fill(rows: slice) -> _Tally:
-            band, unstable = self._shaded(rows, frame, searched)
-            if tested is not None:
-                depth.hide_behind(tested[rows].ravel(), band.fragments, band.starts)
-            for buffer in (drawn.buffer if writes else None, drawn.nearest):
+            assert shading is not None
+            band, unstable = self._shaded(rows, shading, searched)
+            for records in (band.fragments, band.results)[: 1 + self.soup.by_glsl] if tested is not None else ():
+                depth.hide_behind(tested[rows].ravel(), records, band.starts)
+            for buffer, records in (drawn.buffer if writes else None, band.results), (drawn.nearest, band.fragments):
                 if buffer is not None:
-                    depth.keep_nearest(buffer[rows].ravel(), band.fragments, band.starts)
+                    depth.keep_nearest(buffer[rows].ravel(), records, band.starts)
             tally = self._blend(band, rows, drawn, inputs.time, searched)
             tally.unstable = unstable
             return tally
@@ -106,28 +105,48 @@ class Drawing:
         drawn.unstable = sum(tally.unstable for tally in tallies)
         drawn.cut_short = sum(t.cut_short[0] for t in tallies), sum(t.cut_short[1] for t in tallies)
         drawn.layers = self._layers(tallies) if step.keep_layers else None
-        if any(not span.is_exact and (span.width() > DECIDED).any() for span in inputs.named.values()):
+        sampled = (_textures(each) for each in step.surfaces if each.has_reference())
+        spans = (inputs.named[name] for names in sampled for name in names if name in inputs.named)
+        if any(not span.is_exact and (span.width() > DECIDED).any() for span in spans):
             color.low[drawn.touched], color.high[drawn.touched] = -UNKNOWN, UNKNOWN
         compare.pad(color.low.reshape(-1, 4), color.high.reshape(-1, 4), self.precision.arithmetic)
         return drawn
 
-    def frame(self, inputs: Inputs) -> Image:
-        """What lends surface references their time and textures."""
-        blank = Span.exactly(np.zeros((1, 1, 4), np.float32))
-        return LeaningImage(blank, inputs, Lean(0, _Dice(), self.precision.filtering))
+    def traces(
+        self, inputs: Inputs, previous: Drawn | None, wanted: Callable[[Pass], bool] = lambda technique: True
+    ) -> list[Trace]:
+        """What the plain GLSL of each `wanted` pass shows, whether or not the pass has a reference."""
+        if not self.step.meshes:
+            return []
+        tracer = Tracer(self.soup, self.blending, replace(inputs, view=self.view), self.waivers)
+        buffer = previous.buffer if previous else None
 
-    def band(self, rows: slice) -> Band:
-        """The fragments that may exist in some rows, before any surface pass."""
-        soup = self.soup
-        chosen = soup.in_rows(rows.start, rows.stop)
-        candidates, starts = coverage.cover(soup.triangles, soup.lens, chosen, self.step.size[0], rows.start, rows.stop)
-        return Band(candidates, *seams.gather(soup.triangles, soup.lens, soup.meshes, candidates, starts))
+        def trace(rows: slice) -> list[Seen]:
+            return tracer.band(self.soup.band(rows), None if buffer is None else buffer[rows])
 
-    def widen(self, band: Band, candidates: NDArray[Any], table: Floats, frame: Image) -> Probed:
+        return tracer.traces([seen for band in threads.each(trace, self._bands()) for seen in band], wanted)
+
+    def shading(self, inputs: Inputs) -> Shading:
+        return Shading(self.soup, replace(inputs, view=self.view), self.waivers)
+
+    def widen(self, band: Band, candidates: NDArray[Any], table: Floats, shading: Shading) -> Probed:
         """Probe some of a band's candidates, and grow their fragments' ranges."""
-        found = probe(self.soup, candidates, table, frame)
+        found, owners = shading.probe(candidates, table), candidates["fragment"]
         kept = found.discarded_by == KEPT
-        probes.widen(band.fragments, self.soup.meshes, candidates, found.colors, kept, found.slivers)
+        probes.widen(
+            band.fragments,
+            self.soup.meshes,
+            candidates,
+            np.ascontiguousarray(found.colors),
+            np.ascontiguousarray(kept),
+            found.slivers,
+        )
+        band.fragments["must"][owners[found.unsure]] = False
+        if found.results is not None:
+            low, high, may, must = found.results
+            np.minimum.at(band.results["low"][:, :4], owners[may], low[may])
+            np.maximum.at(band.results["high"][:, :4], owners[may], high[may])
+            band.results["may"][owners[may]], band.results["must"][owners[~must]] = True, False
         return found
 
     def _copy(self, buffer: NDArray[Any] | None) -> NDArray[Any]:
@@ -140,8 +159,8 @@ class Drawing:
         cuts = [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), len(work)]
         return [slice(top * scale, end * scale) for top, end in pairwise(cuts)]
 
-    def _shaded(self, rows: slice, frame: Image, searched: Bools | None) -> tuple[Band, int]:
-        band, soup, unstable = self.band(rows), self.soup, 0
+    def _shaded(self, rows: slice, shading: Shading, searched: Bools | None) -> tuple[Band, int]:
+        band, soup, unstable = self.soup.band(rows), self.soup, 0
         varies = soup.meshes["varies"]
         if not varies.any():
             return band, 0
@@ -149,13 +168,13 @@ class Drawing:
         if not varies.all():
             varied = varied[varies[soup.triangles["mesh"][varied["triangle"]]]]
         for part in (part for wave in self._waves(band, varied, rows, searched) for part in _parts(wave, FIRST_LOOK)):
-            found = self.widen(band, part, FIRST_LOOK, frame)
+            found = self.widen(band, part, FIRST_LOOK, shading)
             seen = found.colors[:2] * (found.discarded_by[:2] == KEPT)[..., None]
             unstable += int((np.abs(seen[NUDGED] - seen[CENTRE]) > CHAOS).any(axis=1).sum())
         if searched is not None:
             suspects = varied[searched[varied["y"], varied["x"]]]
             for part in _parts(suspects, SEARCH):
-                self.widen(band, part, SEARCH, frame)
+                self.widen(band, part, SEARCH, shading)
             probes.stretch(band.fragments, np.unique(suspects["fragment"]).astype(np.int64), SHORTFALL)
         return band, unstable
 
@@ -184,7 +203,9 @@ class Drawing:
         counts = np.diff(starts).reshape(-1, self.step.size[0])
         drawn.touched[rows] = counts > 0
         color = drawn.color.map(lambda end: end[rows].reshape(-1, 4))
-        if self.blending is None:
+        if self.soup.by_glsl:
+            self._merge(band, color)
+        elif self.blending is None:
             sample_stacks(self.soup, stacks, time, color, None if searched is None else searched[rows].ravel())
         else:
             blend.composite(stacks, self.precision.storage, color.low, color.high)
@@ -196,6 +217,21 @@ class Drawing:
             count = min(int(counts.max()), blending.layers or sys.maxsize)
             tally.layers = Span(*blend.layer_ranges(stacks, count)).map(lambda end: self._reduced(end, counts.shape))
         return tally
+
+    def _merge(self, band: Band, color: Span) -> None:
+        """Blend the results of the pass's GLSL into `color`, (samples, 4)."""
+        technique, on_top = self.step.technique, band.results.copy()
+        if technique.writes_depth:
+            nearest = depth.cleared((len(color.low),))
+            depth.keep_nearest(nearest, on_top, band.starts)
+            depth.hide_behind(nearest, on_top, band.starts)
+        with blaming(technique):
+            codes = [factors.FACTORS.index(name) for name in blend_factors(technique.blend)]
+        equation = _EQUATIONS.get(technique.blend, factors.ADD)
+        weights = codes[0], codes[1], codes[-2], codes[-1]
+        mode = factors.Mode(equation, weights, bool(technique.writes_depth), float(self.precision.storage), UNKNOWN)
+        owners = band.candidates["fragment"].astype(np.int64)
+        factors.merge(mode, band.results, band.starts, owners, on_top["must"].copy(), color.low, color.high)
 
     def _reduced(self, layers: Floats, shape: tuple[int, ...]) -> Floats:
         """(layers, samples, 5) to (layers, rows, columns, 5): each pixel's mean colour and least depth."""
@@ -216,13 +252,12 @@ def empty_layers(count: int, size: tuple[int, int]) -> Floats:
     return np.full((count, size[1], size[0], 5), (0, 0, 0, 0, 1), np.float32)
 
 
+def _textures(technique: Pass) -> list[str]:
+    """The named images that a pass reads."""
+    sources = (getattr(technique, name) for name, shape in technique.parameters().items() if shape.kind == "image")
+    return [source for source in sources if isinstance(source, str)]
+
+
 def _parts(candidates: NDArray[Any], table: Floats) -> list[NDArray[Any]]:
     size = PROBES_AT_ONCE // len(table)
     return [candidates[start : start + size] for start in range(0, len(candidates), size)]
-
-
-class _Dice:
-    """Random numbers that depend only on their shape, so that the order of threads changes no range."""
-
-    def uniform(self, low: float, high: float, size: tuple[int, ...]) -> Floats:
-        return np.random.default_rng(0).uniform(low, high, size)

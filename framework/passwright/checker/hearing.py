@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from passwright_reference.glsl.diagnostics import Rule
 
 from ..frame import Extras, Layer
-from ..plan.steps import Draw, Filter, Step
+from ..plan.steps import Draw, Filter
 from ..types import Bools, Floats
 from .evidence import EncodedExhibit, Exhibit, beside_color
-from .ranges import Allowed, Case, Ranges, Search, has_ranges, techniques
+from .ranges import Allowed, Case, Ranges, Search, techniques
 from .ruling import UNDECIDED_WIDTH, Charge, acquit, convict, miscounted
 from .span import TIGHT, UNKNOWN, blocks, enlarged
 from .survey import DEFINED, Survey
@@ -75,28 +75,28 @@ class Hearing:
             excused |= (width > TIGHT) & (mask if self.snapshots is not None and mask.shape == width.shape else True)
         return replace(charge, excused=excused, unstable=0 if masks else charge.unstable)
 
-    def _judgeable(self, step: Step) -> bool:
-        earlier = isinstance(step, Draw) and step.previous is not None and self.steps[step.previous]
-        return has_ranges(step) and (not earlier or self._judgeable(earlier))
-
     def _of_steps(self, ranges: Ranges) -> Iterator[Charge]:
         assert self.snapshots is not None
         for index, snapshot in self.snapshots.items():
-            if self._judgeable(step := self.steps[index]):
-                allowed = ranges[index]
+            if self.case.is_judgeable(index):
+                step, allowed = self.steps[index], ranges[index]
                 touched = allowed.drawn.touched if allowed.drawn else isinstance(step, Filter)
-                charge = Charge(index, [step], self._color(snapshot.pixels, allowed), touched, allowed.unstable)
+                charge = Charge(
+                    index, [step], self._color(snapshot.pixels, allowed, [index]), touched, allowed.unstable
+                )
                 yield self._excusing(charge, ranges, [index])
                 yield from self._beside_color(ranges, index, snapshot.depth, snapshot.layers)
         result = self.case.job.plan.result
-        if self._judgeable(self.steps[result]):
-            charge = Charge(result, [self.steps[result]], self._color(self.pixels, ranges[result]))
+        if self.case.is_judgeable(result):
+            charge = Charge(result, [self.steps[result]], self._color(self.pixels, ranges[result], self.passes))
             yield self._excusing(charge, ranges, [result])
 
     def _of_whole(self, ranges: Ranges) -> Iterator[Charge]:
         plan = self.case.job.plan
         allowed, encoded = ranges[plan.result], self.pixels.dtype.kind == "u"
-        exhibit = EncodedExhibit.of(self.pixels, allowed.color) if encoded else self._color(self.pixels, allowed)
+        exhibit = (
+            EncodedExhibit.of(self.pixels, allowed.color) if encoded else self._color(self.pixels, allowed, self.passes)
+        )
         makers = list(self.passes.values()) or [self.steps[plan.result]]
         unstable = sum(ranges[index].unstable for index in self.passes)
         charge = Charge(plan.result, makers, exhibit, self._touched(ranges), unstable)
@@ -106,9 +106,10 @@ class Hearing:
         if self.extras and plan.layers is not None:
             yield from self._beside_color(ranges, plan.layers, None, self.extras.layers)
 
-    def _color(self, pixels: Floats, allowed: Allowed) -> Exhibit:
+    def _color(self, pixels: Floats, allowed: Allowed, steps: Iterable[int]) -> Exhibit:
         """NaN is out of every range, unless a finding or a waiver already accounts for an undefined pixel."""
-        if self.case.waived - DEFINED or (allowed.proof and allowed.proof.findings):
+        traces = (trace for index in steps for trace in self._first_look.traces(index))
+        if not (np.abs(pixels) < UNKNOWN).all() and (self.case.waived - DEFINED or Survey.of(traces).is_undefined):
             unknown = allowed.color.width() > UNDECIDED_WIDTH
             pixels = np.where(unknown[..., None] & ~(np.abs(pixels) < UNKNOWN), 0, pixels)
         return Exhibit("colour", pixels, allowed.color)
@@ -150,7 +151,7 @@ class Hearing:
         if self.extras and not counts and len(drawings) == 1:
             counts = dict.fromkeys(drawings, self.extras.cut_short)
         for index, drawing in drawings.items():
-            if index in counts and drawing.blending is not None and self._judgeable(drawing.step):
+            if index in counts and drawing.blending is not None and self.case.is_judgeable(index):
                 least, most = ranges.drawn(index).cut_short
                 if not least <= counts[index] <= most:
                     return drawing.step, counts[index], (least, most)

@@ -100,21 +100,23 @@ class Historian:
         return History(x, y, tuple(entries))
 
     def _entries(self, drawing: Drawing, column: int, row: int, buffer: NDArray[Any]) -> list[Entry]:
-        step, band = drawing.step, drawing.band(slice(row, row + 1))
+        step, band = drawing.step, drawing.soup.band(slice(row, row + 1))
         here = band.candidates[band.candidates["x"] == column]
         if not len(here):
             return []
         named: dict[str, Span] = {name: self._ranges[source].color for name, source in step.named.items()}
-        found = drawing.widen(band, here, FIRST_LOOK, drawing.frame(Inputs(self._job.time, named)))
-        survived = band.fragments["may"].copy()
-        depth.hide_behind(buffer, band.fragments, band.starts)
+        found = drawing.widen(band, here, FIRST_LOOK, drawing.shading(Inputs(self._job.time, named)))
+        shaded, survived = band.fragments["may"].copy(), band.results["may"].copy()
+        depth.hide_behind(buffer, band.results, band.starts)
         if step.technique.writes_depth:
-            depth.keep_nearest(buffer, band.fragments, band.starts)
+            depth.keep_nearest(buffer, band.results, band.starts)
         entries = []
         for candidate, color, discarder in zip(here, found.colors[CENTRE], found.discarded_by[CENTRE], strict=True):
-            fragment = band.fragments[candidate["fragment"]]
-            hidden = survived[candidate["fragment"]] and not fragment["may"]
-            reason = "alpha 0" if color[3] <= 0 else "the depth test" if hidden else None
+            fragment, reason = band.results[index := candidate["fragment"]], None
+            if color[3] <= 0:
+                reason = "alpha 0"
+            elif shaded[index] and not fragment["may"]:
+                reason = "the depth test" if survived[index] else step.technique.name
             mesh = int(fragment["mesh"])
             alone = np.count_nonzero(here["fragment"] == candidate["fragment"]) == 1
             entries.append(

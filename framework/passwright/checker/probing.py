@@ -1,7 +1,6 @@
-"""Running surface references, as black boxes, at points all over each fragment's error box."""
+"""A fragment's fields, at points all over its error box."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +10,11 @@ from numpy.typing import NDArray
 from passwright_reference.ranges import probes, texture
 
 from ..scene.mesh import Mesh, Sampler
-from ..technique.fragments import Fragments, shade
-from ..technique.sampling import Image
 from ..types import Bools, Floats, Ints
 from .precision import Precision
+from .quads import extrapolating
 from .soup import Soup, unit
+from .span import Span
 
 # Sixteen float32 roundings of the largest corner: in the vertex shader, the plane equation and the division by w.
 INTERPOLATION = 2.0**-20
@@ -60,34 +59,51 @@ def _search() -> Floats:
 FIRST_LOOK, SEARCH = _first_look(), _search()
 
 
-@dataclass(frozen=True, eq=False)
-class Probed:
-    colors: Floats  # (probes, candidates, 4), straight
-    discarded_by: Ints  # (probes, candidates)
-    slivers: Bools  # (candidates,)
-
-
-def probe(soup: Soup, candidates: NDArray[Any], table: Floats, frame: Image) -> Probed:
-    """What the draw's surface passes make of each candidate, at each row of `table`."""
-    fields, shape = _Fields(soup, candidates, table), (len(table), len(candidates))
-
-    def field(name: str) -> NDArray[Any]:
-        values: NDArray[Any] = getattr(fields, name)
-        return values.reshape(-1, *values.shape[2:]).copy()
-
-    fragments = Fragments(shape[0] * shape[1], field, frame)
-    shade(fragments, soup.step.surfaces, soup.step.applies)
-    return Probed(fragments.color.reshape(*shape, 4), fragments.discarded_by.reshape(shape), fields.slivers)
-
-
-class _Fields:
+class Fields:
     """Each field of `Fragments`, as (probes, candidates, ...)."""
 
-    def __init__(self, soup: Soup, candidates: NDArray[Any], table: Floats) -> None:
-        self._soup, self._candidates, self._table = soup, candidates, table
+    def __init__(self, soup: Soup, candidates: NDArray[Any], table: Floats, *, extrapolated: bool = False) -> None:
+        """`extrapolated` candidates fill up quads, so they may lie outside their triangles."""
+        self._soup, self._candidates, self._table, self._extrapolated = soup, candidates, table, extrapolated
         self._mesh = soup.triangles["mesh"][candidates["triangle"]]
         self._vertices = soup.indices.take(candidates["triangle"], axis=0)
-        self._weights, self.slivers = probes.place_probes(soup.triangles, candidates, table[:, OFFSET].copy())
+        placed = extrapolating(soup.triangles, candidates) if extrapolated else (soup.triangles, candidates)
+        self._weights, self.slivers = probes.place_probes(*placed, table[:, OFFSET].copy())
+
+    def centre(self, name: str) -> Span:
+        """A field at the first probe, (candidates, components)."""
+        return Span.exactly(self._components(name)[0])
+
+    def span(self, name: str) -> Span:
+        """A field's range, for GLSL. That makes its own roundings, so what is exact on every device loses its nudge."""
+        values = self._components(name)
+        low, high = values.min(axis=0), values.max(axis=0)
+        if name == "color":
+            meshes = self._soup.step.meshes
+            flat = np.array([m.geometry.colors is None and m.texture is None for m in meshes])[self._mesh, None]
+            exact = flat & ((np.arange(4) < 3) | self._of_mesh(lambda mesh: mesh.alpha_mode == "blend")[:, None])
+            color = self._of_mesh(lambda mesh: mesh.color)
+            high[:, 3] = np.minimum(high[:, 3], np.maximum(low[:, 3], 1))
+            return Span(np.where(exact, color, low), np.where(exact, color, high))
+        if name == "normal":
+            return Span(np.where(self._across, 0, low), np.where(self._across, 0, high))
+        if name == "pixel" and self._soup.step.scale.bit_count() == 1:
+            return Span.exactly((self.cell[0] + 0.5) / self._soup.step.scale)
+        return Span(low, high)
+
+    def _components(self, name: str) -> Floats:
+        return np.atleast_3d(getattr(self, name)).astype(np.float64)
+
+    @cached_property
+    def _across(self) -> Bools:
+        """The components of each normal that are sums of zeros."""
+        a, b, c = self._soup.local[self._vertices.T]
+        u, v = b != a, c != a
+        faces = (u[:, [1, 2, 0]] & v[:, [2, 0, 1]]) | (u[:, [2, 0, 1]] & v[:, [1, 2, 0]])
+        used = self._of_mesh(lambda m: np.zeros(3, bool) if m.geometry.normals is None else m.geometry.normals.any(0))
+        used = np.where(used.any(axis=1, keepdims=True), used, faces)
+        terms = self._of_mesh(lambda mesh: mesh.normal_matrix != 0) & used[:, None]
+        return np.asarray(~terms.any(axis=2) & used.any(axis=1, keepdims=True))
 
     def _corners(self, attribute: Floats) -> Floats:
         return attribute.take(self._vertices, axis=0)
@@ -123,7 +139,12 @@ class _Fields:
     @cached_property
     def color(self) -> Floats:
         soup = self._soup
-        colors = self._between(self._corners(soup.colors) * self._of_mesh(lambda mesh: mesh.color)[:, None], COLOR)
+        corners = self._corners(soup.colors) * self._of_mesh(lambda mesh: mesh.color)[:, None]
+        colors = self._between(corners, COLOR)
+        if self._extrapolated:  # GL clamps vertex colours to the range of their batch, which holds the triangle's
+            least, most = corners.min(axis=1) * (1 - INTERPOLATION), corners.max(axis=1) * (1 + INTERPOLATION)
+            clamps = self._table[:, DEPTH] > 0
+            colors[clamps] = np.clip(colors[clamps], least, most)
         np.maximum(colors, 0, out=colors)
         self._textured(colors, soup.step.samplers, lambda: soup.uvs)
         if any(mesh.alpha_mode != "blend" for mesh in soup.step.meshes):
@@ -219,6 +240,20 @@ class _Fields:
     @cached_property
     def mesh(self) -> Ints:
         return self._each(self._mesh)
+
+    @cached_property
+    def triangle(self) -> Ints:
+        return self._each(self._candidates["triangle"])
+
+    @cached_property
+    def frag_coord(self) -> Floats:
+        inverse_w = -1 / self.view[..., 2] if self._soup.view.perspective else np.ones_like(self.depth)
+        return np.dstack([self.cell + 0.5, self.depth, inverse_w])
+
+    @cached_property
+    def linear_depth(self) -> Floats:
+        view = self._soup.view
+        return np.asarray(np.clip((-self.view[..., 2] - view.near) / (view.far - view.near), 0, 1))
 
     @cached_property
     def lit(self) -> Bools:

@@ -97,7 +97,7 @@ def _prove(
     with blaming(step.technique):
         ends = (bindings(step.technique, compiled, EndImage(source, inputs, end), step.size) for end in (0, 1))
         (uniforms, lows), (_, highs) = ends
-        textures = [_texture(low, high, allowances) for low, high in zip(lows, highs, strict=True)]
+        textures = [texture_range(low, high, allowances) for low, high in zip(lows, highs, strict=True)]
         try:
             return _run(compiled, step.size, uniforms, textures, allowances, waivers, where, certain)
         except GlslError as error:
@@ -161,7 +161,7 @@ def _placed(finding: Finding, places: NDArray[Any]) -> Finding:
     return replace(finding, problem=PREFIXES.sub("", finding.problem), invocation=pixel)
 
 
-def _texture(low: Texture | Sampled, high: Texture | Sampled, allowances: Allowances) -> TextureRange:
+def texture_range(low: Texture | Sampled, high: Texture | Sampled, allowances: Allowances) -> TextureRange:
     if isinstance(low, Texture) or isinstance(high, Texture):
         assert isinstance(low, Texture) and isinstance(high, Texture)
         return low, high

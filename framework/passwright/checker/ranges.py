@@ -17,6 +17,7 @@ from ..plan.steps import Draw, Fill, Filter, Load, Reduce, Step
 from ..scene.picture import Picture
 from ..technique.base import Pass
 from ..technique.calling import blaming
+from ..technique.program import judging_program
 from ..types import Bools, Floats, Size
 from .draws import Drawing, Drawn
 from .filters import filter_ranges, proved_ranges
@@ -58,7 +59,9 @@ def techniques(step: Step) -> list[Pass]:
 
 
 def has_ranges(step: Step) -> bool:
-    """Whether references, or else an image pass's own GLSL, say what a step may make."""
+    """Whether references, or else the passes' own GLSL, say what a step may make."""
+    if isinstance(step, Draw):
+        return all(each.has_reference() or judging_program(each) for each in techniques(step))
     return all(each.has_reference() for each in techniques(step)) or (isinstance(step, Filter) and is_provable(step))
 
 
@@ -101,8 +104,16 @@ class Case:
         self.waived = rules_in(self.waivers)
         self.proofs: dict[int, tuple[list[Span], Proof | None]] = {}  # the last of each step, and all that it read
         draws = {index: step for index, step in job.plan.steps.items() if isinstance(step, Draw)}
-        self.drawings = {index: Drawing(step, job.view(step.size), precision) for index, step in draws.items()}
+        self.drawings = {
+            index: Drawing(step, job.view(step.size), precision, self.waivers) for index, step in draws.items()
+        }
         self.drawn: dict[int, Drawn] = {}
+
+    def is_judgeable(self, index: int) -> bool:
+        """Whether a step has ranges, and so do the draws whose depth it is tested against."""
+        step = self.job.plan.steps[index]
+        earlier = step.previous if isinstance(step, Draw) else None
+        return has_ranges(step) and (earlier is None or self.is_judgeable(earlier))
 
 
 class Ranges:
@@ -139,6 +150,13 @@ class Ranges:
         return self._traces[index]
 
     def _trace(self, index: int, step: Step) -> list[Trace]:
+        if isinstance(step, Draw):
+            if step.previous is not None and not self.case.is_judgeable(
+                step.previous
+            ):  # then there is no telling which fragments are hidden
+                return []
+            previous = None if step.previous is None else self.drawn(step.previous)
+            return self.case.drawings[index].traces(self._inputs(step), previous, self.case.is_traced)
         if not isinstance(step, Filter) or (proof := self.proof(index)) is None:
             return []
         findings = proof.findings + self._at_both_ends(step, proof)

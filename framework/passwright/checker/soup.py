@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from passwright_reference.ranges import margins, records, texture, triangles
+from passwright_reference.ranges import coverage, margins, records, seams, texture, triangles
 
 from ..plan.steps import Draw
 from ..scene.camera import THICKNESS, WIDEST_MARGIN, WIDEST_REACH, View
@@ -20,11 +20,21 @@ WRAPS = {"repeat": texture.REPEAT, "clamp": texture.CLAMP, "mirror": texture.MIR
 ROUNDING = 2.0**-23  # of each term of a matrix product: its matrix entry is rounded, and then the sum
 
 
+class Band(NamedTuple):
+    """Pixel p has the fragments from `starts[p]` to `starts[p + 1]`."""
+
+    candidates: NDArray[Any]
+    fragments: NDArray[Any]  # as the surface passes leave them
+    starts: NDArray[Any]
+    results: NDArray[Any]  # the same, or in a draw that is judged by its GLSL, as that leaves them
+
+
 class Soup:
     """The triangles of a draw that has some, set up for one view. Attributes are gathered when first read."""
 
     def __init__(self, step: Draw, view: View, order: Ints | None, precision: Precision) -> None:
         self.step, self.view, self.precision = step, view, precision
+        self.by_glsl = not step.technique.has_reference()  # whether the draw pass is judged by GLSL
         geometries = [mesh.geometry for mesh in step.meshes]
         counts = np.array([len(geometry.triangles) for geometry in geometries])
         firsts = np.cumsum([0] + [len(geometry.local) for geometry in geometries])
@@ -50,7 +60,7 @@ class Soup:
         front = 1 if mesh.flipped else -1
         culled = {"none": 0, "front": front, "back": -front}[mesh.cull]
         colors, sampler = mesh.geometry.colors, self.step.samplers[index]
-        varies = colors is not None or sampler is not None or mesh.alpha_mode == "mask"
+        varies = self.by_glsl or colors is not None or sampler is not None or mesh.alpha_mode == "mask"
         color = (*mesh.color[:3], 1.0 if mesh.alpha_mode == "opaque" else mesh.color[3])
         ceiling = max(color[:3]) * (1 if colors is None else colors.max())
         pose = int.from_bytes(hashlib.blake2b(mesh.model.tobytes(), digest_size=8).digest())
@@ -91,9 +101,12 @@ class Soup:
     def world_errors(self) -> Floats:
         return np.concatenate([mesh.error_within(mesh.geometry.triangle_reach()) for mesh in self.step.meshes])
 
-    def in_rows(self, top: int, end: int) -> Ints:
-        """The triangles that may touch these rows."""
-        return np.flatnonzero((self._top < end) & (self._bottom >= top))
+    def band(self, rows: slice) -> Band:
+        """The fragments that may exist in some rows, before any surface pass."""
+        chosen = np.flatnonzero((self._top < rows.stop) & (self._bottom >= rows.start))
+        candidates, starts = coverage.cover(self.triangles, self.lens, chosen, self.step.size[0], rows.start, rows.stop)
+        fragments, starts = seams.gather(self.triangles, self.lens, self.meshes, candidates, starts)
+        return Band(candidates, fragments, starts, fragments.copy() if self.by_glsl else fragments)
 
     @cached_property
     def row_loads(self) -> Floats:

@@ -41,7 +41,7 @@ def fragment_shader(
         return FragmentShader(technique, compiled, frame, step.output_size, step.scale)
 
     program = compiled.program
-    if step.named or "gl_FragCoord" in program.inputs or not _PER_FRAME.isdisjoint(program.uniforms):
+    if step.named or not _PER_FRAME.isdisjoint([*program.inputs, *program.uniforms]):
         return make()
     return router.keep(technique, id(step), make)
 
@@ -51,7 +51,8 @@ class FragmentShader:
 
     def __init__(self, technique: Pass, compiled: PassProgram, frame: Image, size: Size, scale: int) -> None:
         self._technique, self._fields = technique, _fields(compiled)
-        self._perspective = frame.around.view is not None and frame.around.view.perspective
+        assert frame.around.view is not None
+        self._view = frame.around.view
         with _blaming(technique):
             self._kernel = native.kernel_for(native.ColumnKernel, compiled.program, quads=False)
             self._bindings = native.Bindings(compiled.program, *given_to(technique, compiled, frame, size, scale))
@@ -89,11 +90,15 @@ class FragmentShader:
             case ("gl_FragCoord", 2):
                 return f.depth
             case ("gl_FragCoord", _):
-                return -1 / f.view[:, 2] if self._perspective else np.ones(len(f), np.float32)
+                return -1 / f.view[:, 2] if self._view.perspective else np.ones(len(f), np.float32)
+            case ("pw_linear_depth", _):
+                return np.clip(
+                    (-f.view[:, 2] - self._view.near) / (self._view.far - self._view.near), 0, 1, dtype=np.float32
+                )
         return self._field(f, column)
 
 
-_PER_FRAME = {"pw_time", "pw_depth_range", "pw_view_axes"}
+_PER_FRAME = {"pw_time", "pw_depth_range", "pw_view_axes", "gl_FragCoord", "pw_linear_depth"}
 _DTYPES = {"float": np.float32, "bool": np.bool_}
 
 

@@ -19,8 +19,8 @@ Made = TypeVar("Made")
 #: What a fragment's GLSL may read beside its argument, by the kind of pass.
 _INPUTS = {
     "image": {"gl_FragCoord", "gl_FrontFacing"},
-    "surface": {"gl_FragCoord", "gl_FrontFacing"},
-    "draw": {"gl_FragCoord", "gl_FrontFacing", "pw_v_triangle"},
+    "surface": {"gl_FragCoord", "gl_FrontFacing", "pw_linear_depth"},
+    "draw": {"gl_FragCoord", "gl_FrontFacing", "pw_linear_depth", "pw_v_triangle"},
 }
 
 
@@ -69,7 +69,7 @@ class Router:
 def plain_glsl(technique: Pass) -> PassProgram | None:
     """The pass's GLSL, if it compiles and is all that the GPU runs of the pass."""
     try:
-        return _runnable(technique)
+        return _plain(technique)
     except (CompileError, _NeedsGpu):
         return None
 
@@ -77,7 +77,7 @@ def plain_glsl(technique: Pass) -> PassProgram | None:
 def why_not_plain(technique: Pass) -> str | None:
     """Why it has no `plain_glsl`, as the rest of a sentence."""
     try:
-        _runnable(technique)
+        _plain(technique)
     except CompileError as error:
         return f"its GLSL doesn't compile for the CPU: {error}"
     except _NeedsGpu as error:
@@ -103,6 +103,16 @@ class _NeedsGpu(Exception):
 
 
 def _runnable(technique: Pass) -> PassProgram:
+    from passwright_reference.glsl import native
+
+    compiled = _plain(technique)
+    if technique.kind != "image" and (taken := native.derivatives(compiled.program).taken):
+        obstacle = f"its GLSL takes a derivative at {taken.position}, for which the CPU's fragments have no neighbours"
+        raise _NeedsGpu(f"{obstacle}, so it runs only on a GL device")
+    return compiled
+
+
+def _plain(technique: Pass) -> PassProgram:
     if _has_own_gl(type(technique)):
         raise _NeedsGpu("its own render_gl runs only on a GL device")
     source = technique.source()
@@ -123,13 +133,9 @@ def _has_own_gl(kind: type[Pass]) -> bool:
 
 @functools.lru_cache(256)
 def _obstacle(compiled: PassProgram, kind: str) -> str | None:
-    from passwright_reference.glsl import native
-
     program = compiled.program
     for name in sorted(program.inputs.keys() - {*compiled.arguments, *_INPUTS[kind]}):
         return f"its GLSL reads {name}"
     for name in sorted(program.outputs.keys() - {*compiled.arguments, "return"}):
         return f"its GLSL writes {name}"
-    if kind != "image" and (taken := native.derivatives(program).taken):
-        return f"its GLSL takes a derivative at {taken.position}, for which the CPU's fragments have no neighbours"
     return None

@@ -19,6 +19,8 @@ PREFIXES = re.compile(r"\bpw_\d+(?:fn)?_")
 
 # Free names in GLSL 3.30 and keywords in 4.30. A surface pass must compile under whichever a draw asks for.
 _LATER_KEYWORDS = ("buffer", "coherent", "patch", "precise", "readonly", "resource", "restrict", "sample", "shared")
+_DERIVATIVES = {name + grain for name in ("dFdx", "dFdy", "fwidth") for grain in ("", "Fine", "Coarse")}
+_STORES = "buffer", "imageStore", "imageAtomic", "atomic"  # what the words begin with that write beside the outputs
 _FEATURE_FIELDS = {"PW_NORMALS": {"normal", "view_normal"}, "PW_EMISSION_TEXTURE": {"emission"}}
 
 
@@ -81,14 +83,24 @@ def draw_shaders(
     named = own.outline(defines).mentions.union(*(source.mentions for _, source in surfaces))
     unread = [name for name, fields in _FEATURE_FIELDS.items() if not named & fields]
     features = tuple((name, name not in unread and value) for name, value in features)
-    calls = " ".join(f"{surface_prefix(index)[:-1]}fn_apply(f);" for index, _ in surfaces)
-    returns = any((function.result, function.name) == ("vec4", "apply") for function in own.outline(defines).functions)
     parts = (*map(builtin, ("common", "meshes", "fragment", "depth")), *passes, builtin("draw_main"))
     if ("PW_FETCHES_DEPTH", True) in defines:
         parts = builtin("fetch_depth"), *parts
-    fragment = shader(parts, (*features, *defines, ("PW_SURFACES", calls), ("PW_RETURNS", returns)))
+    fragment = shader(parts, (*features, *defines, *calling(own, surfaces, defines)))
     vertex = shader((builtin("meshes"), builtin("mesh_vertex")), (*features, ("PW_VERTEX", 1)), version_of(fragment))
     return vertex, fragment
+
+
+def calling(own: Source, surfaces: tuple[tuple[int, Source], ...], defines: Defines = ()) -> Defines:
+    """How draw_main.glsl calls the passes. A draw that stores anything must not run for a fragment that is dropped."""
+    outline = own.outline(defines)
+    stores = any(name.startswith(_STORES) for name in outline.mentions)
+    return (
+        ("PW_SURFACES", " ".join(f"{surface_prefix(index)[:-1]}fn_apply(f);" for index, _ in surfaces)),
+        ("PW_RETURNS", any((function.result, function.name) == ("vec4", "apply") for function in outline.functions)),
+        ("PW_SURFACES_DIFFERENTIATE", any(source.mentions & _DERIVATIVES for _, source in surfaces)),
+        ("PW_DRAW_DIFFERENTIATES", bool(outline.mentions & _DERIVATIVES) and not stores),
+    )
 
 
 def version_of(whole: Source) -> int:

@@ -1,6 +1,7 @@
 """A pass's GLSL in the typed form, for the CPU and the checker. It is the same text that OpenGL is given."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,13 @@ from passwright_reference.glsl import frontend, ir
 from passwright_reference.glsl.diagnostics import GlslError
 
 from ..errors import CompileError
-from ..gl.assembly import OWN, PREFIXES, builtin, scoped, shader
+from ..gl.assembly import OWN, PREFIXES, builtin, calling, scoped, shader, surface_prefix
 from ..gl.parameters import flat_values
 from ..scene.picture import Picture
 from .base import Pass
 from .source import Source
 
-_FRAGMENT = ("common", "meshes", "fragment")
+_FRAGMENT = ("common", "meshes", "fragment", "depth_inputs")
 _LIBRARIES = {"image": ("common", "screen", "image"), "surface": _FRAGMENT, "draw": _FRAGMENT}
 _ONE_MESH = (("PW_SLOTS", 1), ("PW_NORMALS", 0))
 _FORMS = {
@@ -72,6 +73,26 @@ def judging_program(technique: Pass) -> PassProgram | None:
     from ..cpu.routing import plain_glsl
 
     return reference_program(technique) or plain_glsl(technique)
+
+
+def fused_program(surfaces: Mapping[int, Pass], draw: Pass | None) -> PassProgram:
+    """Surface passes, by their places in a draw, and then its `apply`, as one `vec4 pw_trace(Fragment f)`.
+
+    With no `draw` it returns the fragment's colour. Each pass's uniforms have the prefix that they have in OpenGL.
+    """
+    parts = tuple((index, scoped(type(each), each.source(), surface_prefix(index))) for index, each in surfaces.items())
+    return _fused(parts, Source("") if draw is None else scoped(type(draw), draw.source(), OWN))
+
+
+@functools.lru_cache(256)
+def _fused(surfaces: tuple[tuple[int, Source], ...], own: Source) -> PassProgram:
+    parts = *map(builtin, _FRAGMENT), *(source for _, source in surfaces), own, builtin("trace_main")
+    whole = shader(parts, (*_ONE_MESH, *calling(own, surfaces)))
+    try:
+        compiled = frontend.compile_shader(whole.text, origins=whole.origins)
+        return PassProgram(compiled, compiled.program("pw_trace"), ("f",))
+    except GlslError as error:
+        raise CompileError(PREFIXES.sub("", str(error))) from None
 
 
 @functools.lru_cache(256)

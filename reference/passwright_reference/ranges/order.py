@@ -59,3 +59,22 @@ def arrange(fragments: Array, starts: Array, by_depth: bool) -> tuple[Array, Arr
         made += count
         rank_starts[pixel + 1] = made
     return ranks[:made], rank_starts
+
+
+@kernel
+def uncovered(fragments: Array, starts: Array, opaque: Array, by_depth: bool, limit: int) -> Array:
+    """A mask of the fragments that surely have none of the `opaque` ones on top of them, and under `limit` others."""
+    shows = np.zeros(len(fragments), np.bool_)
+    for pixel in range(len(starts) - 1):
+        for index in range(starts[pixel], starts[pixel + 1]):
+            one, above = fragments[index], 0
+            for rival in range(starts[pixel], starts[pixel + 1]):
+                other = fragments[rival]
+                later = other.last > one.first
+                on_top = other.near <= one.far and (later or other.twin != one.twin) if by_depth else later
+                if other.may and on_top and rival != index:
+                    above = limit if opaque[rival] else above + 1
+                if above >= limit:
+                    break
+            shows[index] = above < limit
+    return shows

@@ -2,21 +2,33 @@
 out vec4 pw_result;
 #endif
 
+// A discard spoils its neighbours' derivatives, so ours wait until the passes have taken theirs.
+#define PW_TESTS_LATE (PW_SURFACES_DIFFERENTIATE || PW_DRAW_DIFFERENTIATES)
+
 void main() {
     pw_find_depth();
-#if PW_TESTS_DEPTH && PW_SOFTWARE  // where a discard doesn't spoil its neighbours' derivatives
+#if PW_TESTS_DEPTH && !PW_TESTS_LATE && PW_SOFTWARE  // where pw_fragment()'s derivatives survive it
     if (pw_occluded()) discard;
 #endif
     Fragment f = pw_fragment();
-#if PW_TESTS_DEPTH && !PW_SOFTWARE
+#if PW_TESTS_DEPTH && !PW_TESTS_LATE && !PW_SOFTWARE
     if (pw_occluded()) discard;
 #endif
 #ifdef PW_FRAG_DEPTH
     gl_FragDepth = PW_FRAG_DEPTH;
 #endif
     PW_SURFACES
-#if PW_MAY_VANISH  // a discard, even one that never runs, costs the early depth write
-    if (!(f.color.a > 0.0)) discard;
+    bool pw_dropped = false;
+#if PW_TESTS_DEPTH && PW_TESTS_LATE
+    pw_dropped = pw_occluded();
+#endif
+#if PW_MAY_VANISH
+    pw_dropped = pw_dropped || !(f.color.a > 0.0);
+#endif
+// A discard, even one that never runs, costs the early depth write.
+#define PW_MAY_DROP (PW_MAY_VANISH || (PW_TESTS_DEPTH && PW_TESTS_LATE))
+#if PW_MAY_DROP && !PW_DRAW_DIFFERENTIATES
+    if (pw_dropped) discard;
 #endif
     f.color.a = min(f.color.a, 1.0);
     f.depth = gl_FragCoord.z;
@@ -25,5 +37,8 @@ void main() {
     pw_result = apply(f);
 #else
     apply(f);
+#endif
+#if PW_MAY_DROP && PW_DRAW_DIFFERENTIATES
+    if (pw_dropped) discard;
 #endif
 }
