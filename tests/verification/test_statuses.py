@@ -119,9 +119,9 @@ def test_a_chaotic_pass_fails_until_its_hash_is_waived(verify):
     assert verify(NoisyImage, waive="chaotic-hash").status == "passed"
 
 
-def test_a_chaotic_surface_is_not_portable(verify):
+def test_a_chaotic_surface_fails_at_its_hash(verify):
     result = verify(NoisySurface)
-    assert result.status == "inconclusive" and "not portable" in result.reason
+    assert result.status == "failed" and [finding.rule for finding in result.findings] == ["chaotic-hash"]
 
 
 def test_every_method_is_covered(verify):
