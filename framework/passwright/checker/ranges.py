@@ -25,6 +25,7 @@ from .images import Inputs
 from .precision import Precision
 from .proofs import Proof, is_provable, prove
 from .span import UNKNOWN, Span, blocks, enlarged
+from .stand_ins import by_references, is_stand_in, only_findings
 from .survey import key_of
 from .trace import Trace
 from .waivers import line_waivers, rules_in
@@ -156,7 +157,11 @@ class Ranges:
             ):  # then there is no telling which fragments are hidden
                 return []
             previous = None if step.previous is None else self.drawn(step.previous)
-            return self.case.drawings[index].traces(self._inputs(step), previous, self.case.is_traced)
+            traces = self.case.drawings[index].traces(self._inputs(step), previous, self.case.is_traced)
+            if stated := by_references(step):
+                drawing = Drawing(stated, self.job.view(step.size), self.precision, self.case.waivers)
+                traces += map(only_findings, drawing.traces(self._inputs(step), previous, is_stand_in))
+            return traces
         if not isinstance(step, Filter) or (proof := self.proof(index)) is None:
             return []
         findings = proof.findings + self._at_both_ends(step, proof)

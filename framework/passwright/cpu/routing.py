@@ -10,7 +10,7 @@ from ..plan.steps import Plan
 from ..technique.base import Pass
 from ..technique.draw import DrawPass
 from ..technique.image import ImagePass
-from ..technique.program import PassProgram, pass_program
+from ..technique.program import PassProgram, pass_program, reference_program
 from ..technique.surface import SurfacePass
 from .recent import Recent
 
@@ -47,13 +47,13 @@ class Router:
 
     def takes_short_cuts(self, technique: Pass) -> bool:
         """Whether to use its `render_cpu` or its `blending`, if it has one."""
-        return not (self.plain and technique.has_reference())
+        return not (self.plain and technique.has_any_reference())
 
     def glsl(self, technique: Pass) -> PassProgram | None:
-        """None if it runs by its reference. If it can't run by either, the error says why."""
-        has_reference = technique.has_reference()
+        """Its own or its reference's; None if it runs by a reference in Python. If it can't run, the error says why."""
+        has_reference = technique.has_any_reference()
         if has_reference and self._prefer in (Prefer.PLAIN, Prefer.REFERENCE):
-            return None
+            return self._reference(technique)
         try:
             return self.keep(technique, "GLSL", lambda: _runnable(technique))
         except CompileError as error:
@@ -63,7 +63,15 @@ class Router:
         except _NeedsGpu as error:
             if not has_reference:
                 raise PasswrightError(f"pass {technique.name!r} has no reference, and {error}") from None
-        return None
+        return self._reference(technique)
+
+    def _reference(self, technique: Pass) -> PassProgram | None:
+        if technique.has_reference():
+            return None
+        try:
+            return self.keep(technique, "reference", lambda: _for_the_cpu(reference_program(technique), technique.kind))
+        except _NeedsGpu as error:
+            raise PasswrightError(f"pass {technique.name!r}: in its reference, {error}") from None
 
 
 def plain_glsl(technique: Pass) -> PassProgram | None:
@@ -103,10 +111,16 @@ class _NeedsGpu(Exception):
 
 
 def _runnable(technique: Pass) -> PassProgram:
+    return _for_the_cpu(_plain(technique), technique.kind)
+
+
+def _for_the_cpu(compiled: PassProgram | None, kind: str) -> PassProgram:
     from passwright_reference.glsl import native
 
-    compiled = _plain(technique)
-    if technique.kind != "image" and (taken := native.derivatives(compiled.program).taken):
+    assert compiled is not None
+    if obstacle := _obstacle(compiled, kind):
+        raise _NeedsGpu(f"{obstacle}, so it runs only on a GL device")
+    if kind != "image" and (taken := native.derivatives(compiled.program).taken):
         obstacle = f"its GLSL takes a derivative at {taken.position}, for which the CPU's fragments have no neighbours"
         raise _NeedsGpu(f"{obstacle}, so it runs only on a GL device")
     return compiled
@@ -127,6 +141,8 @@ def _plain(technique: Pass) -> PassProgram:
 @functools.lru_cache(256)
 def _has_own_gl(kind: type[Pass]) -> bool:
     """Whether it overrides `render_gl`, other than to hand `gpu.apply` what `glsl_inputs` has for the CPU."""
+    if getattr(kind, "render_gl", None) is DrawPass.render_gl:
+        return False
     nearest = next((base for base in kind.__mro__ if vars(base).keys() & {"render_gl", "glsl_inputs"}), None)
     return nearest not in (None, DrawPass, ImagePass) and "glsl_inputs" not in vars(nearest)
 
