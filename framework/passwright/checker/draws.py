@@ -92,11 +92,14 @@ class Drawing:
         def fill(rows: slice) -> _Tally:
             assert shading is not None
             band, unstable = self._shaded(rows, shading, searched)
-            for records in (band.fragments, band.results)[: 1 + self.soup.by_glsl] if tested is not None else ():
-                depth.hide_behind(tested[rows].ravel(), records, band.starts)
-            for buffer, records in (drawn.buffer if writes else None, band.results), (drawn.nearest, band.fragments):
+            if tested is not None:
+                for records in (band.fragments, band.results) if self.soup.by_glsl else (band.fragments,):
+                    depth.hide_behind(tested[rows].ravel(), records, band.starts)
+            # What `apply` discards still counts toward the frame's depth, unless the pass writes depth itself.
+            counted = band.results if step.technique.writes_depth else band.fragments
+            for buffer in (drawn.buffer if writes else None, drawn.nearest):
                 if buffer is not None:
-                    depth.keep_nearest(buffer[rows].ravel(), records, band.starts)
+                    depth.keep_nearest(buffer[rows].ravel(), counted, band.starts)
             tally = self._blend(band, rows, drawn, inputs.time, searched)
             tally.unstable = unstable
             return tally

@@ -39,8 +39,8 @@ def extrapolating(triangles: NDArray[Any], lanes: NDArray[Any]) -> tuple[NDArray
     edges = own["edges"]
     weights = edges[..., 0] * (lanes["x"][:, None] + 0.5) + edges[..., 1] * (lanes["y"][:, None] + 0.5) + edges[..., 2]
     clip_w = np.cross(np.roll(edges, -1, axis=1), np.roll(edges, -2, axis=1))[..., 2]  # up to a common factor
-    ahead = (clip_w > 0).all(axis=1) | (clip_w < 0).all(axis=1)
-    on_screen = weights * np.where(ahead[:, None], clip_w, 1)
+    ahead = (clip_w * clip_w[:, :1] > 0).all(axis=1, keepdims=True)
+    on_screen = weights * np.where(ahead, clip_w, 1)
     with np.errstate(all="ignore"):
         levers = [np.abs(each).sum(axis=1) / np.abs(each.sum(axis=1)) for each in (weights, on_screen)]
         own["drift"] *= np.maximum(*levers)

@@ -74,7 +74,7 @@ class Shading:
             return _Batch(self, Fields(self.soup, candidates, table), table).run()
         lanes, rows = quads_of(candidates, self.soup.step.size)
         found = _Batch(self, Fields(self.soup, lanes, table, extrapolated=True), table).run()
-        results = found.results and Results(*(array[rows] for array in found.results))
+        results = found.results and Results._make(array[rows] for array in found.results)
         return Probed(
             found.colors[:, rows], found.discarded_by[:, rows], found.slivers[rows], found.unsure[rows], results
         )
@@ -102,7 +102,7 @@ class _Batch:
         ways = [self._way(index) for index in range(len(step.surfaces))] if any(shading.surfaces) else ()
         shade(f, step.surfaces, step.applies, ways)
         colors, discarded_by = f.color.reshape(*self._shape, 4), f.discarded_by.reshape(self._shape)
-        results = shading.draw and self._results(shading.draw, f)
+        results = self._results(shading.draw, f) if shading.draw else None
         if (self._tainted | self._lost).any():
             unknown = np.isnan(self._span(f, np.arange(self._shape[1]), "color").low) | self._lost[:, None]
             anything = np.dstack([UNKNOWN * (2 * self._shares[..., :3] - 1), self._shares[..., 3]])
@@ -124,7 +124,7 @@ class _Batch:
     def _kept(self, f: Fragments) -> Bools:
         return np.asarray(f.discarded_by.reshape(self._shape[0], -1) == KEPT)
 
-    def _lose(self, f: Fragments, chosen: Ints, mask: Bools) -> None:
+    def _lose(self, f: Fragments, chosen: Ints, mask: Bools | np.bool_) -> None:
         self._lost[chosen] |= mask & self._kept(f).any(axis=0)
 
     def _span(self, f: Fragments, chosen: Ints, name: str) -> Span:
@@ -205,8 +205,8 @@ class _Batch:
         lost = self._lost | self._fields.slivers | (~np.isfinite(low).any(axis=1) & kept.any(axis=0) & ~(dense <= 0))
         unknown = ~(np.isfinite(low) & np.isfinite(high)) | lost[:, None]
         return Results(
-            np.where(unknown, -UNKNOWN, low).clip(-UNKNOWN, UNKNOWN),
-            np.where(unknown, UNKNOWN, high).clip(-UNKNOWN, UNKNOWN),
+            np.where(unknown, -UNKNOWN, low),
+            np.where(unknown, UNKNOWN, high),
             lost | (kept.any(axis=0) & ~(dense <= 0) & ~found.must_discard),
             ~lost & kept.all(axis=0) & (thin > 0) & ~found.may_discard & ~self._unsure,
         )

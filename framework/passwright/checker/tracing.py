@@ -26,7 +26,7 @@ from ..types import Bools, Ints
 from .bounding import RangeShader
 from .images import Inputs
 from .probing import CENTRE, FIRST_LOOK, Fields
-from .quads import quads_of
+from .quads import Quads, quads_of
 from .soup import Band, Soup
 from .trace import Trace
 
@@ -46,10 +46,11 @@ class _Run:
         self.variant, self._width = variant, soup.step.size[0]
         self.candidates = candidates[variant.meshes[soup.triangles["mesh"][candidates["triangle"]]]]
         group = 4 if variant.shader.needs_quads else 1
-        whole = self.candidates, np.arange(len(self.candidates))
-        self._lanes, self.rows = quads_of(self.candidates, soup.step.size) if group > 1 else whole
+        alone = Quads(self.candidates, np.arange(len(self.candidates)))
+        quads = quads_of(self.candidates, soup.step.size) if group > 1 else alone
+        self._lanes, self.rows = quads.lanes, quads.rows
         self._fields = Fields(soup, self._lanes, FIRST_LOOK[[CENTRE]], extrapolated=group > 1)
-        self.slivers = self._fields.slivers.reshape(-1, group).any(axis=1)[self.rows // group]
+        self.slivers = self._fields.slivers.reshape(-1, group)[self.rows // group].any(axis=1)
         self.found = self._evaluate(self.rows)
 
     def _evaluate(self, rows: Ints) -> Evaluation:
@@ -90,7 +91,7 @@ class Tracer:
         for column in {tuple(column) for column in step.applies.T.tolist()}:
             surfaces: dict[int, Pass] = {index: each for index, each in enumerate(step.surfaces) if column[index]}
             passes = (*surfaces.values(), *([draw] if draw else []))
-            if passes and (shader := _fused(surfaces, draw, soup, inputs, waivers)):
+            if shader := _fused(surfaces, draw, soup, inputs, waivers):
                 meshes = (np.array(column, bool)[:, None] == step.applies).all(axis=0)
                 self._variants.append(_Variant(meshes, passes, shader))
         self._variants.sort(key=lambda variant: int(variant.meshes.argmax()))

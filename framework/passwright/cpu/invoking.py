@@ -92,9 +92,8 @@ class FragmentShader:
             case ("gl_FragCoord", _):
                 return -1 / f.view[:, 2] if self._view.perspective else np.ones(len(f), np.float32)
             case ("pw_linear_depth", _):
-                return np.clip(
-                    (-f.view[:, 2] - self._view.near) / (self._view.far - self._view.near), 0, 1, dtype=np.float32
-                )
+                near, far = self._view.near, self._view.far
+                return np.asarray(np.clip((-f.view[:, 2] - near) / (far - near), 0, 1), np.float32)
         return self._field(f, column)
 
 

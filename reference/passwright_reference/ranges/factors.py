@@ -15,6 +15,7 @@ FACTORS = (
 SOURCE, SOURCE_ALPHA, TARGET, TARGET_ALPHA = range(1, 5)  # half of a code
 ADD, MIN, MAX, REPLACE = range(4)
 ROUNDING = 2.0**-22  # of the two products and their sum
+LARGEST = float(np.finfo(np.float32).max)
 MOST_ORDERS = 256  # of one pixel's fragments, beyond which its range is unknown
 
 
@@ -23,7 +24,7 @@ class Mode(NamedTuple):
     factors: tuple[int, int, int, int]  # the source's and the target's, for colour and then for alpha
     writes_depth: bool
     storage: float  # the share of a value that the target may lose
-    unknown: float  # an end this far from 0 stands for any value, NaN too
+    unknown: float  # a range that reaches this far on both sides of 0 stands for any value, NaN too
 
 
 @inline
@@ -62,10 +63,10 @@ def _blend(mode: Mode, fragment: Any, must: bool, target: Array) -> None:
     """Blend one fragment into `target`, (low or high, 4). Alpha comes last, so the colours see its old range."""
     low, high = fragment.low, fragment.high
     for k in range(4):
-        size = max(-low[k], high[k], -target[0, k], target[1, k])
+        reach = max(min(-low[k], high[k]), min(-target[0, k], target[1, k]))
         if mode.equation == REPLACE:
             least, most = float(low[k]), float(high[k])
-        elif size >= mode.unknown:  # even a factor of 0 lets a NaN through
+        elif reach >= mode.unknown:  # even a factor of 0 lets a NaN through
             least, most = -mode.unknown, mode.unknown
         elif mode.equation == MIN:
             least, most = min(low[k], target[0, k]), min(high[k], target[1, k])
@@ -74,7 +75,7 @@ def _blend(mode: Mode, fragment: Any, must: bool, target: Array) -> None:
         else:
             least, most = _weighted(mode, low, high, target, k)
         lost = 0.0 if mode.equation == ADD else mode.storage * max(-least, most)
-        least, most = max(least - lost, -mode.unknown), min(most + lost, mode.unknown)
+        least, most = (least - lost, most + lost) if max(-least, most) < LARGEST else (-mode.unknown, mode.unknown)
         target[0, k] = least if must else min(least, target[0, k])
         target[1, k] = most if must else max(most, target[1, k])
 
