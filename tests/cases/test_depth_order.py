@@ -279,3 +279,19 @@ def test_a_close_up_of_a_long_solid_has_the_cap_of_a_short_one(any_renderer, len
 
     assert (section(length, place) == section(3, 0)).all()
     assert section(3, 0).sum() == 64 * 14 - 8 * 8
+
+
+class Fog(pw.DrawPass):
+    name, blend = "fog", "add"
+    glsl = "vec4 apply(Fragment f) { return vec4(pw_depth_to_distance(f.depth) / 4.0); }"
+
+    def reference(self, stack):
+        return stack.behind + stack.distance.sum(axis=1, keepdims=True) / 4
+
+
+def test_a_draw_that_reads_window_depth_is_allowed_its_coarseness(gl):
+    scene = pw.Scene([pw.Mesh(QUAD, scale=9)], pw.Camera((0.3, 0.2, 3), near=1e-4, far=10))
+    pipeline = pw.Pipeline([Fog()], size=SIZE)
+    frame = gl.render(pipeline, scene)
+    assert pw.check(pipeline, scene, frame)
+    assert not pw.check(pipeline, scene, frame.pixels * np.float32(1.2))

@@ -80,6 +80,8 @@ def _run(soup: Soup, fragments: NDArray[Any], counts: Ints, behind: Span, time: 
     )
     deep = np.clip((mixed >> np.uint64(40)) / 2**23 - 0.5, 0, 1)
     depths = (fragments["near"] + deep * (fragments["far"] - fragments["near"])).ravel()
+    # A shader reads the depth that its driver interpolates, which is coarser than the one that orders fragments.
+    read = np.clip(depths + ((2 * deep - 1) * fragments["depth_error"]).ravel(), 0, 1)
     present = (fragments["must"] | (picks(2, total) > 0.5)).ravel() & (colors[:, 3] > 0)
     meshes = np.tile(fragments["mesh"], picks.rounds)
 
@@ -93,8 +95,7 @@ def _run(soup: Soup, fragments: NDArray[Any], counts: Ints, behind: Span, time: 
         for size in np.unique(sizes[sizes > 0]).tolist():
             pixels = np.flatnonzero(sizes == size)
             members = kept[starts[pixels, None] + np.arange(size)]
-            stack = Stack(
-                colors[members], depths[members], meshes[members], results[pixels], soup.step.meshes, soup.view, time
-            )
+            fields = colors[members], read[members], meshes[members], results[pixels]
+            stack = Stack(*fields, soup.step.meshes, soup.view, time, depths[members])
             results[pixels] = shaped(technique.reference(stack), (len(pixels), 4))  # type: ignore[attr-defined]
     return results.reshape(picks.rounds, -1, 4)

@@ -55,6 +55,7 @@ class Stack:
     meshes: Sequence[Mesh]
     view: View
     time: float
+    sort_depth: Floats | None = None  # (n, k), where the checker knows the order better than a shader knows `depth`
 
     @property
     def distance(self) -> Floats:
@@ -68,7 +69,7 @@ class Stack:
 
     def far_to_near(self) -> Ints:
         """(n, k), each pixel's fragments in depth order. At equal depth, the later one counts as nearer."""
-        return np.argsort(-self.depth, axis=1, kind="stable")
+        return np.argsort(-(self.depth if self.sort_depth is None else self.sort_depth), axis=1, kind="stable")
 
     def reordered(self, order: Ints) -> Floats:
         """`color`, with the fragments that `order`, (n, j), picks for each pixel."""

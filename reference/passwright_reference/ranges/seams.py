@@ -76,7 +76,7 @@ def _join(triangles: Array, here: Array) -> None:
 @inline
 def _begin(fragment: Any, mesh: Any) -> None:
     fragment.near, fragment.far, fragment.twin = 1.0, 0.0, 0
-    fragment.tie_near, fragment.tie_far = -np.inf, np.inf
+    fragment.tie_near, fragment.tie_far, fragment.depth_error = -np.inf, np.inf, 0.0
     fragment.first, fragment.last = 2**31 - 1, -1
     alpha = mesh.color[ALPHA]
     fragment.may, fragment.must = not mesh.varies and alpha > 0, mesh.varies or alpha > 0
@@ -120,6 +120,7 @@ def gather(triangles: Array, lens: Lens, meshes: Array, candidates: Array, start
                 max(fragment.tie_near, depth - margin),
                 min(fragment.tie_far, depth + margin),
             )
+            fragment.depth_error = max(fragment.depth_error, triangle.depth_error)
             fragment.slope[0], fragment.slope[1] = triangle.depth[0], triangle.depth[1]
             fragment.first, fragment.last = min(fragment.first, triangle.place), max(fragment.last, triangle.place)
             fragment.twin += triangle.twin
