@@ -125,12 +125,21 @@ def test_a_black_box_draw_is_run_on_every_set_and_order():
     assert accepts(job([rectangle(color=RED), rectangle(z=1, color=BLUE)], Brightest()), (1, 0, 1, 0.5))
     assert not accepts(job([rectangle(color=RED), rectangle(z=1, color=BLUE)], Brightest()), (1, 0, 0, 0.5))
     coplanar = job([rectangle(color=RED), rectangle(-1, -2, 9, 9, color=BLUE)], Nearest())
-    assert accepts(coplanar, RED)  # they have one depth, and argmin takes the first
-    assert not accepts(coplanar, BLUE)
-    close = job([rectangle(color=RED), rectangle(-1, -2, 9, 9, z=2e-5, color=BLUE)], Nearest())
-    assert accepts(close, RED)
-    assert accepts(close, BLUE)
-    assert not accepts(close, 0)
+    assert accepts(coplanar, RED)
+    assert accepts(coplanar, BLUE)
+    assert not accepts(coplanar, 0)
+
+
+def test_one_that_asks_for_depth_order_is_held_to_the_ties():
+    class OnTop(pw.DrawPass):
+        name = "on_top"
+
+        def reference(self, stack):
+            return stack.reordered(stack.far_to_near())[:, -1]
+
+    coplanar = job([rectangle(color=RED), rectangle(-1, -2, 9, 9, color=BLUE)], OnTop())
+    assert accepts(coplanar, BLUE)
+    assert not accepts(coplanar, RED)
 
 
 def test_nearly_all_pixels_of_random_triangles_are_tight(cpu):

@@ -70,7 +70,7 @@ DRAWS = [
     glsl("depth_peel", "lists put ties in reverse", "depth_peel/sort.glsl", "details[a].x > details[b].x",
          "details[a].x < details[b].x"),
     glsl("depth_peel", "lists don't merge ties", "depth_peel/sort.glsl", " && front > back", ""),
-    glsl("weighted_oit", "far fragments weigh more", "weighted_oit/accumulate.glsl", "-falloff *", "falloff *"),
+    glsl("weighted_oit", "far fragments weigh more", "weighted_oit/accumulate.glsl", "-falloff * way", "falloff * way"),
     glsl("weighted_oit", "the weight leaves out alpha", "weighted_oit/accumulate.glsl", "f.color.a * exp2", "exp2"),
 ]
 

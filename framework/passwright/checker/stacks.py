@@ -74,14 +74,10 @@ def _run(soup: Soup, fragments: NDArray[Any], counts: Ints, behind: Span, time: 
     total = len(fragments)
     share = np.stack([picks(0, total)] * 3 + [picks(1, total)], axis=-1)
     colors = (fragments["low"][:, :4] * (1 - share) + fragments["high"][:, :4] * share).reshape(-1, 4)
-    # Fragments in one plane have the very same depth, so their twin hash chooses.
-    mixed = fragments["twin"] * (
-        np.arange(picks.rounds, dtype=np.uint64)[:, None] * np.uint64(0x9E3779B97F4A7C16) + np.uint64(1)
-    )
-    deep = np.clip((mixed >> np.uint64(40)) / 2**23 - 0.5, 0, 1)
-    depths = (fragments["near"] + deep * (fragments["far"] - fragments["near"])).ravel()
-    # A shader reads the depth that its driver interpolates, which is coarser than the one that orders fragments.
-    read = np.clip(depths + ((2 * deep - 1) * fragments["depth_error"]).ravel(), 0, 1)
+    near, far, error = fragments["near"], fragments["far"], fragments["depth_error"]
+    depths = _hashed_between(near, far, fragments["twin"], picks.rounds)
+    # A shader reads the depth that its driver interpolates. That is coarser, and differs within one plane.
+    read = _hashed_between(near - error, far + error, fragments["shape"], picks.rounds).clip(0, 1)
     present = (fragments["must"] | (picks(2, total) > 0.5)).ravel() & (colors[:, 3] > 0)
     meshes = np.tile(fragments["mesh"], picks.rounds)
 
@@ -99,3 +95,9 @@ def _run(soup: Soup, fragments: NDArray[Any], counts: Ints, behind: Span, time: 
             stack = Stack(*fields, soup.step.meshes, soup.view, time, depths[members])
             results[pixels] = shaped(technique.reference(stack), (len(pixels), 4))  # type: ignore[attr-defined]
     return results.reshape(picks.rounds, -1, 4)
+
+
+def _hashed_between(low: Floats, high: Floats, hashes: NDArray[np.uint64], rounds: int) -> Floats:
+    """A value in each range for each round, flattened. Equal ranges with equal hashes get the very same one."""
+    mixed = hashes * (np.arange(rounds, dtype=np.uint64)[:, None] * np.uint64(0x9E3779B97F4A7C16) + np.uint64(1))
+    return np.asarray(low + np.clip((mixed >> np.uint64(40)) / 2**23 - 0.5, 0, 1) * (high - low)).ravel()

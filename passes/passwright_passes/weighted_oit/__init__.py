@@ -21,7 +21,7 @@ class WeightedOit(pw.DrawPass):
 
     def render_gl(self, gpu: "pw.GpuDrawing") -> None:
         colors, weights = gpu.target(clear=(0, 0, 0, 1)), gpu.target(components=1, clear=0)
-        gpu.draw(into=(colors, weights), blend=ADD_COLOR_MULTIPLY_ALPHA)
+        gpu.draw(into=(colors, weights), blend=ADD_COLOR_MULTIPLY_ALPHA, near=gpu.view.near, far=gpu.view.far)
         gpu.run(Path("average.glsl"), gpu.frame, blend="over", colors=colors, weights=weights)
 
     def reference(self, stack: pw.Stack) -> pw.Floats:

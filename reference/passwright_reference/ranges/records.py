@@ -62,6 +62,7 @@ FRAGMENT = np.dtype(
         ("far", "f8"),
         ("twin", "u8"),  # equal, like `near` and `far`, for fragments in one plane
         *PLANE,
+        ("shape", "u8"),  # equal only for the very same triangle
         ("depth_error", "f4"),  # how much further off the depth that a shader reads may be
         ("first", "i4"),  # the range of its place
         ("last", "i4"),

@@ -75,7 +75,7 @@ def _join(triangles: Array, here: Array) -> None:
 
 @inline
 def _begin(fragment: Any, mesh: Any) -> None:
-    fragment.near, fragment.far, fragment.twin = 1.0, 0.0, 0
+    fragment.near, fragment.far, fragment.twin, fragment.shape = 1.0, 0.0, 0, 0
     fragment.tie_near, fragment.tie_far, fragment.depth_error = -np.inf, np.inf, 0.0
     fragment.first, fragment.last = 2**31 - 1, -1
     alpha = mesh.color[ALPHA]
@@ -124,6 +124,7 @@ def gather(triangles: Array, lens: Lens, meshes: Array, candidates: Array, start
             fragment.slope[0], fragment.slope[1] = triangle.depth[0], triangle.depth[1]
             fragment.first, fragment.last = min(fragment.first, triangle.place), max(fragment.last, triangle.place)
             fragment.twin += triangle.twin
+            fragment.shape += triangle.twin
             fragment.mesh = triangle.mesh
             fragment.must &= candidate.doubt == 0
         if made > fragment_starts[pixel] + 1:
