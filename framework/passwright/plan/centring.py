@@ -4,6 +4,7 @@ The move depends on nothing but the scene and the camera, so every device and th
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,16 +46,17 @@ class World:
         self._movable = None not in moved and any(new is not old for new, old in zip(moved, drawing, strict=True))
 
     def placement(self, scene: Scene, view: View, time: float) -> Placement:
-        if not (self._movable or self._adds_meshes or self._rebasing.may_help(view)):
-            return Placement()
+        least_height = 2 / float(view.projection[1, 1]) * (view.near if view.perspective else 1)
+        follows_view = (self._movable or self._adds_meshes) and CLOSE_UP * least_height < self._size
+        if not (follows_view or self._rebasing.may_help(least_height)):
+            return Placement(self._middle if self._movable else ORIGIN)
         target = scene.camera.at(time).target
         if target is None:
             target = ORIGIN if scene.camera.eye is not None else tuple(scene.meshes.framing(self.drawn).centre)
         focus = find_focus(view, np.array(target), self.meshes)
-        centre, size = _centre_and_size(self.meshes.corners.reshape(-1, 8, 3))
-        close = self._adds_meshes and 0 < CLOSE_UP * focus.height < size
+        close = self._adds_meshes and 0 < CLOSE_UP * focus.height < self._size
         return Placement(
-            self._origin(*focus, centre, size) if self._movable else ORIGIN,
+            self._origin(*focus) if self._movable else ORIGIN,
             self._rebasing.origins(focus),
             4.0 ** math.ceil(math.log(focus.height, 4)) if close else math.inf,
         )
@@ -67,9 +69,20 @@ class World:
             meshes = Meshes(mesh.seen_closely(placement.view_height) for mesh in meshes)
         return pipeline, meshes, offset
 
-    def _origin(self, focus: Floats, height: float, centre: Floats, size: float) -> Vec3:
+    @cached_property
+    def _size(self) -> float:
+        return _centre_and_size(self.meshes.corners)[1]
+
+    @cached_property
+    def _middle(self) -> Vec3:
+        """The origin for a view of all the meshes."""
+        centre = _centre_and_size(self.meshes.corners)[0]
+        x, y, z = centre.tolist() if np.abs(centre).max() > DISTANT * self._size else ORIGIN
+        return x, y, z
+
+    def _origin(self, focus: Floats, height: float) -> Vec3:
         boxes = self.meshes.corners.reshape(-1, 8, 3)
-        origin = centre if np.abs(centre).max() > DISTANT * size else np.zeros(3)
+        origin = np.array(self._middle)
         if 0 < DISTANT * height < np.abs(focus - origin).max():
             # The nearest point of a grid, and then the middle of the meshes that lie round it.
             spacing = 2.0 ** math.floor(math.log2(DISTANT * height * 0.75))

@@ -6,7 +6,6 @@ from itertools import compress
 
 import numpy as np
 
-from ..scene.camera import View
 from ..scene.mesh import Mesh
 from ..scene.scene import Meshes
 from ..types import Floats, Vec3
@@ -38,14 +37,14 @@ class Rebasing:
     def _reach(self) -> float:
         return float(np.abs(self._boxes - self._centres[:, None]).max())
 
-    def may_help(self, view: View) -> bool:
-        """A quick test, against the height of the view at its near plane."""
-        return self._reach > FAR * 2 / float(view.projection[1, 1]) * (view.near if view.perspective else 1)
+    def may_help(self, height: float) -> bool:
+        """Whether any mesh is wide enough for it to matter, in a view of this height."""
+        return 0 < FAR * height < self._reach
 
     def origins(self, focus: Focus) -> Origins:
         """For the meshes that pass near `focus`, but are measured from far away."""
         point, height = focus
-        if not 0 < FAR * height < self._reach:
+        if not self.may_help(height):
             return ()
         gaps = np.maximum(self._boxes.min(axis=1) - point, point - self._boxes.max(axis=1)).max(axis=1).clip(0)
         distant = np.abs(point - self._centres).max(axis=1) > FAR * (height + gaps)
