@@ -2,7 +2,9 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Real
 from typing import Annotated, Any
 
@@ -16,6 +18,7 @@ from .types import Floats, Vec3, Vec4
 # Numbers are linear and may be far above 1, but whole numbers up to 255 are usually an 8-bit colour by mistake.
 DOUBTED_ABOVE = 16  # the colour is taken as written, with a note
 REFUSED_ABOVE = 100
+_in_file = ContextVar("in_file", default=False)
 
 _CSS_ALPHA = re.compile(r"(rgb|hsl)a?\((.+,.+,.+),\s*(0?\.\d+|[01](?:\.0*)?)\s*\)")
 
@@ -37,6 +40,16 @@ def premultiplied(color: Vec4) -> Vec4:
     return red * alpha, green * alpha, blue * alpha, alpha
 
 
+@contextmanager
+def reading_a_file() -> Iterator[None]:
+    """The format lets a file hold any such colour, and files must go on opening. So there it only gets the note."""
+    token = _in_file.set(True)
+    try:
+        yield
+    finally:
+        _in_file.reset(token)
+
+
 def question_8_bit(channels: Sequence[Any], remedy: str = "") -> None:
     """Raise ValueError for numbers that are surely meant to end at 255, and log those that may be."""
     if not all(isinstance(channel, int | np.integer) and 0 <= channel <= 255 for channel in channels[:3]):
@@ -44,7 +57,8 @@ def question_8_bit(channels: Sequence[Any], remedy: str = "") -> None:
     if (top := max(channels[:3])) > DOUBTED_ABOVE:
         remedy = remedy or f"write {as_hex(channels)} for the 8-bit colour"
         problem = f"numbers are linear light, where 1 is full, not 255; {remedy}, or write {top}.0 if it is that bright"
-        if top > REFUSED_ABOVE:
+        has_8_bit_alpha = any(isinstance(alpha, Real) and alpha > 1 for alpha in channels[3:])
+        if has_8_bit_alpha or (top > REFUSED_ABOVE and not _in_file.get()):
             raise ValueError(problem)
         logging.getLogger("passwright").warning("the colour [%s]: %s", ", ".join(map(str, channels)), problem)
 

@@ -16,20 +16,31 @@ BOX = pw.shapes.box()
         ("color = (1, 0.5, 0)", ["(parentheses)"]),
         ("color = 255, 128, 0", ["[brackets]", '"#ff8000"']),
         ("color = 1.0,0.5,0", ["[brackets]"]),
-        ("color = [255, 128, 0]", ["not 255", '"#ff8000"', "255.0"]),
         ("color = [255, 128, 0, 255]", ['"#ff8000ff"']),
-        ("emission = [200, 100, 50, 0.5]", ['"#c8643280"']),
         ("color = 0xff8000", ["'#rrggbb'"]),
         ('color = "FF8000"', ["did you mean '#ff8000'?"]),
         ("color = None", ["TOML has no None"]),
         ("scale = (1, 2, 3)", ["(parentheses)"]),
-        ("animate.color = {times = [0, 1], values = [[0, 0, 0], [255, 128, 0]]}", ['"#ff8000"']),
     ],
 )
 def test_the_cause_is_named_in_a_file_and_in_a_setting(bench, written, said):
     in_file, in_setting = bench.refusal(MESH + written), bench.refusal(MESH, overrides=[f"mesh.0.{written}"])
     assert in_file.startswith("scene.toml:3: ") and in_setting.startswith("setting 'mesh.")
     assert all(words in message for words in said for message in (in_file, in_setting)), (in_file, in_setting)
+
+
+@pytest.mark.parametrize(
+    ("written", "remedy"),
+    [
+        ("color = [255, 128, 0]", '"#ff8000"'),
+        ("emission = [255, 100, 50, 0.5]", '"#ff643280"'),
+        ("animate.color = {times = [0, 1], values = [[0, 0, 0], [255, 128, 0]]}", '"#ff8000"'),
+    ],
+)
+def test_a_file_with_such_numbers_opens_as_it_did_and_names_the_cause(bench, caplog, written, remedy):
+    mesh = bench.load(MESH + written)[1].meshes[0].at(1)
+    assert max(mesh.color[0], mesh.emission[0]) == 255
+    assert "1 is full, not 255" in caplog.text and remedy in caplog.text
 
 
 @pytest.mark.parametrize("text", ["#ff8000", "rgb(255,128,0)", "rgba(255, 128, 0, 1)", "RGB(255, 128, 0)"])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import limits
+from ..color import reading_a_file
 from ..errors import PasswrightError, suggest
 from ..pipeline import Pipeline
 from ..plan.selection import drawn_names
@@ -74,6 +75,7 @@ def load_with_files(
     return Recipe.of(path, plugins, overrides=overrides, size=size, input=input, allow=allow).load(files)
 
 
+@reading_a_file()
 def load_recipe(recipe: Recipe, files: set[Path]) -> Loaded:
     outline, registry = _outline(recipe, files)
     assets = Assets(files, recipe.allow)
@@ -92,6 +94,7 @@ def load_recipe(recipe: Recipe, files: set[Path]) -> Loaded:
     return Loaded(pipeline, scene, frozenset(files), registry)
 
 
+@reading_a_file()
 def load_passes(recipe: Recipe, files: set[Path]) -> tuple[Pass, ...]:
     """Check what can be checked without reading a model."""
     unread = () if kind_of(recipe.path) == "model" else None
