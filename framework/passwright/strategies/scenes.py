@@ -14,7 +14,7 @@ from ..scene.mesh import Mesh
 from ..scene.scene import Scene
 from ..scene.transform import unit
 from ..types import Floats, Size, Vec3
-from . import triangles
+from . import specials, triangles
 from .cameras import draw_camera
 from .choices import color, generator, one_in, pick, weighted, whole
 from .landmarks import NONE, Landmarks
@@ -126,6 +126,8 @@ def _focus(draw: st.DrawFn, landmarks: Landmarks) -> Vec3:
 def _meshes(draw: st.DrawFn, stage: Stage, menu: tuple[Arrangement, ...], textured: bool) -> Mesh:
     arrangement, rng = pick(draw, menu), generator(draw)
     world = arrangement(rng, stage)
+    if arrangement is triangles.swatches:
+        return Mesh(world.reshape(-1, 3), color=(1, 1, 1, 1), **specials.attributes(rng, len(world), stage.view))
     fields: dict[str, Any] = {"color": color(draw, stage.landmarks.fractions)}
     if len(world) > 8 and arrangement is triangles.stack:
         fields["color"] = (*fields["color"][:3], round(2 / len(world), 3))  # or the deep layers wouldn't show

@@ -157,6 +157,14 @@ def in_plane(rng: Generator, stage: Stage) -> Floats:
     return _in_plane(_broad(rng), stage.target - direction * ((stage.target - point) @ direction), normal)
 
 
+def swatches(rng: Generator, stage: Stage) -> Floats:
+    """A grid that faces the camera. Its mesh gives each triangle special values, such as black."""
+    cells = np.indices((4, 4)).reshape(2, -1, 1, 1).transpose(1, 2, 3, 0)
+    screen = (cells + np.array([[[0, 0], [1, 0], [1, 1]], [[0, 0], [1, 1], [0, 1]]])) / 4
+    # It overhangs the view unevenly, so that its edges seldom meet pixel centres.
+    return stage.place(screen.reshape(-1, 3, 2) * 2.4 - rng.uniform(1.05, 1.35, 2), stage.distance)
+
+
 Arrangement = Callable[[Generator, Stage], Floats]
 
 #: How often each is drawn. The first is the one that examples shrink to.
@@ -176,6 +184,7 @@ WEIGHTS: dict[Arrangement, int] = {
     huge: 1,
     solid: 2,
     in_plane: 1,
+    swatches: 4,
 }
 
 #: The names that `meshes` and `scenes` take as `arrangements`.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +20,7 @@ from ..technique.surface import SurfacePass
 from ..types import Bools, Floats
 from .examiner import Examiner, Flaw, Hearing
 from .laws import BrokenLaw
-from .routes import Route, is_large
+from .routes import METHOD, Route, is_large
 
 WINDOW = 128  # the most that is kept of a frame, each way, round its worst pixel
 HISTORIES = 256  # pixels whose history is kept: the wrong ones first
@@ -81,12 +82,11 @@ def _settings(example: Example) -> str:
     """The time and the plain parameters that a shrunk example could not do without."""
     values: dict[str, object] = {"time": example.time} if example.time else {}
     for technique in example.pipeline.passes:
-        given = {
-            name: getattr(technique, name) for name in sorted(technique.model_fields_set & {*technique.parameters()})
-        }
-        values |= {
-            f"{technique.name}.{name}": each for name, each in given.items() if isinstance(each, int | float | tuple)
-        }
+        for name in sorted(technique.model_fields_set & technique.parameters().keys() - {METHOD}):
+            value, default = getattr(technique, name), type(technique).model_fields[name].get_default()
+            if isinstance(value, int | float | tuple | str | Enum) and value != default:
+                shown = value.value if isinstance(value, Enum) else value
+                values[f"{technique.name}.{name}"] = f'"{shown}"' if isinstance(shown, str) else shown
     return ", with " + ", ".join(f"{name} = {value}" for name, value in values.items()) if values else ""
 
 
