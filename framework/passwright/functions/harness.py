@@ -6,16 +6,17 @@ the call and keeps its own four words of the results.
 
 import functools
 from collections.abc import Iterator, Sequence
-from itertools import count, groupby
+from itertools import count
 from typing import NamedTuple
 
-from passwright_reference.glsl.frontend import Shader, builtins, syntax
+from passwright_reference.glsl.frontend import Shader, syntax
 from passwright_reference.glsl.frontend.context import UserFunction
-from passwright_reference.glsl.frontend.dialect import RESERVED, Dialect
+from passwright_reference.glsl.frontend.dialect import Dialect
 from passwright_reference.glsl.frontend.lexer import Token
-from passwright_reference.glsl.frontend.typenames import TYPES, spell
+from passwright_reference.glsl.frontend.typenames import spell
 from passwright_reference.glsl.types import Array, Kind, Sampler, Struct, Type
 
+from ..technique import versions
 from ..technique.source import Source
 from .overloads import parameters, results
 
@@ -23,12 +24,6 @@ SIDE = 1_024  # of the largest texture that every OpenGL 3.3 driver has
 
 _FROM_WORD = {"float": "uintBitsToFloat", "int": "int", "uint": "uint", "bool": "bool"}
 _TO_WORD = {"float": "floatBitsToUint", "int": "uint", "uint": "uint", "bool": "uint"}
-_RENAMED_SINCE = {
-    f"texture2D{form}{suffix}": f"texture{form}"
-    for form in ("", "Proj", "Lod", "ProjLod", "Grad", "ProjGrad")
-    for suffix in ("", "EXT", "ARB")
-}
-_PRECISIONS = {"lowp", "mediump", "highp"}
 _ONLY_FOR_A_DRAW = {"in", "out", "varying", "invariant", "precision"}
 
 
@@ -45,15 +40,11 @@ def harness(shader: Shader, function: UserFunction) -> Harness:
     own = shader.dialect
     version = (330 if own.version <= 300 else 430) if own.es else max(own.version, 330)
     target = Dialect(version, extensions=own.extensions & Dialect(version).offered())
-    tokens = [token for token in _needed(shader, function.name) if token.text not in _PRECISIONS or own.version == 110]
-    names = {word: new for word in {token.text for token in tokens} if (new := _renamed(word, shader, target)) != word}
-    lines = [
-        (place, [names.get(t.text, t.text) for t in line]) for place, line in groupby(tokens, lambda t: t.position)
-    ]
-    body = Source("\n".join(" ".join(words) for _, words in lines), tuple(place for place, _ in lines))
-    head = [f"#version {target.version}", *(f"#extension {name} : enable" for name in sorted(target.extensions))]
+    tokens = list(_needed(shader, function.name))
+    names = versions.renames(shader, tokens, target) | {"main": f"{versions.RENAMED}main"}
+    head = Source(f"#version {target.version}\n{versions.extensions(target.extensions)}")
     main, words_in, words_out = _main(function, names)
-    return Harness(Source("\n".join(head)) + body + Source(main), words_in, words_out, names)
+    return Harness(head + versions.rewritten(tokens, own, names) + Source(main), words_in, words_out, names)
 
 
 def _needed(shader: Shader, entry: str) -> Iterator[Token]:
@@ -70,19 +61,6 @@ def _needed(shader: Shader, entry: str) -> Iterator[Token]:
             yield from tokens if node.name in wanted else ()
         elif _ONLY_FOR_A_DRAW.isdisjoint(token.text for token in tokens):
             yield from tokens
-
-
-def _renamed(word: str, shader: Shader, target: Dialect) -> str:
-    """A name that the shader's version leaves free may be taken in the target's."""
-
-    def is_taken(dialect: Dialect) -> bool:
-        is_type = word in TYPES and dialect.has(TYPES[word][1])
-        is_keyword = word in RESERVED and dialect.reserves(word)
-        return is_type or is_keyword or any(each.is_in(dialect) for each in builtins.overloads(word))
-
-    if word in _RENAMED_SINCE and not shader.overloads(word):
-        return _RENAMED_SINCE[word]
-    return f"pw_own_{word}" if word == "main" or (is_taken(target) and not is_taken(shader.dialect)) else word
 
 
 def _main(function: UserFunction, names: dict[str, str]) -> tuple[str, int, int]:

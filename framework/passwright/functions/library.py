@@ -3,8 +3,10 @@
 import functools
 import math
 import os
+import sys
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -23,9 +25,14 @@ from ..checker.precision import Precision, as_precision
 from ..checker.waivers import Waive, as_rules, line_waivers
 from ..errors import CompileError, PasswrightError, suggest
 from ..technique.source import FILE_NAME, Source
+from ..technique.surroundings import surrounded
+from ..technique.versions import RENAMED
 from . import overloads, values
 
 Rows = dict[str, NDArray[Any]]
+
+WARMING_SECONDS = 2  # for one library's functions; any that are left compile when they are called
+_SAMPLE = "float wave(float x) { return sqrt(fract(sin(x) * 43758.5) - 0.5); }"  # takes every path of `ranges`
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +81,12 @@ class Glsl:
             raise PasswrightError(f"Glsl takes GLSL text or a path, not {source!r:.60}")
         is_text = isinstance(source, str) and not FILE_NAME.fullmatch(source)
         self._source = Source.unnamed(str(source)) if is_text else Source.read(source)
-        self._shader = _compiled(self._source)
+        self._shader = _compiled(surrounded(self._source))
         self._waivers: list[intervals.Waiver] = [*as_rules(waive), *line_waivers(self._source)]
         self._textures: list[Texture] = []
-        self._uniforms = {name: self._uniform(name, value) for name, value in (uniforms or {}).items()}
+        self._uniforms = dict(self._uniform(name, value) for name, value in (uniforms or {}).items())
+        if "hypothesis" in sys.modules and source != _SAMPLE:
+            _warm(self._shader, tuple(dict.fromkeys(each.name for each in self._source.outline().functions)))
 
     def call(self, name: str, *arguments: Any, device: str = "cpu") -> Any:
         """The function's result for each row. With `out` or `inout` parameters, a tuple of the result and those."""
@@ -106,8 +115,9 @@ class Glsl:
         _refuse_discard(call, result.must_discard)
         return Bounds(call.results(result.low, np.float64), call.results(result.high, np.float64), [*result.findings])
 
-    def _uniform(self, name: str, value: Any) -> NDArray[Any]:
+    def _uniform(self, name: str, value: Any) -> tuple[str, NDArray[Any]]:
         declared = {variable.name: variable for variable in self._shader.globals if variable.storage == "uniform"}
+        name = RENAMED + name if RENAMED + name in declared else name
         if name not in declared:
             raise PasswrightError(f"{self._source.origin(0).file} has no uniform {name!r}; {suggest(name, declared)}")
         try:
@@ -116,12 +126,12 @@ class Glsl:
                 if part.batch:
                     wanted = values.shape_of(part.type)
                     raise PasswrightError(f"{part.name} is one value, of shape {wanted}, not {part.array.shape}")
-            return np.array(values.flattened(every, (), self._textures)[0])
+            return name, np.array(values.flattened(every, (), self._textures)[0])
         except PasswrightError as error:
             raise PasswrightError(f"{declared[name].position}: the uniform {error}") from None
 
     def _call(self, name: str, arguments: tuple[Any, ...]) -> Call:
-        if not (candidates := self._shader.overloads(name)):
+        if not (candidates := self._shader.overloads(name) or self._shader.overloads(RENAMED + name)):
             known = (function.name for function in self._source.outline().functions)
             raise PasswrightError(f"{self._source.origin(0).file} has no function {name!r}; {suggest(name, known)}")
         function, given, batch = overloads.choose(candidates, arguments)
@@ -143,13 +153,32 @@ def _as_own_error(kind: type[PasswrightError] = PasswrightError) -> Iterator[Non
     try:
         yield
     except GlslError as error:
-        raise kind(str(error)) from None
+        raise kind(str(error).replace(RENAMED, "")) from None
 
 
 @functools.lru_cache(64)
 def _compiled(source: Source) -> frontend.Shader:
     with _as_own_error(CompileError):
         return frontend.compile_shader(source.text, origins=source.origins)
+
+
+@functools.lru_cache(64)
+def _warm(shader: frontend.Shader, names: tuple[str, ...]) -> None:
+    """Pay for first calls now, since Hypothesis fails an example that takes over 200 ms."""
+    _warm_devices()
+    end = time.monotonic() + WARMING_SECONDS
+    for function in (function for name in names for function in shader.overloads(name)):
+        if time.monotonic() < end:
+            with suppress(PasswrightError, GlslError):  # a call will say why it can't be run
+                native.kernel_for(native.ColumnKernel, _linked(shader, function), quads=False)
+
+
+@functools.cache
+def _warm_devices() -> None:
+    sample = Glsl(_SAMPLE)
+    sample.ranges("wave", [0.5, 1.0, 2.0, 3.0])
+    with suppress(PasswrightError):  # there may be no driver
+        sample.call("wave", 1.0, device="gl")
 
 
 @functools.lru_cache(256)

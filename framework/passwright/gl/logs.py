@@ -4,6 +4,7 @@ import linecache
 import re
 from pathlib import Path
 
+from ..technique.blame import function_named_in, is_ours, relocated
 from ..technique.source import Source
 from .assembly import PREFIXES
 
@@ -16,7 +17,6 @@ _FORMATS = [
         r"ERROR: \d+:(\d+): (.*)",  # AMD, Apple and Intel
     )
 ]
-_OURS = ("<generated>", str(Path(__file__).with_name("shaders")))
 
 
 def explain(log: str, shader: Source) -> str:
@@ -26,17 +26,17 @@ def explain(log: str, shader: Source) -> str:
     told = [_place(min(max(int(found[1]), 1), len(lines)) - 1, found[2], shader, lines) for found in errors]
     # With no line to name, as from a linker, the driver's words follow moderngl's heading.
     text = "\n".join(list(dict.fromkeys(told))[:MAX_ERRORS]) or log.split("===\n")[-1].strip()
+    if not told and (place := function_named_in(text, shader)):
+        text = f"{place}: {text}"
     return "".join(letter for letter in PREFIXES.sub("", text) if letter.isprintable() or letter == "\n")
 
 
 def _place(index: int, message: str, shader: Source, lines: list[str]) -> str:
-    if shader.origin(index).file.startswith(_OURS):
-        # An unclosed brace, or an apply() that is missing, shows only in our code after the author's.
-        before = (i for i in range(index, -1, -1) if lines[i].strip() and not shader.origin(i).file.startswith(_OURS))
-        if (last := next(before, None)) is not None:
-            index, message = last, f"{message} (after this line; check the braces, and the signature of apply)"
+    # An unclosed brace, or an apply() that is missing, shows only in our code. Recursion has no line at all.
+    if is_ours(shader.origin(index)) and (moved := relocated(message, shader, index)):
+        message, index = moved[0], shader.origins.index(moved[1])
     file, number = shader.origin(index)
     linecache.checkcache(file)
     written, code = linecache.getline(file, number).strip(), lines[index].strip()
-    shown = written if PREFIXES.sub("", code) in written else code
+    shown = written if Path(file) in shader.files or PREFIXES.sub("", code) in written else code
     return f"{file}:{number}: {message}\n    {shown}"

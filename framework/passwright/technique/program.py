@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from ..gl.assembly import OWN, PREFIXES, builtin, calling, scoped, shader, surfa
 from ..gl.parameters import flat_values
 from ..scene.picture import Picture
 from .base import Pass
+from .blame import is_ours, place_in_authors_code, relocated
 from .source import Source
 
 _FRAGMENT = ("common", "meshes", "fragment", "depth_inputs")
@@ -90,14 +91,14 @@ def _fused(surfaces: tuple[tuple[int, Source], ...], own: Source) -> PassProgram
     whole = shader(parts, (*_ONE_MESH, *calling(own, surfaces)))
     try:
         compiled = frontend.compile_shader(whole.text, origins=whole.origins)
-        return PassProgram(compiled, compiled.program("pw_trace"), ("f",))
+        return PassProgram(compiled, place_in_authors_code(compiled.program("pw_trace")), ("f",))
     except GlslError as error:
-        raise CompileError(PREFIXES.sub("", str(error))) from None
+        raise CompileError(PREFIXES.sub("", str(_of_the_author(error, whole)))) from None
 
 
 @functools.lru_cache(256)
 def _compiled(kind: type[Pass], source: Source) -> PassProgram | GlslError:
-    whole = shader((*map(builtin, _LIBRARIES[kind.kind]), scoped(kind, source, OWN)), _ONE_MESH)
+    whole = shader((*map(builtin, _LIBRARIES[kind.kind]), scoped(kind, source, OWN)), (*_ONE_MESH, ("PW_ON_CPU", 1)))
     written, wanted = _FORMS[kind.kind]
     try:
         compiled = frontend.compile_shader(whole.text, origins=whole.origins)
@@ -105,7 +106,14 @@ def _compiled(kind: type[Pass], source: Source) -> PassProgram | GlslError:
             types = [parameter.type for parameter in function.parameters]
             if [frontend.spell(type) for type in (function.result, *types)] == wanted:
                 names = tuple(variable.name for variable in function.variables)
-                return PassProgram(compiled, compiled.program("apply", types), names)
-        return GlslError(f"the GLSL must define {written}", source.origin(0))
+                program = place_in_authors_code(compiled.program("apply", types))
+                return PassProgram(compiled, replace(program, findings=source.findings + program.findings), names)
+        first = next((place for place in source.origins if not is_ours(place)), source.origin(0))
+        return GlslError(f"the GLSL must define {written}", first)
     except GlslError as error:
-        return error.with_traceback(None)
+        return _of_the_author(error.with_traceback(None), whole)
+
+
+def _of_the_author(error: GlslError, whole: Source) -> GlslError:
+    moved = relocated(error.problem, whole) if is_ours(error.position) else None
+    return GlslError(*moved) if moved else error

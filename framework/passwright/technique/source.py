@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from passwright_reference.glsl.diagnostics import Position
+from passwright_reference.glsl.diagnostics import Finding, Position
 from passwright_reference.glsl.frontend.lexer import UNNAMED, Lexed, Token, directive, lex
 from passwright_reference.glsl.frontend.limits import INLINED_TOKENS, LimitError, require
 from passwright_reference.glsl.frontend.outline import Outline, outline
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MAX_LINES = 100_000  # with includes in place: files that each include the next many times grow exponentially
 FILE_NAME = re.compile(r"[^\n;{}]+\.(glsl|frag|comp)")  # a string that stands for a file, and is not GLSL itself
+GENERATED = "<generated>"  # the file of a line that nobody wrote
 _ENTRIES = ("apply", "main", "pixel")
 
 
@@ -37,15 +38,17 @@ class Source:
     text: str
     origins: tuple[Origin, ...] = ()  # of each line of `text`
     files: tuple[Path, ...] = ()  # every file that was read for it
+    findings: tuple[Finding, ...] = ()  # about how it was written, which `text` may no longer show
 
     def __add__(self, other: "Source") -> "Source":
-        return Source(f"{self.text}\n{other.text}", self._placed() + other._placed(), self.files + other.files)
+        text, origins = f"{self.text}\n{other.text}", self._placed() + other._placed()
+        return Source(text, origins, self.files + other.files, self.findings + other.findings)
 
     def __hash__(self) -> int:
         return hash(self.text)
 
     def _placed(self) -> tuple[Origin, ...]:
-        return self.origins or tuple(Origin("<generated>", line + 1) for line in range(self.text.count("\n") + 1))
+        return self.origins or tuple(Origin(GENERATED, line + 1) for line in range(self.text.count("\n") + 1))
 
     def origin(self, index: int) -> Origin:
         """Where a line of `text`, counted from 0, was written."""
@@ -82,7 +85,16 @@ class Source:
             breaks = "\n" * self.text.count("\n", token.start, token.end)
             pieces += self.text[copied : token.start], changes[token], breaks and f"/*{breaks}*/"
             copied = token.end
-        return Source("".join([*pieces, self.text[copied:]]), self.origins, self.files)
+        return Source("".join([*pieces, self.text[copied:]]), self.origins, self.files, self.findings)
+
+    def as_330(self) -> "Source":
+        """A shader file with an older #version, or one of GLSL ES, rewritten to mean the same in GLSL 3.30.
+
+        One that its own version refuses is left as it is, with a finding.
+        """
+        from .versions import as_330
+
+        return as_330(self)
 
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Source":

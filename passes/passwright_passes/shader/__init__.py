@@ -49,26 +49,40 @@ class Shader(pw.ImagePass):
         return None if self.reference_file is None else _adapted(self.reference_file)
 
     def expects_hdr(self) -> bool:
-        return not shadertoy.is_shadertoy(pw.Source.read(self.file))
+        return not _inputs(self.file)
 
     def render_gl(self, gpu: "pw.Gpu", image: "moderngl.Texture") -> "moderngl.Texture":
-        own = pw.Source.read(self.file)
-        if not shadertoy.is_shadertoy(own):
+        if not (names := _inputs(self.file)):
             return gpu.apply(image)
-        return gpu.apply(image, **shadertoy.inputs(gpu, image, self._channels, own.mentions))
+        used = {names[name] for name in names.keys() & _read(self.file).mentions}
+        values = shadertoy.inputs(gpu, image, self._channels, used)
+        return gpu.apply(image, **{name: values[given] for name, given in names.items() if given in values})
 
     def glsl_inputs(self, image: pw.Image) -> dict[str, Any]:
-        files = filter(None, (self.file, self.reference_file))
-        is_shadertoy = any(shadertoy.is_shadertoy(pw.Source.read(file)) for file in files)
-        return shadertoy.cpu_inputs(image, self._channels) if is_shadertoy else {}
+        names = _inputs(self.file) | (_inputs(self.reference_file) if self.reference_file else {})
+        values = shadertoy.cpu_inputs(image, self._channels) if names else {}
+        return {name: values[given] for name, given in names.items()}
 
     @property
     def _channels(self) -> tuple[pw.Picture | str | None, ...]:
         return self.channel0, self.channel1, self.channel2, self.channel3
 
 
+def _read(file: Path) -> "pw.Source":
+    return pw.Source.read(file).as_330()
+
+
 def _adapted(file: Path) -> "pw.Source":
-    own = pw.Source.read(file)
+    own = _read(file)
     if standalone.is_standalone(own):
-        return standalone.adapted(own)
+        return standalone.adapted(own).source
     return shadertoy.adapted(own) if shadertoy.is_shadertoy(own) else own
+
+
+def _inputs(file: Path) -> dict[str, str]:
+    """The file's uniforms that depend on the pictures, each with its name on Shadertoy."""
+    own = _read(file)
+    if standalone.is_standalone(own):
+        return standalone.adapted(own).samplers
+    names = ("iResolution", "iChannelResolution", *standalone.CHANNELS) if shadertoy.is_shadertoy(own) else ()
+    return {name: name for name in names}

@@ -25,11 +25,12 @@ def is_shadertoy(source: "pw.Source") -> bool:
 @functools.lru_cache(64)
 def adapted(source: "pw.Source") -> "pw.Source":
     """The shader between its inputs and an `apply` that calls it."""
-    # WebGL starts an `out` parameter at zero, and many shaders add to it. On the desktop it is undefined.
+    # WebGL starts an `out` parameter at zero, and many shaders add to it. Elsewhere it is undefined: a finding.
     tokens = [token for line in source.lexed().lines for token in line]
     triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
-    changes = {last: "inout" for a, b, last in triples if (a.text, b.text, last.text) == ("mainImage", "(", "out")}
-    inputs, apply = (pw.Source.read(HERE / f"shadertoy_{part}.glsl") for part in ("inputs", "apply"))
+    changes = {c: "pw_zeroed_out" for a, b, c in triples if (a.text, b.text, c.text) == ("mainImage", "(", "out")}
+    # With no origins they count as generated, so what goes wrong in them is blamed on a line of the shader's.
+    inputs, apply = (pw.Source(pw.Source.read(HERE / f"shadertoy_{part}.glsl").text) for part in ("inputs", "apply"))
     return inputs + source.edited(changes) + apply
 
 

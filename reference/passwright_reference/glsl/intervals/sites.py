@@ -22,7 +22,7 @@ def is_waived(rule: Rule, position: Position, waivers: frozenset[Waiver]) -> boo
 
 
 def unset(variable: Variable, position: Position) -> Site:
-    verb = "left unset" if variable.storage == "output" else "read before it is set"
+    verb = "left unset" if variable.storage == "output" or position == variable.position else "read before it is set"
     problem = f"'{variable.name}', declared at {variable.position}, is {verb}"
     return Site(Rule.UNSET, position, problem, "give it a value where it is declared, or on every path")
 
