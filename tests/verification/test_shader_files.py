@@ -68,6 +68,7 @@ def test_an_unset_alpha_counts_only_if_it_is_kept(gl):
     (TOY + "O = vec4(1);", "[12]"),
     ("void main() {\ngl_FragColor = vec4(1);", "[12]"),
     ("void main() {\ngl_FragColor = 1.0;\n}", 2),
+    ("#version 120\nvoid main() { float smooth = 1.0;\ngl_FragColor = vec4(typo); }", 3),
 ])  # fmt: skip
 def test_an_error_is_at_a_line_of_the_author(any_renderer, text, line):
     with pytest.raises(pw.PasswrightError, match=rf"a\.frag:{line}: ") as raised:

@@ -90,7 +90,7 @@ class Source:
     def as_330(self) -> "Source":
         """A shader file with an older #version, or one of GLSL ES, rewritten to mean the same in GLSL 3.30.
 
-        One that its own version refuses is left as it is, with a finding.
+        One that its own version refuses is left as it is, with a finding, or is an error if 3.30 refuses it too.
         """
         from .versions import as_330
 

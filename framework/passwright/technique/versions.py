@@ -15,6 +15,7 @@ from passwright_reference.glsl.frontend.preprocessor import Preprocessor
 from passwright_reference.glsl.frontend.statements import Statements
 from passwright_reference.glsl.frontend.typenames import TYPES
 
+from ..errors import CompileError
 from . import surroundings
 from .source import Source
 
@@ -40,6 +41,8 @@ def as_330(source: Source) -> Source:
     except GlslError as error:
         if not dialect.es and dialect.version > 330:
             return source  # it is compiled under that very version
+        if _fails_no_later_as_330(source, error):
+            raise CompileError(str(error)) from None  # 3.30's complaint may be about something that is right
         fix = f"write it as {dialect} requires, or change the #version"
         return replace(source, findings=(Finding(Rule.SYNTAX, *error.position, error.problem, fix),))
     if dialect.version > 300:
@@ -53,6 +56,17 @@ def as_330(source: Source) -> Source:
         if "passwright" in comment.text.lower():  # it may be a waiver, which holds for the line where it was written
             whole += Source(comment.text, (comment.position,) * (comment.text.count("\n") + 1))
     return replace(whole, files=source.files, findings=shader.findings)
+
+
+def _fails_no_later_as_330(source: Source, error: GlslError) -> bool:
+    """With an #extension there is no telling, since a driver may have one that the CPU lacks."""
+    try:
+        _as_written(source.edited(dict.fromkeys(source.directives("version")[0], "")), Dialect(330))
+    except GlslError as other:
+        return (
+            other.position <= error.position and other.problem != error.problem and "extension" not in source.mentions
+        )
+    return False
 
 
 def _target(wanted: Iterable[str] = ()) -> Dialect:
