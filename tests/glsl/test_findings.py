@@ -122,6 +122,37 @@ def test_a_hash_is_any_value_in_its_range_and_the_rest_is_judged():
     assert result.low["return"][0] == result.high["return"][0] == -1
 
 
+@pytest.mark.parametrize(("body", "rule"), [("1.0 / x", Rule.DIVISION), ("exp(x * 200.0)", Rule.DOMAIN)])
+def test_an_infinity_is_blamed_where_it_is_made_if_the_output_must_be_finite(body, rule):
+    assert rules(run(f"float y = {body};\nreturn y * 2.0 + 1.0;", finite=True)) == [(rule, 2)]
+    assert not run(f"return {body};").findings
+    assert not run(f"return min({body}, 1.0) + 1.0 / (abs({body}) + 1.0);", finite=True).findings
+
+
+@pytest.mark.parametrize("x", [1e-25, 5e-20])
+def test_a_square_that_underflows_is_zero(x):
+    assert rules(run("return normalize(vec3(x, 0, 0)).x;", [[x]])) == [(Rule.DOMAIN, 2)]
+
+
+def test_an_unknown_value_names_the_line_at_which_the_doubt_starts():
+    result = run("float y = sqrt(x);\nreturn log(y);", ([[-0.1]], [[0.3]]))
+    assert not result.findings and [(each.rule, each.line) for each in result.doubts] == [(Rule.DOMAIN, 2)]
+
+
+def test_a_hash_of_a_floats_last_bits_is_told_to_use_exact_integers():
+    (finding,) = run("return float(floatBitsToUint(x / 3.0 + 2.0) * 2654435761u >> 8) / 16777216.0;").findings
+    assert finding.rule == Rule.CHAOS and "exact integers" in finding.fix
+
+
+@pytest.mark.parametrize("kind", ["Half2x16", "Unorm2x16", "Snorm2x16"])
+def test_packed_fields_stay_tight(kind):
+    source = f"#version 420\nvec2 f(vec2 v) {{ return unpack{kind}(pack{kind}(v / 3.0)); }}"
+    given = np.random.default_rng(0).uniform(0 if kind == "Unorm2x16" else -3, 3, (200, 2))
+    result = evaluate(compile_shader(source).program("f"), {"v": given})
+    assert (result.high["return"] - result.low["return"]).max() < 1 / 512
+    assert np.allclose(result.low["return"], given / 3, atol=1 / 512)
+
+
 def test_a_horizon_is_no_hash():
     assert not run("return fract(0.7 / (x * x + 1e-6));").findings
 

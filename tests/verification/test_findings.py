@@ -45,6 +45,17 @@ def places(outcome):
     return [(finding.rule, Path(finding.file).name, finding.line) for finding in outcome.findings]
 
 
+@pytest.mark.parametrize(("body", "said"), [
+    ("vec4(1.0 / texture(image, uv * 0.0).r + 1.0 / floor(uv.x))", "a.glsl:2: division-by-zero: x / y is infinite"),
+    ("vec4(acos(floor(uv.x) + 1.0000001))", "(x = 1.0000001)"),
+    ("vec4(sqrt(uv.x / 3.0 * 0.7 - uv.x * 0.7 / 3.0 + 1e-7 * uv.x))", "a.glsl:2 may have no defined result: sqrt"),
+])  # fmt: skip
+def test_a_message_has_the_line_and_the_digits_that_show_the_fault(capsys, gl, body, said):
+    Path("a.glsl").write_text(f"{APPLY}return {body}; }}")
+    assert run(["verify", "a.glsl", "-n", "0", "--size", "5x3", "--report", "out"]) != 0
+    assert said in " ".join(capsys.readouterr().out.split())
+
+
 def test_every_finding_is_reported_with_a_witness_that_replays_it(capsys, gl):
     Path("many.glsl").write_text(MANY)
     assert run(["verify", "many.glsl", "-n", "12", "--report", "out"]) == 1

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from passwright_reference.glsl.diagnostics import Rule
+from passwright_reference.glsl.diagnostics import Finding, Rule
 
 from ..frame import Extras, Layer
 from ..plan.steps import Draw, Filter
@@ -55,12 +56,18 @@ class Hearing:
                 searched |= _worst(excess, MOST_SUSPECTS if searched.any() else FIRST_SUSPECTS)
                 self._look_harder(ranges, charge.index, searched)
             elif (miscount := self._miscount(ranges)) is None:
-                return acquit(charges)
+                return acquit(charges, partial(self._doubts, ranges))
             elif self._samples(miscount[0]).all():
                 return miscounted(charges, *miscount)
             else:
                 self._samples(miscount[0]).fill(True)
             ranges = Ranges(self.case, self.snapshots, self.search)
+
+    def _doubts(self, ranges: Ranges, charge: Charge) -> Iterator[Finding]:
+        """What may be undefined in the steps that made an exhibit."""
+        for index in self.passes if self.snapshots is None else self.passes.keys() & {charge.index}:
+            for trace in ranges.traces(index):
+                yield from trace.doubts
 
     def _excusing(self, charge: Charge, ranges: Ranges, steps: Iterable[int]) -> Charge:
         """With the pixels marked that are open because of a waiver in one of these steps. They are still judged."""

@@ -36,6 +36,7 @@ class Proof:
     findings: tuple[Finding, ...]  # each one's `invocation` is its pixel's row × width + column
     reached: frozenset[Position]  # the lines that some pixel may have run
     lines: frozenset[Position]  # all that have code, the framework's own among them
+    doubts: tuple[Finding, ...]  # what may happen in the unknown pixels
 
 
 def is_provable(step: Filter) -> bool:
@@ -77,7 +78,7 @@ def _held_to(reference: Proof, own: Proof | None, precision: Precision) -> Proof
     color = Span(
         np.where(counts, np.fmin(low, own.color.low), low), np.where(counts, np.fmax(high, own.color.high), high)
     )
-    return Proof(color, reference.unknown, reference.chaotic, own.findings + findings, own.reached, own.lines)
+    return replace(reference, color=color, findings=own.findings + findings, reached=own.reached, lines=own.lines)
 
 
 def of_the_reference(finding: Finding) -> Finding:
@@ -129,7 +130,14 @@ def _run(
     outside = (x >= width) | (y >= height)  # a quad may reach past the top or the right
     places = np.where(outside, width * height, (height - 1 - y) * width + x)
     result = intervals.evaluate(
-        compiled.program, given, uniforms, textures, allowances=allowances, waivers=waivers, helpers=outside
+        compiled.program,
+        given,
+        uniforms,
+        textures,
+        allowances=allowances,
+        waivers=waivers,
+        helpers=outside,
+        finite=True,
     )
 
     def picture(rows: NDArray[Any], dtype: type, fill: float) -> NDArray[Any]:
@@ -142,7 +150,8 @@ def _run(
     low[unknown], high[unknown] = -UNKNOWN, UNKNOWN
     findings = [_placed(each, places) for each in result.findings if certain or each.invocation is None]
     chaotic = picture(result.chaotic, bool, False)
-    return Proof(Span(low, high), unknown, chaotic, tuple(findings), result.reached, result.lines)
+    doubts = tuple(_placed(each, places) for each in result.doubts)
+    return Proof(Span(low, high), unknown, chaotic, tuple(findings), result.reached, result.lines, doubts)
 
 
 def _cells(size: Size, where: Bools | None, quads: bool) -> NDArray[np.int32]:

@@ -165,7 +165,7 @@ class Ranges:
         if not isinstance(step, Filter) or (proof := self.proof(index)) is None:
             return []
         findings = proof.findings + self._at_both_ends(step, proof)
-        return [Trace(findings, proof.reached, proof.lines, proof.chaotic)]
+        return [Trace(findings, proof.reached, proof.lines, proof.chaotic, proof.doubts)]
 
     def _at_both_ends(self, step: Filter, proof: Proof) -> tuple[Finding, ...]:
         """An uncertain input is no witness by itself. But a finding is real if its least and greatest both show it."""

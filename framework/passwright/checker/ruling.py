@@ -1,8 +1,11 @@
 """From what a hearing found to its verdict."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+
+from passwright_reference.glsl.diagnostics import Finding
 
 from ..plan.steps import Draw, Step
 from ..types import Bools
@@ -34,8 +37,8 @@ class Charge:
         return " + ".join(dict.fromkeys(name for step in names for name in step))
 
 
-def acquit(charges: list[Charge]) -> Verdict:
-    """No pixel is out of range. That is a pass, unless too many ranges are unknown."""
+def acquit(charges: list[Charge], doubts: Callable[[Charge], Iterable[Finding]] = lambda _: ()) -> Verdict:
+    """No pixel is out of range. That is a pass, unless too many ranges are unknown, which `doubts` may explain."""
     colors = [charge for charge in charges if charge.exhibit.what == "colour"]
     verdict = _tally(charges, colors[-1].exhibit)
     for charge in colors:
@@ -45,6 +48,8 @@ def acquit(charges: list[Charge]) -> Verdict:
         if undecided > UNDECIDED_SHARE * pixels:
             chaotic = charge.unstable >= undecided / 2
             cause = "rounding alone scatters the result, so it is not portable" if chaotic else UNCERTAIN
+            if not chaotic and (first := next(iter(doubts(charge)), None)):
+                cause = f"{first.file}:{first.line} may have no defined result: {first.problem}; {first.fix}"
             return replace(verdict, status="inconclusive", reason=f"{charge.label}: {doubt}: {cause}")
     outcome = f"no pixel is out of range, and {doubt}" if undecided else "every pixel is in range"
     tightness = f"{verdict.tightness:.1%} of {verdict.drawn:,} drawn have a range within 1/255"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from passwright_reference.glsl.diagnostics import Finding, Position, Rule
 
 from .trace import Trace
@@ -18,9 +20,17 @@ def key_of(finding: Finding) -> Key:
     return finding.rule, finding.file, finding.line
 
 
+def _digits(value: float) -> str:
+    """As many as tell it from the next float32, or from the next integer."""
+    if float(value).is_integer() and abs(value) <= 2**32:
+        return f"{value:.0f}"
+    with np.errstate(over="ignore"):
+        return str(np.float32(value))
+
+
 def headline(finding: Finding) -> str:
     """`FILE:LINE: rule: problem`, with the operands that show it."""
-    operands = ", ".join(f"{name} = {value:.7g}" for name, value in finding.values)
+    operands = ", ".join(f"{name} = {_digits(value)}" for name, value in finding.values)
     return f"{finding.file}:{finding.line}: {finding.rule}: {finding.problem}{f' ({operands})' if operands else ''}"
 
 

@@ -15,3 +15,4 @@ class Trace:
     reached: frozenset[Position]  # the lines that some sample may have run
     lines: frozenset[Position]  # all that have code, the framework's own among them
     chaotic: Bools  # (height, width): a chaotic value reached the sample
+    doubts: tuple[Finding, ...] = ()  # what may happen in the samples that have no range, with no witness

@@ -77,6 +77,7 @@ class Seen(NamedTuple):
     reached: frozenset[Position]
     lines: frozenset[Position]
     chaotic: NDArray[Any]  # candidates
+    doubts: tuple[Finding, ...]
 
 
 class Tracer:
@@ -119,6 +120,7 @@ class Tracer:
                 run.found.reached,
                 run.found.lines,
                 run.candidates[run.found.chaotic[run.rows]],
+                run.found.doubts,
             )
             for run in runs
         ]
@@ -154,7 +156,8 @@ class Tracer:
                     if (place := Position(finding.file, finding.line)) in own or place not in anyones:
                         first.setdefault((place, finding.rule, finding.problem), finding)
             reached = own & frozenset().union(*(part.reached for part in parts))
-            traces.append(Trace(tuple(first.values()), reached, own & parts[0].lines, chaotic))
+            doubts = tuple(each for part in parts for each in part.doubts if Position(each.file, each.line) in own)
+            traces.append(Trace(tuple(first.values()), reached, own & parts[0].lines, chaotic, doubts))
         return traces
 
 

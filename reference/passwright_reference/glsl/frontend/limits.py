@@ -3,6 +3,7 @@
 from ..diagnostics import GlslError, Position
 
 NESTING = 128  # of brackets, statements, macros and calls
+BRANCHES = 1_000  # in one chain of `else if`, which drivers compile by recursion
 TOKEN_LENGTH = 1_024
 EXPANDED_TOKENS = 500_000  # that macros produce
 INLINED_TOKENS = 10_000_000  # counting a function once for each call

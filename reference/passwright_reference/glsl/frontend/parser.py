@@ -1,7 +1,7 @@
 """Tokens to the trees of declarations and statements. It needs to know no type, so it reads compute shaders too."""
 
 from ..diagnostics import GlslError
-from . import syntax
+from . import limits, syntax
 from .dialect import UNIFORM_BLOCKS, since
 from .expression_parser import ExpressionParser
 from .syntax import Node
@@ -172,14 +172,24 @@ class Parser(ExpressionParser):
         return node
 
     def _selection(self) -> Node:
-        first, keyword = self.at, self.name()
-        condition = self._bracketed()
-        if keyword == "switch":
-            body = self._compound()
+        first = self.at
+        if self.accept("switch"):
+            condition, body = self._bracketed(), self._compound()
             return syntax.Switch(*self.place(first), condition, body)
-        then = self._statement()
-        otherwise = self._statement() if self.accept("else") else None
-        return syntax.If(*self.place(first), condition, then, otherwise)
+        branches, otherwise = [self._branch()], None
+        while otherwise is None and self.accept("else"):
+            if self.texts[self.at] == "if":
+                branches.append(self._branch())
+                limits.require("a chain of 'else if'", len(branches), limits.BRANCHES, branches[-1].position)
+            else:
+                otherwise = self._statement()
+        return syntax.If(*self.place(first), branches, otherwise)
+
+    def _branch(self) -> syntax.Branch:
+        first = self.at
+        self.expect("if")
+        condition, then = self._bracketed(), self._statement()
+        return syntax.Branch(*self.place(first), condition, then)
 
     def _bracketed(self) -> Node:
         self.expect("(")

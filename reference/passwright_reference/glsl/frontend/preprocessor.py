@@ -81,6 +81,9 @@ class Preprocessor:
             raise GlslError(" ".join(["#error", *(token.text for token in rest)]), position)
         elif name == "version":
             raise GlslError("#version must come before everything else", position)
+        elif name == "pragma" and "".join(token.text for token in rest) == "STDGLinvariant(all)":
+            if self.dialect.version == 300 and self.dialect.stage == "fragment":
+                raise GlslError("only a vertex shader can make all its outputs invariant", position)
         elif name not in ("pragma", ""):
             raise GlslError(f"there is no directive #{name}", position)
 

@@ -1,7 +1,9 @@
 """Checking statements, and turning them into blocks."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
 
 from .. import ir
 from ..ir import Address, Constant, Value, Variable
@@ -15,19 +17,24 @@ from .functions import declare_function, enter
 from .syntax import Node
 from .typenames import BOOL, INT, UINT, VOID, spell
 
+_Exit = Literal["break", "continue"]
+_DRIVER_IFS = 80  # llvmpipe ignores the conditions of ifs that are nested deeper
+_NESTED_BRANCHES = 16  # a longer chain of `else if` is laid flat, since every later stage recurses into nested blocks
+
 
 @dataclass
-class _Switch:
-    """A switch becomes a loop that runs once, so a `continue` in it sets a flag and breaks."""
+class _Once:
+    """A switch or a long chain of `else if`, as a loop that runs once. A jump through it sets a flag and breaks."""
 
-    continued: Variable
-    continues: bool = False
+    is_switch: bool
+    flags: dict[_Exit, Variable] = field(default_factory=dict)
 
 
 class Statements:
     def __init__(self, context: Context) -> None:
         self.context, self.builder = context, context.builder
-        self._enclosing: list[_Switch | None] = []  # None for a loop
+        self._enclosing: list[_Once | None] = []  # None for a loop
+        self._ifs = 0  # the branches of the enclosing chains
 
     def unit(self, nodes: Sequence[Node]) -> None:
         context = self.context
@@ -64,7 +71,7 @@ class Statements:
             case syntax.Declaration():
                 declare(context, node)
             case syntax.If():
-                self._if(node)
+                self._chain(node)
             case syntax.Loop():
                 with context.scope():
                     self._loop(node)
@@ -87,16 +94,60 @@ class Statements:
         for statement in node.statements if isinstance(node, syntax.Compound) else [node]:
             self.statement(statement)
 
-    def _if(self, node: syntax.If) -> None:
-        test = condition(self.context, node.condition, "the condition of an if")
-        blocks = []
-        for side in (node.then, node.otherwise):
-            with self.context.scope(), self.builder.nested() as block:
-                if side:
-                    self._body(side)
-            blocks.append(block)
-        self.builder.position = node.position
-        self._branch(test, *blocks)
+    def _chain(self, node: syntax.If) -> None:
+        """To a driver, each `else if` is one level deeper."""
+        outer = self._ifs
+        self._ifs += len(node.branches)
+        if outer <= _DRIVER_IFS < self._ifs:
+            self.builder.position = node.branches[_DRIVER_IFS - outer].position
+            problem = f"with each 'else if', over {_DRIVER_IFS} ifs are nested, and llvmpipe then takes wrong branches"
+            self.context.tolerate(problem, "index an array, or split the chain in halves under one 'if'")
+        self._if(node.branches, node.otherwise)
+        self._ifs = outer
+
+    def _if(self, branches: list[syntax.Branch], otherwise: Node | None) -> None:
+        if len(branches) > _NESTED_BRANCHES:
+            with self._once(is_switch=False):
+                for branch in branches:
+                    test, then = self._test_and_block(branch)
+                    self._branch(test, [*then, ir.Jump(branch.position, "break")], [])
+                self._otherwise(otherwise)
+            return
+        test, then = self._test_and_block(branches[0])
+        with self.builder.nested() as rest:
+            self._if(branches[1:], otherwise) if branches[1:] else self._otherwise(otherwise)
+        self.builder.position = branches[0].position
+        self._branch(test, then, rest)
+
+    def _test_and_block(self, branch: syntax.Branch) -> tuple[Value, ir.Block]:
+        self.builder.position = branch.position
+        test = condition(self.context, branch.condition, "the condition of an if")
+        with self.context.scope(), self.builder.nested() as block:
+            self._body(branch.then)
+        self.builder.position = branch.position
+        return test, block
+
+    def _otherwise(self, node: Node | None) -> None:
+        if node:
+            with self.context.scope():
+                self._body(node)
+
+    @contextmanager
+    def _once(self, is_switch: bool) -> Iterator[None]:
+        builder, position, once = self.builder, self.builder.position, _Once(is_switch)
+        self._enclosing.append(once)
+        with builder.nested() as body:
+            yield
+        self._enclosing.pop()
+        builder.position = position
+        for flag in once.flags.values():
+            builder.store(Address(flag, 0), builder.constant("bool", False))
+        builder.block.append(ir.Loop(position, [*body, ir.Jump(position, "break")], []))
+        builder.forget(list(once.flags.values()))
+        for keyword, flag in once.flags.items():
+            with builder.nested() as block:
+                self._exit(keyword)
+            self._branch(builder.load(Address(flag, 0)), block, [])
 
     def _branch(self, test: Value, then: ir.Block, otherwise: ir.Block) -> None:
         if isinstance(test, Constant):
@@ -160,22 +211,13 @@ class Statements:
         first = chosen.like(labels.pop(None, len(groups)), "int")
         for label, number in labels.items():
             first = chosen.equals(label or 0).select(number, first)
-        switch = _Switch(builder.temporary(BOOL))
-        builder.store(Address(switch.continued, 0), builder.constant("bool", False))
-        self._enclosing.append(switch)
-        with builder.nested() as body:
+        with self._once(is_switch=True):
             for number, group in enumerate(groups):
                 with builder.nested() as block:
                     for statement in group:
                         self.statement(statement)
                 builder.position = node.position
                 self._branch((first <= number).value, block, [])
-        self._enclosing.pop()
-        builder.block.append(ir.Loop(node.position, [*body, ir.Jump(node.position, "break")], []))
-        if switch.continues:
-            with builder.nested() as block:
-                self._continue()
-            self._branch(builder.load(Address(switch.continued, 0)), block, [])
 
     def _label(self, node: Node, selector: Operand) -> int:
         context = self.context
@@ -195,19 +237,19 @@ class Statements:
             if context.dialect.stage != "fragment":
                 raise context.error("only a fragment shader can discard")
             builder.block.append(ir.Jump(node.position, "discard"))
-        elif node.keyword == "break" and self._enclosing:
-            builder.block.append(ir.Jump(node.position, "break"))
+        elif node.keyword == "break" and any(each is None or each.is_switch for each in self._enclosing):
+            self._exit("break")
         elif None in self._enclosing:
-            self._continue()
+            self._exit("continue")
         else:
             raise context.error(f"this '{node.keyword}' is in no loop")
 
-    def _continue(self) -> None:
-        builder, switch = self.builder, self._enclosing[-1]
-        if switch:
-            switch.continues = True
-            builder.store(Address(switch.continued, 0), builder.constant("bool", True))
-        builder.block.append(ir.Jump(builder.position, "break" if switch else "continue"))
+    def _exit(self, keyword: _Exit) -> None:
+        builder, once = self.builder, self._enclosing[-1]
+        if once and not (once.is_switch and keyword == "break"):
+            flag = once.flags.setdefault(keyword, builder.temporary(BOOL))
+            builder.store(Address(flag, 0), builder.constant("bool", True))
+        builder.block.append(ir.Jump(builder.position, "break" if once else keyword))
 
     def _return(self, node: syntax.Jump) -> None:
         context, function = self.context, self.context.function

@@ -117,9 +117,14 @@ class Function(Node):
 
 
 @dataclass(eq=False, repr=False)
-class If(Node):
+class Branch(Node):
     condition: Node
     then: Node
+
+
+@dataclass(eq=False, repr=False)
+class If(Node):
+    branches: list[Branch]  # the `if`, and each `else if`
     otherwise: Node | None
 
 

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from ...jit import inline, outline, summing
-from .records import AFFINE, EVENTS, FIRST_EVENT, LOOSE, NEAREST, NO_SITE, TERMS, UNKNOWN, Record
+from .records import AFFINE, DENORMAL, EVENTS, FIRST_EVENT, LOOSE, NEAREST, NO_SITE, SMALLEST, TERMS, UNKNOWN, Record
 
 #: An operation's result: low, high, and then p, q, r and s, such that it is within s of p·a + q·b + r.
 Bound = tuple[float, float, float, float, float, float]
@@ -54,7 +54,8 @@ def combine(out: Record, a: Record, p: float, b: Record, q: float) -> tuple[floa
         lost += zero if first == second else abs(y if larger else x)
         kept += abs(weight)
         out.weights[k], out.symbols[k] = weight, first if larger else second
-    return np.float64(kept), lost + WEIGHT_ROUNDING * (abs(p) * a.radius + abs(q) * b.radius)
+    rounding = (WEIGHT_ROUNDING * abs(p) + DENORMAL) * a.radius + (WEIGHT_ROUNDING * abs(q) + DENORMAL) * b.radius
+    return np.float64(kept), lost + rounding
 
 
 @outline
@@ -62,14 +63,14 @@ def _add_form(out: Record, bound: Bound, a: Record, b: Record, lane: Record) -> 
     low, high, p, q, r, own = bound
     centre, kept = p * a.centre + q * b.centre + r, 0.0
     if own < math.inf:
-        own += 2.0**-50 * (abs(p * a.centre) + abs(q * b.centre) + abs(r)) + 1e-40
+        own += 2.0**-50 * (abs(p * a.centre) + abs(q * b.centre) + abs(r)) + SMALLEST  # for underflow, ours or theirs
         kept, lost = combine(out, a, p, b, q)
         own += lost
         if kept + own < math.inf and centre - kept - own <= high and centre + kept + own >= low:
             low, high = max(low, centre - kept - own), min(high, centre + kept + own)
     half = (high - low) / 2
     if not (own < half and kept < 8 * half and half < 1e37):  # then the interval alone says more
-        centre, kept, own = (low + half, 0.0, half) if half < 1e37 else (0.0, 0.0, math.inf)
+        centre, kept, own = (low + half, 0.0, max(half, SMALLEST)) if half < 1e37 else (0.0, 0.0, math.inf)
         for k in range(TERMS):
             out.weights[k] = 0
     place = lane.serial * 11 % TERMS
@@ -87,7 +88,7 @@ def settle(out: Record, bound: Bound, a: Record, b: Record, flags: int, lane: Re
     if flags & UNKNOWN:
         put(out, -math.inf, math.inf, flags)
     elif bound[0] == bound[1]:
-        put(out, bound[0], bound[1], 0)
+        put(out, bound[0], bound[1], flags if abs(bound[0]) == math.inf else 0)  # an infinity keeps its origin
     else:
         lane.serial += 1
         if lane.mode == AFFINE:

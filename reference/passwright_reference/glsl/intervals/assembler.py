@@ -5,6 +5,7 @@ import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,15 @@ class Instruction:
     z: int = 0
     site: int = r.NO_SITE
     hash_site: int = r.NO_SITE
+    excess_site: int = r.NO_SITE
+
+
+class Field(NamedTuple):
+    """The `width` bits of a uint from `start` up hold the value of `cell`."""
+
+    cell: int
+    start: int
+    width: int
 
 
 _as_tuple = operator.attrgetter(*r.INSTRUCTION.names or ())
@@ -51,7 +61,9 @@ class Assembler:
         self.cells = ZERO + 1
         self.constants: dict[tuple[float, float, float], int] = {(0.0, 0.0, 1.0): ZERO}  # value, error and sign
         self.sites: dict[Site, int] = {}
-        self._exact: dict[int, float] = {}  # the value of each constant that has no error
+        self.exact: dict[int, float] = {ZERO: 0.0}  # the value of each constant that has no error
+        self.fields: dict[int, tuple[Field, ...]] = {}  # of the uints that are known to be packed
+        self._last_terms: dict[int, int] = {}  # of each product, and each sum of products
         self._computed: dict[tuple[int, ...], int] = {}
 
     def allocate(self, count: int = 1) -> int:
@@ -62,7 +74,7 @@ class Assembler:
         key = (float(value), error, math.copysign(1, value))
         if key not in self.constants:
             self.constants[key] = cell = self.allocate()
-            self._exact.update({} if error else {cell: value})
+            self.exact.update({} if error else {cell: value})
         return self.constants[key]
 
     def site(self, site: Site) -> int:
@@ -85,10 +97,17 @@ class Assembler:
             fields = {"x": whole, "y": int(op in _PERIODIC), "z": int(op in _JUMPY)}
             if op < r.LESS or op == r.FROM_BITS:
                 fields["site"] = self.site(sites.not_a_number(self.position, len(operands)))
-            if op == r.DIVIDE and 1e-30 < abs(divisor := self._exact.get(operands[1], 0.0)) < 1e30:
+                fields["excess_site"] = self.site(sites.infinite(self.position, op == r.DIVIDE, len(operands)))
+            if op == r.DIVIDE and 1e-30 < abs(divisor := self.exact.get(operands[1], 0.0)) < 1e30:
                 fields["c"] = self.constant(float(np.float32(1 / divisor)))
+            if op == r.MULTIPLY:
+                self._last_terms[out] = out
+            elif op == r.ADD and operands[0] in self._last_terms and self._last_terms.get(operands[1]) == operands[1]:
+                self._last_terms[out] = operands[1]
+                if (last := self._last_terms[operands[0]]) != operands[0]:
+                    fields["c"] = last
             if op in _PERIODIC:
-                fields["hash_site"] = self.site(sites.chaotic(self.position))
+                fields["hash_site"] = self.site(sites.chaotic(self.position, integers=op > r.EQUAL))
             self.emit(op, out, *operands, **fields)
         return self._computed[key]
 

@@ -35,6 +35,7 @@ class Evaluation:
     findings: tuple[Finding, ...]  # with those of the source, and without the waived
     reached: frozenset[Position]  # the lines that some invocation may have run
     lines: frozenset[Position]  # all that have code
+    doubts: tuple[Finding, ...] = ()  # what may happen in the `unknown` invocations, once for each line
 
 
 def needs_quads(program: ir.Program, textures: Sequence[TextureRange] = ()) -> bool:
@@ -51,12 +52,14 @@ def evaluate(
     allowances: Allowances | None = None,
     waivers: Iterable[Waiver] = (),
     helpers: NDArray[np.bool_] | None = None,
+    finite: bool = False,
 ) -> Evaluation:
     """What any correct driver may return.
 
     An input is (invocations, scalars), or a tuple of two such arrays for its low and high ends. With no input, there
     is one invocation, or one quad. Where an input or a texel is a range, a finding's witness uses its middle.
-    `helpers` marks the invocations that only fill up a quad, whose own outputs give no finding.
+    `helpers` marks the invocations that only fill up a quad, whose own outputs give no finding. With `finite`,
+    an infinity in an output is a finding, at the line that made it.
     """
     waived = frozenset(waivers)
     bytecode = _bytecode(program, textures, waived)
@@ -72,23 +75,24 @@ def evaluate(
 
     counted = np.broadcast_to(True, count) if helpers is None else ~helpers
 
-    def batch(rows: slice) -> tuple[list[Finding], Array, Array]:
+    def batch(rows: slice) -> tuple[list[Finding], list[Finding], Array, Array]:
         parts = [_ends(arrays[name][0][rows], arrays[name][1][rows], each) for name, each in program.inputs.items()]
         scalars = np.concatenate([np.empty((2, rows.stop - rows.start, 0)), *parts], axis=2)
         try:
             run = runner.run(r.INTERVAL, scalars)
             tally = _tighten(runner, scalars, run)
-            found = findings.witnessed(runner, scalars, run.results, rows.start, counted[rows])
+            found = findings.witnessed(runner, scalars, run, rows.start, counted[rows], finite)
         except KeyboardInterrupt:
             runner.stopped.set()
             raise
         outputs[:, rows], flags[rows], outcomes[rows] = run.outputs, run.results["flags"] & 255, run.results["outcome"]
-        return found, run.tally, tally
+        return found, findings.doubted(runner, run.results, rows.start, counted[rows]), run.tally, tally
 
-    tallies, found = np.zeros((2, len(bytecode.code)), r.TALLY), []
+    tallies, found, doubts = np.zeros((2, len(bytecode.code)), r.TALLY), [], []
     try:
-        for some, *both in threads.each(batch, threads.pieces(count, 1024 if count < 2**15 else 8192)):
+        for some, possible, *both in threads.each(batch, threads.pieces(count, 1024 if count < 2**15 else 8192)):
             found += some
+            doubts += possible
             tallies.view(np.int64)[:] += np.stack(both).view(np.int64)
     finally:
         runner.stopped.set()
@@ -99,7 +103,14 @@ def evaluate(
     found = [*written, *findings.distinct(runner, found, list(tallies))]
     if hiding := findings.hiding_others(found):
         more = evaluate(
-            program, inputs, uniforms, textures, allowances=allowances, waivers=waived | hiding, helpers=helpers
+            program,
+            inputs,
+            uniforms,
+            textures,
+            allowances=allowances,
+            waivers=waived | hiding,
+            helpers=helpers,
+            finite=finite,
         )
         known = {(each.file, each.line, each.rule) for each in found}
         found += [each for each in more.findings if (each.file, each.line, each.rule) not in known]
@@ -113,6 +124,7 @@ def evaluate(
         tuple(found),
         frozenset().union(*reached),
         frozenset().union(*bytecode.lines.values()),
+        tuple(findings.distinct(runner, doubts, [])),
     )
 
 

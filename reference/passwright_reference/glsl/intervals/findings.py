@@ -1,13 +1,14 @@
 """Findings. Each has a witness: a concrete run, in float32, in which it happens and reaches an output."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from ..diagnostics import Finding, Rule
 from . import records as r
 from .records import Array
-from .runner import Runner
+from .runner import Run, Runner
+from .sites import Site
 
 APART = 2.0**-16  # a difference between two runs that ordinary rounding would not make
 MOST_TRIED = 512  # of a batch's chaotic invocations
@@ -18,26 +19,40 @@ def with_neighbours(mask: Array, group: int) -> Array:
     return np.flatnonzero(mask.reshape(-1, group).any(axis=1).repeat(group))
 
 
-def witnessed(runner: Runner, inputs: Array, results: Array, start: int, counted: Array) -> list[Finding]:
-    """What the `counted` rows of a batch show, given its `results` on ranges. Its first row is invocation `start`."""
+def witnessed(runner: Runner, inputs: Array, run: Run, start: int, counted: Array, finite: bool) -> list[Finding]:
+    """What the `counted` rows of a batch show, given its `run` on ranges. Its first row is invocation `start`."""
     found: list[Finding] = []
-    rows = with_neighbours(counted & (results["flags"] & r.UNKNOWN != 0), runner.group)
+    results = run.results
+    suspects = np.isinf(run.outputs).any(axis=(0, 2)) if finite else False
+    rows = with_neighbours(counted & (suspects | (results["flags"] & r.UNKNOWN != 0)), runner.group)
     if len(rows):  # these may be undefined: see whether they are, with every result rounded to the nearest
         concrete, kept = runner.run(r.NEAREST, inputs[:, rows]).results, counted[rows]
-        found += _blamed(runner, concrete[kept], start + rows[kept], chaos=False)
+        found += _blamed(runner, concrete[kept], start + rows[kept], _is_undefined)
+        kept = kept & finite & (concrete["flags"] & r.UNKNOWN == 0)
+        found += _blamed(runner, concrete[kept], start + rows[kept], lambda site: site.infinite)
     rows = with_neighbours(results["flags"] & r.CHAOTIC != 0, runner.group)[:MOST_TRIED]
     if len(rows):  # see whether two permitted roundings really give different pictures
         nearest, upward = (runner.run(mode, inputs[:, rows]).outputs[0] for mode in (r.NEAREST, r.UPWARD))
         with np.errstate(invalid="ignore"):
             gap = np.abs(nearest - upward)
         rows = rows[counted[rows] & ((gap > APART) & np.isfinite(gap)).any(axis=1)]
-        found += _blamed(runner, results[rows], start + rows, chaos=True)
+        found += _blamed(runner, results[rows], start + rows, lambda site: site.rule == Rule.CHAOS)
     return found
 
 
-def _blamed(runner: Runner, results: Array, invocations: Array, chaos: bool) -> Iterator[Finding]:
+def doubted(runner: Runner, results: Array, start: int, counted: Array) -> list[Finding]:
+    """Where the `counted` rows that have no range may become undefined. These need no witness."""
+    rows = np.flatnonzero(counted & (results["flags"] & r.UNKNOWN != 0))
+    return list(_blamed(runner, results[rows], start + rows, _is_undefined))
+
+
+def _is_undefined(site: Site) -> bool:
+    return site.rule != Rule.CHAOS and not site.infinite
+
+
+def _blamed(runner: Runner, results: Array, invocations: Array, wanted: Callable[[Site], bool]) -> Iterator[Finding]:
     for index, first in zip(*np.unique(results["sites"], return_index=True), strict=True):
-        if index != r.NO_SITE and ((site := runner.bytecode.sites[index]).rule == Rule.CHAOS) == chaos:
+        if index != r.NO_SITE and wanted(site := runner.bytecode.sites[index]):
             row, place = divmod(int(first), r.BLAMED)
             values = tuple(zip(site.operands, results["operands"][row, place].tolist(), strict=False))
             file, line = site.position

@@ -10,10 +10,9 @@ import numpy as np
 
 from ...jit import inline, outline
 from . import records as r
-from .affine import Bound, combine, difference, plain
-from .records import Record
+from .affine import Bound, combine, difference, plain, settle
+from .records import DENORMAL, LARGEST, SMALLEST, Record
 
-SMALLEST, LARGEST = 2.0**-126, float(np.finfo(np.float32).max)
 WHOLE = 2.0**24  # every whole number up to this is a float32
 
 
@@ -25,6 +24,18 @@ def nearest32(x: float) -> float:
 @inline
 def fits(x: float) -> bool:
     return bool(np.float32(x) == x)
+
+
+@inline
+def _dropped(x: float, y: float) -> float:
+    """What even float64 loses of x + y."""
+    return y - (x + y - x) if abs(x) > abs(y) else x - (x + y - y)
+
+
+@inline
+def _adds(x: float, y: float) -> bool:
+    """Whether x + y is exactly a float32."""
+    return fits(x + y) and _dropped(x, y) == 0
 
 
 @inline
@@ -49,11 +60,30 @@ def add(a: Record, b: Record, sign: float, lane: Record) -> Bound:
     if math.isnan(a.low + most) or math.isnan(a.high + least):
         return plain(math.nan, math.nan)
     error = lane.rounding * max(max(_size(a), _size(b)), max(-low, high))
-    if not fits(low):
+    if not fits(low) or _dropped(a.low, least) < 0:
         low -= lane.rounding * max(max(abs(a.low), abs(least)), abs(low))
-    if not fits(high):
+    if not fits(high) or _dropped(a.high, most) > 0:
         high += lane.rounding * max(max(abs(a.high), abs(most)), abs(high))
     return low, high, 1.0, sign, 0.0, error
+
+
+@outline
+def regrouped(bound: Bound, a: Record, b: Record, last: Record, lane: Record) -> Bound:
+    """a + b in a dot product, where `last` is the last term of `a`. A driver may add b before those terms cancel."""
+    low, high, p, q, offset, error = bound
+    if lane.mode >= r.NEAREST or _size(b) == 0:
+        return bound
+    if _size(last) + _size(b) > LARGEST:
+        return plain(math.nan, math.nan)
+    cancels = _size(last) > _size(a) or (fits(low) and fits(high) and _size(a) > max(-low, high))
+    matters = False
+    for term in last.low, a.low - last.low:
+        flushed = term * b.low < 0 and 0 < abs(term + b.low) < SMALLEST
+        matters |= flushed or (cancels and not _adds(term, b.low))
+    if not matters:  # then `add` has allowed enough
+        return bound
+    more = lane.rounding * (max(_size(last), _size(a)) + _size(b)) + SMALLEST
+    return low - more, high + more, p, q, offset, error + more
 
 
 @inline
@@ -123,8 +153,14 @@ def mix(a: Record, b: Record, t: Record, scratch: Record, lane: Record) -> Bound
             y = b.low if corner & 1 else b.high
         w = t.high if corner & 4 else t.low
         value = x + w * (y - x)
-        exact = w == 0 or (fits(y - x) and fits(1 - w) and fits(w * x) and fits(w * y) and fits(value))
-        error = 0.0 if exact else 2 * lane.rounding * (abs(x) + abs(w) * (abs(x) + abs(y)))
+        exact, error = _adds(y, -x) and _adds(1.0, -w) and fits(value), 0.0
+        for term in y - x, w * (y - x), x * (1 - w), w * x, w * y:
+            if abs(term) > LARGEST:
+                return plain(math.nan, math.nan)
+            if 0 < abs(term) < SMALLEST and lane.mode < r.NEAREST:
+                error += abs(term) * max(abs(w), 1.0)
+            exact &= fits(term)
+        error += 0.0 if exact or w == 0 else 2 * lane.rounding * (abs(x) + abs(w) * (abs(x) + abs(y)))
         low, high = min(low, value - error), max(high, value + error)
     if t.low >= 0 and t.high <= 1 and a.low >= 0 and b.low >= 0:
         low = max(low, 0.0)
@@ -133,7 +169,7 @@ def mix(a: Record, b: Record, t: Record, scratch: Record, lane: Record) -> Bound
     (x, dx), (y, dy), (w, dw) = _middle(a), _middle(b), _middle(t)
     scratch.radius, lost = combine(scratch, a, 1 - w, b, w)
     scratch.centre = (1 - w) * a.centre + w * b.centre
-    error = 2 * lane.rounding * (_size(a) + _size(t) * (_size(a) + _size(b)))
+    error = 2 * lane.rounding * (_size(a) + _size(t) * (_size(a) + _size(b))) + 4 * SMALLEST * (1 + _size(t))
     return low, high, 1.0, y - x, -w * (y - x), (dx + dy) * dw + lost + error
 
 
@@ -253,7 +289,8 @@ def other(op: int, a: Record, b: Record, c: Record, scratch: Record, lane: Recor
             return plain(math.nan, math.nan)
         if whole != np.floor(a.high):
             return plain(0.0, 1.0)
-        error = lane.rounding if whole == -1 and not fits(a.low + 1) else 0.0  # elsewhere, subtracting is exact
+        exact = whole != -1 or (fits(a.low + 1) and a.high + 1 < 1)
+        error = 0.0 if exact else lane.rounding
         return max(a.low - whole - error, 0.0), min(a.high - whole + error, 1.0), 1.0, 0.0, -whole, error
     if op <= r.HALF:
         return plain(_stepped(op, a.low, False, lane), _stepped(op, a.high, True, lane))
@@ -262,16 +299,29 @@ def other(op: int, a: Record, b: Record, c: Record, scratch: Record, lane: Recor
 
 @inline
 def as_float32(bound: Bound, lane: Record) -> Bound:
-    """Allow for overflow and for flushed denormals. A concrete run keeps a single value."""
+    """Allow for overflow, and for denormals, flushed or coarsely rounded. A concrete run keeps a single value.
+
+    A result that overflows keeps its unrounded end too, which a driver that fuses or regroups goes on with.
+    """
     low, high, p, q, offset, error = bound
     if lane.mode >= r.NEAREST:
-        return plain(nearest32(high), nearest32(high))
+        value = nearest32(high) * (0.0 if abs(high) < SMALLEST else 1.0)
+        return plain(value, value)
     if not (SMALLEST <= abs(low) <= LARGEST and SMALLEST <= abs(high) <= LARGEST):
-        low, high = 0.0 if 0 < low < SMALLEST else low, 0.0 if -SMALLEST < high < 0 else high
-        low = low * math.inf if low < -LARGEST or low > 2.0**128 else low
-        high = high * math.inf if high > LARGEST or high < -(2.0**128) else high
-        error = error + SMALLEST if max(-low, high) < math.inf else math.inf
+        if 0 < abs(low) < SMALLEST:  # a function may round to these steps more than once
+            low = min((np.floor(low / DENORMAL) - 2) * DENORMAL, 0.0)
+        if 0 < abs(high) < SMALLEST:
+            high = max((np.ceil(high / DENORMAL) + 2) * DENORMAL, 0.0)
+        low, high = -math.inf if low < -LARGEST else low, math.inf if high > LARGEST else high
+        error = error if max(-low, high) < math.inf else math.inf
     return low, high, p, q, offset, error
+
+
+@outline
+def flush(cell: Record, lane: Record) -> None:
+    """Allow for an input or a texel that is a denormal, which any operation may read as 0."""
+    if 0 < cell.low < SMALLEST or -SMALLEST < cell.high < 0:
+        settle(cell, as_float32(plain(cell.low, cell.high), lane), cell, cell, cell.flags, lane)
 
 
 @inline

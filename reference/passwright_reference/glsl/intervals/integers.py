@@ -32,6 +32,15 @@ def _exact(op: int, a: int, b: int) -> int:
 
 
 @inline
+def _ones(x: int) -> int:
+    """Every bit up to the highest of x."""
+    ones = 0
+    while ones < x:
+        ones = 2 * ones + 1
+    return ones
+
+
+@inline
 def _bits(x: float) -> float:
     return float(np.float32(x).view(np.int32))
 
@@ -56,12 +65,14 @@ def integer(op: int, a: Record, b: Record, signed: int) -> Bound:
     low_end, high_end = least, least + 2**32 - 1
     if x == y and z == w:
         low_end = high_end = ((_exact(op, x, z) - least) & 0xFFFFFFFF) + least
+    elif op == r.AND and x >= 0 and z == w >= 0:  # a mask: the bits above those in which x and y differ are known
+        varying = _ones(x ^ y)
+        known = x & z & ~varying
+        low_end, high_end = (x & z, y & z) if z & varying == varying else (known, min(known | (z & varying), y))
     elif op == r.AND and (x >= 0 or z >= 0):
         low_end, high_end = 0, min(y if x >= 0 else w, w if z >= 0 else y)
     elif op in (r.OR, r.XOR) and x >= 0 and z >= 0:
-        low_end, high_end = 0, 0
-        while high_end < max(y, w):
-            high_end = 2 * high_end + 1
+        low_end, high_end = max(x, z) if op == r.OR else 0, min(_ones(y | w), y + w)
     elif op == r.INT_REMAINDER and x >= 0 and z > 0:
         low_end, high_end = (x % z, y % z) if z == w and x // z == y // z else (0, min(y, w - 1))
     elif (

@@ -10,12 +10,9 @@ from .affine import copy, event, join, plain, put, settle
 from .atlas import Atlas
 from .integers import integer
 from .paths import SCRATCH, nearest, park, wake
-from .records import Array, Record
+from .records import MOST_STEPS, TURNS, Array, Record
 from .sampling import look_up
 
-#: Turns of all an invocation's loops together. llvmpipe silently ends them there, so nothing longer is portable.
-TURNS = 65_535
-MOST_STEPS = 2**27  # of one invocation: a second or so
 DOUBTFUL_TURNS = 2048  # at which a loop may or may not have ended
 #: A hash throws away the leading bits of a number at least this many periods long, and keeps those that rounding sets.
 PERIODS = 100
@@ -57,6 +54,8 @@ def _compute(step: Record, cells: Array, tally: Record, lane: Record) -> None:
         return
     if op <= r.SUBTRACT:
         bound = floats.add(a, b, 1.0 if op == r.ADD else -1.0, lane)
+        if c.low != 0 or c.high != 0:
+            bound = floats.regrouped(bound, a, b, c, lane)
     elif op <= r.SQUARE:
         bound = floats.multiply(a, b, op == r.SQUARE, lane)
     elif op == r.MIX:
@@ -69,8 +68,10 @@ def _compute(step: Record, cells: Array, tally: Record, lane: Record) -> None:
         bound = integer(op, a, b, step.x)
     if not bound[0] <= bound[1]:
         flags |= r.UNKNOWN | event(lane, step.site, a.low, b.low, c.low, 0.0)
-    elif op < r.LESS and not step.x:  # it is not an integer that goes through an operation on floats
+    elif (op < r.LESS and not step.x) or op == r.FROM_BITS:  # `x` marks an integer in an operation on floats
         bound = floats.as_float32(bound, lane)
+        if lane.mode == r.NEAREST and abs(bound[0]) == math.inf and abs(a.low) + abs(b.low) + abs(c.low) < math.inf:
+            flags |= event(lane, step.excess_site, a.low, b.low, c.low, 0.0)
     if step.y and _is_chaotic(step, a, tally):
         flags |= r.CHAOTIC | r.LOOSE | event(lane, step.hash_site, a.low, a.high, 0.0, 0.0)
         if op == r.MOD:
@@ -114,7 +115,8 @@ def _turn(code: Array, pc: int, steps: int, lane: Record) -> None:
         lane.outermost = max(lane.outermost, pc)
     if lane.turns > TURNS or steps > MOST_STEPS:
         lane.outcome |= r.ABANDONED | r.EXHAUSTED
-        lane.flags |= event(lane, code[lane.outermost].site, lane.turns - 1.0, 0.0, 0.0, 0.0)
+        loop = code[lane.outermost]
+        lane.flags |= event(lane, loop.site if lane.turns > TURNS else loop.excess_site, lane.turns, 0.0, 0.0, 0.0)
     elif lane.doubtful_turns > DOUBTFUL_TURNS:
         lane.outcome |= r.ABANDONED
 
@@ -136,13 +138,13 @@ def advance(machine: Machine, index: int, atlas: Atlas) -> None:
                 join(out, cells[step.c], a.flags, cells[SCRATCH], lane)
         elif op == r.UNDEFINED:
             when = cells[step.b]
-            if when.low > 0:
-                shown = event(
-                    lane, step.site, cells[step.c].low, cells[step.d].low, cells[step.e].low, cells[step.f].low
-                )
-                put(out, -math.inf, math.inf, r.UNKNOWN | shown)
-            elif when.high > 0:
-                put(out, -math.inf, math.inf, r.UNKNOWN | when.flags | a.flags)
+            if when.high > 0:
+                flags = r.UNKNOWN if when.low > 0 else r.UNKNOWN | when.flags | a.flags
+                if when.low > 0 or (lane.mode < r.NEAREST and not when.flags & r.UNKNOWN):  # the doubt starts here
+                    flags |= event(
+                        lane, step.site, cells[step.c].low, cells[step.d].low, cells[step.e].low, cells[step.f].low
+                    )
+                put(out, -math.inf, math.inf, flags)
             else:
                 copy(out, a, lane)
         elif op <= r.STORE:
@@ -156,6 +158,8 @@ def advance(machine: Machine, index: int, atlas: Atlas) -> None:
             put(out, -math.inf, math.inf, r.EMPTY | r.UNKNOWN)
         elif op <= r.SIZE:
             look_up(step, cells, atlas, machine.work, lane)
+            for channel in range(4):
+                floats.flush(cells[step.out + channel], lane)
         elif op == r.MARK:
             tally[pc].visits = 1
             if lane.waiting and lane.targets[nearest(saved, lane)] == pc:

@@ -6,7 +6,7 @@ from ...jit import bare_kernel, inline, outline
 from . import records as r
 from .affine import event, plain, put, settle
 from .atlas import Atlas
-from .floats import fits, nearest32
+from .floats import fits, flush, nearest32
 from .interpreter import Machine, advance
 from .records import Array, Record
 
@@ -18,6 +18,7 @@ def _write(out: Record, low: float, high: float, flags: int, lane: Record) -> No
     if lane.mode >= r.NEAREST and low < high:
         low = high = nearest32((low + high) / 2)
     settle(out, plain(low, high), out, out, flags if low <= high else r.UNKNOWN, lane)
+    flush(out, lane)
 
 
 @inline
@@ -77,7 +78,8 @@ def _finish(machine: Machine, index: int, outputs: Array, row: int, result: Reco
         elif lane.outcome & r.MUST_DISCARD:
             outputs[0, row, k] = outputs[1, row, k] = 0.0
         else:
-            outputs[0, row, k], outputs[1, row, k] = cell.low, cell.high
+            outputs[0, row, k] = cell.low if cell.low <= r.LARGEST else nearest32(cell.low)
+            outputs[1, row, k] = cell.high if cell.high >= -r.LARGEST else nearest32(cell.high)
         flags |= 0 if lane.outcome & (r.MUST_DISCARD | r.ABANDONED) else cell.flags
     result.flags, result.outcome, blamed = flags, lane.outcome, 0
     for k in range(r.BLAMED):

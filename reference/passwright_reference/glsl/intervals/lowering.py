@@ -196,7 +196,8 @@ class _Lowering:
             self.mark(label)
             with self.scope(**{"break": end, "continue": step}):
                 self.block(block)
-        self.code.emit(r.REPEAT, x=start, site=self.code.site(sites.endless(statement.position)))
+        turns, work = (self.code.site(each(statement.position)) for each in (sites.too_many_turns, sites.too_much_work))
+        self.code.emit(r.REPEAT, x=start, site=turns, excess_site=work)
         self.mark(end)
 
     def undefined(self, statement: ir.Undefined) -> int:

@@ -12,6 +12,7 @@ from . import records as r
 from . import sites
 from .allowances import ULP
 from .assembler import ZERO, Assembler
+from .packing import OPERATIONS, bitwise
 
 _FLOAT = {
     op: getattr(r, op.name)
@@ -44,6 +45,8 @@ def apply(code: Assembler, op: Op, kind: Kind, result: Kind, operands: list[int]
         return do(r.SELECT, a, b, ZERO) if op == Op.AND else do(r.SELECT, a, code.constant(1), b)
     if kind == "float":
         return do(_FLOAT[op], *operands) if op in _FLOAT else _formula(code, op, operands)
+    if kind == "uint" and _INTEGER.get(op) in OPERATIONS:
+        return bitwise(code, _INTEGER[op], a, b)
     whole = partial(do, whole=int(kind == "int"))
     if op in _INTEGER:
         return whole(_INTEGER[op], a, b)
@@ -90,10 +93,11 @@ def _formula(code: Assembler, op: Op, operands: list[int]) -> int:
         case Op.IS_NAN:  # whatever may be NaN is unknown, and so is this: drivers needn't make a NaN at all
             return do(r.LESS, a, a)
         case Op.IS_INF:
-            return do(r.EQUAL, _formula(code, Op.ABS, [a]), code.constant(math.inf))
+            return do(r.LESS, code.constant(r.LARGEST), _formula(code, Op.ABS, [a]))
         case Op.TO_HALF:
-            sign = do(r.SELECT, do(r.LESS, do(r.TO_BITS, a), ZERO), code.constant(0x8000), ZERO)
-            return do(r.INT_ADD, do(r.HALF, _formula(code, Op.ABS, [a]), whole=1), sign)
+            sign = bitwise(code, r.AND, do(r.LESS, do(r.TO_BITS, a), ZERO), code.constant(1))
+            size = bitwise(code, r.AND, do(r.HALF, _formula(code, Op.ABS, [a]), whole=1), code.constant(0x7FFF))
+            return bitwise(code, r.OR, size, bitwise(code, r.SHIFT_LEFT, sign, code.constant(15)))
         case Op.DFDX | Op.DFDY:
             return _derivative(code, r.DFDX if op == Op.DFDX else r.DFDY, a, sampled=False)
     raise GlslError(f"{op.name} isn't defined for floats", code.position)
@@ -124,12 +128,13 @@ def _convert(code: Assembler, a: int, kind: Kind, result: Kind, bits: bool) -> i
 
 def _from_half(code: Assembler, a: int) -> int:
     do, number = code.compute, code.constant
-    exponent, mantissa = do(r.AND, do(r.SHIFT_RIGHT, a, number(10)), number(31)), do(r.AND, a, number(1023))
-    normal = do(r.MULTIPLY, do(r.ADD, mantissa, number(1024)), do(r.EXP2, do(r.SUBTRACT, exponent, number(25))))
-    size = do(r.SELECT, do(r.EQUAL, exponent, ZERO), do(r.MULTIPLY, mantissa, number(2.0**-24)), normal)
-    special = do(r.FROM_BITS, do(r.OR, mantissa, number(0x7F800000)))
-    size = do(r.SELECT, do(r.EQUAL, exponent, number(31)), special, size)
-    return do(r.SELECT, do(r.AND, a, number(0x8000)), do(r.NEGATE, size), size)
+    bits = bitwise(code, r.AND, a, number(0x7FFF))
+    moved = do(r.SHIFT_LEFT, bits, number(13))
+    normal = do(r.FROM_BITS, do(r.INT_ADD, moved, number((127 - 15) << 23)))
+    size = do(r.SELECT, do(r.LESS, bits, number(0x400)), do(r.MULTIPLY, bits, number(2.0**-24)), normal)
+    special = do(r.FROM_BITS, do(r.INT_ADD, do(r.MAX, moved, number(31 << 23), whole=1), number((255 - 31) << 23)))
+    size = do(r.SELECT, do(r.LESS, bits, number(0x7C00)), size, special)
+    return do(r.SELECT, bitwise(code, r.AND, a, number(0x8000)), do(r.NEGATE, size), size)
 
 
 def look_up(code: Assembler, lookup: ir.Lookup, cell: Callable[[ir.Value], int], slack: int, mips: bool) -> list[int]:

@@ -22,9 +22,14 @@ SELECT, UNDEFINED, LOAD, STORE, UNSET, SAMPLE, GATHER, FETCH, SIZE, DFDX, DFDY =
 MARK, BRANCH, JUMP, REPEAT, DISCARD, END = range(54, 60)
 
 #: `out` and `a` to `f` are cells. `x`, `y` and `z` are plain numbers, such as where a jump goes. `site` is whom to
-#: blame for an undefined result, and `hash_site` for a chaotic one.
-INSTRUCTION = np.dtype([(name, np.int32) for name in ("op", "out", *"abcdefxyz", "site", "hash_site")], align=True)
+#: blame for an undefined result, `hash_site` for a chaotic one, and `excess_site` for an infinity or too much work.
+INSTRUCTION = np.dtype(
+    [(name, np.int32) for name in ("op", "out", *"abcdefxyz", "site", "hash_site", "excess_site")], align=True
+)
 NO_SITE = -1
+
+SMALLEST, LARGEST = 2.0**-126, float(np.finfo(np.float32).max)  # of the normal float32s
+DENORMAL = 2.0**-149  # the step between those below
 
 # A cell's flags. Each higher bit stands for one of the invocation's events, on which the value depends.
 LOOSE = 1  # wide for another reason than rounding: a tie, filtering or an uncertain input
@@ -48,8 +53,12 @@ CELL = np.dtype(
 )
 
 # Modes. The last two are concrete runs, which keep one float32 of each result: the nearest, or the highest allowed.
+# They flush denormals, as GPUs do.
 INTERVAL, AFFINE, NEAREST, UPWARD = range(4)
 
+#: Turns of all an invocation's loops together. llvmpipe silently ends them there, so nothing longer is portable.
+TURNS = 65_535
+MOST_STEPS = 2**27  # of one invocation: a second or so
 PATHS = 64  # that may wait at once
 OPERANDS = 4  # kept of an event
 FINISHED = 2**30  # as a program counter, and as the target of no path
@@ -85,7 +94,7 @@ RESULT = np.dtype(
         ("flags", np.int64),
         ("outcome", np.int64),
         ("sites", np.int32, BLAMED),
-        ("operands", np.float32, (BLAMED, OPERANDS)),
+        ("operands", np.float64, (BLAMED, OPERANDS)),
     ],
     align=True,
 )

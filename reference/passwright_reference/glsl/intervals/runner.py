@@ -74,19 +74,24 @@ class Runner:
         for name, allowance in asdict(self.allowances).items() if mode != r.NEAREST else ():
             lanes[name] = allowance
         cells, where = np.zeros((self.group, code.cells), r.CELL), self._where
-        errors = self._errors if mode < r.NEAREST else np.zeros_like(self._errors)
-        defined = ~np.isnan(self._values)
+        centres, errors = self._values, self._errors
+        denormal = (centres != 0) & (abs(centres) < r.SMALLEST)  # anything from itself to 0
+        if mode < r.NEAREST:
+            centres, errors = np.where(denormal, centres / 2, centres), errors + np.where(denormal, abs(centres) / 2, 0)
+        else:
+            centres, errors = centres * ~denormal, np.zeros_like(errors)
+        defined = ~np.isnan(centres)
         for name, values in {
-            "low": np.where(defined, self._values - errors, -np.inf),
-            "high": np.where(defined, np.where(errors, self._values + errors, self._values), np.inf),
+            "low": np.where(defined, centres - errors, -np.inf),
+            "high": np.where(defined, np.where(errors, centres + errors, centres), np.inf),
             "flags": np.where(defined, 0, r.UNKNOWN),
-            "centre": self._values,
+            "centre": centres,
             "radius": errors,
             "serial": np.where(errors, -where, 0),
         }.items():
             cells[name][:, where] = values
         cells["symbols"][:, where, where % r.TERMS] = -where
-        cells["weights"][:, where, where % r.TERMS] = errors * (1 + 2.0**-20)
+        cells["weights"][:, where, where % r.TERMS] = errors * (1 + 2.0**-20) + r.DENORMAL
         saved = np.zeros((self.group, code.paths, len(code.variables)), r.CELL)
         tally = np.zeros(len(code.code), r.TALLY)
         return Machine(code.code, code.variables, code.inputs, code.outputs, cells, saved, lanes, tally, np.zeros(WORK))

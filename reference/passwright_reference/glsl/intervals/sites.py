@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..diagnostics import Position, Rule
 from ..ir import Variable
+from .records import MOST_STEPS, TURNS
 
 #: A rule, for the whole program, or (file, line, rule). Rules may be given by their values.
 Waiver = Rule | str | tuple[str, int, Rule | str]
@@ -15,6 +16,7 @@ class Site(NamedTuple):
     problem: str
     fix: str
     operands: tuple[str, ...] = ()
+    infinite: bool = False  # its result is defined, and a fault only where an output must be finite
 
 
 def is_waived(rule: Rule, position: Position, waivers: frozenset[Waiver]) -> bool:
@@ -46,11 +48,32 @@ def divergent(position: Position, sampled: bool) -> Site:
     return Site(Rule.DERIVATIVE, position, f"{what} is undefined where neighbouring pixels take other paths", fix)
 
 
-def endless(position: Position) -> Site:
-    problem = "the loop doesn't end: llvmpipe cuts it short, and a GPU hangs"
-    return Site(Rule.LOOP, position, problem, "give the loop a counter with a fixed limit", ("turns",))
+def infinite(position: Position, quotient: bool, operands: int) -> Site:
+    if quotient:
+        fix = "test the divisor first, or keep it from 0 with max()"
+        return Site(Rule.DIVISION, position, "x / y is infinite, and reaches the output", fix, ("x", "y"), True)
+    problem = "the result overflows to infinity, and reaches the output"
+    return Site(Rule.DOMAIN, position, problem, "clamp the operands or the result", ("x", "y", "z")[:operands], True)
 
 
-def chaotic(position: Position) -> Site:
-    problem = "rounding alone decides this value, so no two drivers agree on it"
-    return Site(Rule.CHAOS, position, problem, "hash integers, or read a noise texture", ("argument from", "to"))
+_SHORTER = "give each loop a limit, and lower the limits or share the work among passes"
+
+
+def too_many_turns(position: Position) -> Site:
+    problem = f"the pixel's loops turn more than {TURNS:,} times, which is where llvmpipe ends them"
+    return Site(Rule.LOOP, position, problem, _SHORTER)
+
+
+def too_much_work(position: Position) -> Site:
+    problem = f"the pixel's loops are still turning after {MOST_STEPS:,} operations, where a GPU may time out"
+    return Site(Rule.LOOP, position, problem, _SHORTER, ("turns",))
+
+
+def chaotic(position: Position, integers: bool) -> Site:
+    if integers:
+        problem = "this hashes an integer that comes from a float's last bits, on which drivers differ"
+        fix = "start from exact integers, such as uvec2(gl_FragCoord.xy), and not from a computed float"
+    else:
+        problem = "rounding alone decides this value, so no two drivers agree on it"
+        fix = "hash integers, or read a noise texture"
+    return Site(Rule.CHAOS, position, problem, fix, ("argument from", "to"))

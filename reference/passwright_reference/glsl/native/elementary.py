@@ -78,7 +78,8 @@ def power(x: Register, y: Register) -> Register:
     if y.constant == 0.5:
         return x.code.intrinsic("sqrt", magnitude(x))
     size = magnitude(x)
-    special = x.code.select(size < SMALLEST, -(2.0**100), size)  # finite, so that 0 to the power 0 is 1
+    of_zero = x.code.select(y.equals(0), y, -math.inf)  # so that 0 to the power 0 is 1
+    special = x.code.select(size < SMALLEST, of_zero, size)
     return exp2(y * x.code.select((size >= SMALLEST) & (size < math.inf), _log2_of_normal(size), special))
 
 
@@ -86,7 +87,8 @@ def atan2(y: Register, x: Register) -> Register:
     select, across, up = x.code.select, magnitude(x), magnitude(y)
     steep = up > across
     longer = select(steep, up, across)
-    slope = select(steep, across, up) / select(longer.equals(0), 1, longer)
+    shorter = select(steep, across, up)
+    slope = select(shorter.equals(math.inf), 1, shorter / select(longer.equals(0), 1, longer))
     square = slope * slope
     angle = fma(slope * square, _polynomial(_ARCTANGENT, square), slope)
     angle = select(steep, math.pi / 2 - angle, angle)

@@ -16,7 +16,7 @@ from .lookups import Lookups
 from .machine import Effort
 from .variables import Changes, Variables
 
-MAX_TURNS = 2**20  # of all the loops of one invocation
+MAX_TURNS = 2**24  # of all the loops of one invocation
 # LLVM's time grows steeply with nesting, so it gets less effort past these depths. Each earlier jump nests a block.
 DEEP_LOOPS, TOO_DEEP_LOOPS, TOO_DEEP_BLOCKS = 5, 10, 400
 # Instructions, at each effort. Past these, compiling takes minutes, or unoptimised code may overflow the stack.

@@ -32,8 +32,9 @@ def _pack(signed: bool, v: Vector) -> Vector:
 
 
 def _unpack(signed: bool, count: int, packed: Vector) -> Vector:
-    width, bits = 32 // count, packed[0].to("int" if signed else "uint")
-    fields = [(bits << 32 - width * (at + 1)) >> 32 - width for at in range(count)]
+    width = 32 // count
+    fields = [(packed[0] >> width * at) & (2**width - 1) for at in range(count)]
+    fields = [(field.to("int") << 32 - width) >> 32 - width if signed else field for field in fields]
     return [(field.to("float") / (2 ** (width - signed) - 1)).max(-1) for field in fields]
 
 
@@ -53,9 +54,13 @@ def _frexp(x: Scalar) -> tuple[Scalar, Scalar]:
     exponent = (bits >> 23) & 0xFF
     is_zero = exponent.equals(0)  # or denormal, which a driver may take for zero
     mantissa = is_zero.select(0, ((bits & 0x807FFFFF) | 0x3F000000).bits_as("float"))
-    problem, fix = "frexp(x) is undefined for infinity and NaN", "test isinf(x) and isnan(x) first"
+    problem, fix = (
+        "frexp(x) is undefined for infinity and NaN, and drivers differ on denormals",
+        "test isinf(x) and isnan(x) first",
+    )
     results = mantissa, is_zero.select(0, exponent - 126)
-    mantissa, exponent = (result.undefined(exponent.equals(0xFF), problem, fix, x=x) for result in results)
+    special = exponent.equals(0xFF) | (is_zero & x.differs(0))
+    mantissa, exponent = (result.undefined(special, problem, fix, x=x) for result in results)
     return mantissa, exponent
 
 

@@ -13,7 +13,8 @@ from .table import Vector, componentwise, define
 
 
 def _length(v: Vector) -> Scalar:
-    return abs(v[0]) if len(v) == 1 else dot(v, v).apply(Op.SQRT)
+    """Mesa squares even a scalar, which may then underflow or overflow."""
+    return dot(v, v).apply(Op.SQRT)
 
 
 define("length", "float: F")(lambda v: [_length(v)])
