@@ -181,7 +181,9 @@ def test_an_srgb_profile_changes_nothing():
 
 
 @pytest.mark.parametrize(
-    "broken", [profile_chunk(imagecodecs.cms_profile("adobergb")[:90]), chunk(b"iCCP", b"p\0\0x!")]
+    "broken",
+    [profile_chunk(imagecodecs.cms_profile("adobergb")[:90]), chunk(b"iCCP", b"p\0\0x!")],
+    ids=["cut short", "not compressed"],  # a profile holds its time
 )
 def test_a_damaged_profile_is_named(broken, caplog):
     with caplog.at_level(logging.WARNING, "passwright"):
