@@ -49,6 +49,12 @@ def _size(a: Record) -> float:
 
 
 @inline
+def _is_extreme(a: Record) -> bool:
+    """Whether a product with it, or with a difference from it, might underflow or overflow."""
+    return bool(0 < abs(a.low) < 1e-10 or 0 < abs(a.high) < 1e-10 or _size(a) > 1e10)
+
+
+@inline
 def _hull(a: float, b: float, c: float, d: float) -> tuple[float, float]:
     return min(min(a, b), min(c, d)), max(max(a, b), max(c, d))
 
@@ -67,7 +73,7 @@ def add(a: Record, b: Record, sign: float, lane: Record) -> Bound:
     return low, high, 1.0, sign, 0.0, error
 
 
-@outline
+@inline
 def regrouped(bound: Bound, a: Record, b: Record, last: Record, lane: Record) -> Bound:
     """a + b in a dot product, where `last` is the last term of `a`. A driver may add b before those terms cancel."""
     low, high, p, q, offset, error = bound
@@ -147,19 +153,23 @@ def mix(a: Record, b: Record, t: Record, scratch: Record, lane: Record) -> Bound
     if not _size(a) + _size(b) + _size(t) < math.inf:
         return plain(math.nan, math.nan)
     low, high = math.inf, -math.inf
+    extreme = _is_extreme(a) or _is_extreme(b) or _is_extreme(t)
     for corner in range(8):
+        if corner & 4 and t.low == t.high:
+            break
         x, y = a.high if corner & 1 else a.low, b.high if corner & 1 else b.low
         if corner & 2:
             y = b.low if corner & 1 else b.high
         w = t.high if corner & 4 else t.low
         value = x + w * (y - x)
-        exact, error = _adds(y, -x) and _adds(1.0, -w) and fits(value), 0.0
-        for term in y - x, w * (y - x), x * (1 - w), w * x, w * y:
-            if abs(term) > LARGEST:
-                return plain(math.nan, math.nan)
-            if 0 < abs(term) < SMALLEST and lane.mode < r.NEAREST:
-                error += abs(term) * max(abs(w), 1.0)
-            exact &= fits(term)
+        exact, error = fits(value) and _adds(y, -x) and _adds(1.0, -w), 0.0
+        if exact or extreme:
+            for term in y - x, w * (y - x), x * (1 - w), w * x, w * y:
+                if abs(term) > LARGEST:
+                    return plain(math.nan, math.nan)
+                if 0 < abs(term) < SMALLEST and lane.mode < r.NEAREST:
+                    error += abs(term) * max(abs(w), 1.0)
+                exact &= fits(term)
         error += 0.0 if exact or w == 0 else 2 * lane.rounding * (abs(x) + abs(w) * (abs(x) + abs(y)))
         low, high = min(low, value - error), max(high, value + error)
     if t.low >= 0 and t.high <= 1 and a.low >= 0 and b.low >= 0:
@@ -317,7 +327,7 @@ def as_float32(bound: Bound, lane: Record) -> Bound:
     return low, high, p, q, offset, error
 
 
-@outline
+@inline
 def flush(cell: Record, lane: Record) -> None:
     """Allow for an input or a texel that is a denormal, which any operation may read as 0."""
     if 0 < cell.low < SMALLEST or -SMALLEST < cell.high < 0:
