@@ -57,7 +57,7 @@ def question_8_bit(channels: Sequence[Any], remedy: str = "") -> None:
     if (top := max(channels[:3])) > DOUBTED_ABOVE:
         remedy = remedy or f"write {as_hex(channels)} for the 8-bit colour"
         problem = f"numbers are linear light, where 1 is full, not 255; {remedy}, or write {top}.0 if it is that bright"
-        has_8_bit_alpha = any(isinstance(alpha, Real) and alpha > 1 for alpha in channels[3:])
+        has_8_bit_alpha = any(isinstance(alpha, Real) and float(alpha) > 1 for alpha in channels[3:])
         if has_8_bit_alpha or (top > REFUSED_ABOVE and not _in_file.get()):
             raise ValueError(problem)
         logging.getLogger("passwright").warning("the colour [%s]: %s", ", ".join(map(str, channels)), problem)

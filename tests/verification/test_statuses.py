@@ -179,7 +179,14 @@ def test_no_pass_may_make_nan(verify):
         name = "inverts"
         glsl = "vec4 apply(sampler2D image, vec2 uv) { return 1.0 / texture(image, uv); }"
 
-    assert "inverts: breaks the law 'makes no NaN" in verify(Inverts).failure.problem
+    class InSteps(Inverts):
+        """The checker doesn't follow a pass's own steps, so only the law can tell."""
+
+        def render_gl(self, gpu, image):
+            return gpu.apply(image)
+
+    assert "division-by-zero: x / y is infinite" in verify(Inverts).failure.problem
+    assert "inverts: breaks the law 'makes no NaN" in verify(InSteps).failure.problem
 
 
 def test_an_error_on_rare_input_is_shrunk_like_a_wrong_pixel(verify):
