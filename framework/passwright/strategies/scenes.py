@@ -93,7 +93,10 @@ def _scenes(
 ) -> Scene:
     camera = draw_camera(draw, _focus(draw, landmarks))
     each = _meshes(_stage(camera, size, landmarks), menu, textured)
-    drawn: list[Mesh] = draw(st.lists(each, min_size=1, max_size=max_meshes))
+    # Hypothesis can seldom delete the first item of a list that must have one, so that is only the second try.
+    drawn: list[Mesh] = draw(st.lists(each, max_size=max_meshes)) or draw(
+        st.lists(each, min_size=1, max_size=max_meshes)
+    )
     drawn += [draw(each) for _ in names[len(drawn) :]]
     if len(drawn) > 1 and one_in(draw, 8):
         # The very same triangles in two meshes, where only the order of the meshes says which is on top.
