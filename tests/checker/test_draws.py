@@ -207,3 +207,14 @@ def test_the_mip_level_follows_the_footprint(monkeypatch, sheared, coarsest):
     uvs = quad.uvs @ ([[1, 0], [1, 0]] if sheared else np.eye(2)) / 2
     verdict = pw.check(*job([quad.replace(uvs=uvs)]), filled(1))
     assert (verdict.low[4, 2, 0], verdict.high[4, 2, 0]) == pytest.approx((0.5, coarsest), abs=1e-3)
+
+
+@pytest.mark.parametrize(("shade", "scatters"), [(np.sign, False), (lambda x: np.sin(x * 1e9), True)])
+def test_a_value_on_a_threshold_is_not_taken_for_chaos(shade, scatters):
+    class Shaded(pw.SurfacePass):
+        name = "shaded"
+
+        def reference(self, f):
+            f.color[:, :3] = 0.5 + shade(f.normal[:, :1]) / 2
+
+    assert bool(pw.check(*job([rectangle()], Shaded()), filled((0.5, 0.5, 0.5, 1))).unstable) == scatters

@@ -23,7 +23,7 @@ from ..technique.fragments import KEPT
 from ..types import Bools, Floats
 from .images import Inputs
 from .precision import Precision
-from .probing import CENTRE, FIRST_LOOK, NUDGED, SEARCH
+from .probing import CENTRE, FIRST_LOOK, NUDGED, ONE_WAY, SEARCH
 from .shading import Probed, Shading
 from .soup import Band, Soup
 from .span import CHAOS, DECIDED, SHORTFALL, UNKNOWN, Span, blocks, enlarged
@@ -172,8 +172,8 @@ class Drawing:
             varied = varied[varies[soup.triangles["mesh"][varied["triangle"]]]]
         for part in (part for wave in self._waves(band, varied, rows, searched) for part in _parts(wave, FIRST_LOOK)):
             found = self.widen(band, part, FIRST_LOOK, shading)
-            seen = found.colors[:2] * (found.discarded_by[:2] == KEPT)[..., None]
-            unstable += int((np.abs(seen[NUDGED] - seen[CENTRE]) > CHAOS).any(axis=1).sum())
+            if (moved := _differ(found, [CENTRE, NUDGED])).any():
+                unstable += int(_differ(shading.probe(part[moved], ONE_WAY), slice(None)).sum())
         if searched is not None:
             suspects = varied[searched[varied["y"], varied["x"]]]
             for part in _parts(suspects, SEARCH):
@@ -259,6 +259,12 @@ def _textures(technique: Pass) -> list[str]:
     """The named images that a pass reads."""
     sources = (getattr(technique, name) for name, shape in technique.parameters().items() if shape.kind == "image")
     return [source for source in sources if isinstance(source, str)]
+
+
+def _differ(found: Probed, rows: list[int] | slice) -> Bools:
+    """The candidates that look different at some of these probes."""
+    seen = found.colors[rows] * (found.discarded_by[rows] == KEPT)[..., None]
+    return np.asarray((np.ptp(seen, axis=0) > CHAOS).any(axis=1))
 
 
 def _parts(candidates: NDArray[Any], table: Floats) -> list[NDArray[Any]]:

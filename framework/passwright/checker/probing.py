@@ -57,6 +57,8 @@ def _search() -> Floats:
 
 
 FIRST_LOOK, SEARCH = _first_look(), _search()
+#: Nudges of several sizes, all the same way. A value that lay on a threshold stays on one side of it under them all.
+ONE_WAY = FIRST_LOOK[NUDGED] * np.array([[1.0], [0.83], [0.61], [0.47]])
 
 
 class Fields:

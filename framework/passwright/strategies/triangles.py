@@ -176,7 +176,7 @@ WEIGHTS: dict[Arrangement, int] = {
     pixel_centres: 2,
     duplicates: 2,
     coplanar: 3,
-    stack: 3,
+    stack: 5,
     curtains: 2,
     slivers: 1,
     near_plane: 2,
