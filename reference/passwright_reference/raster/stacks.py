@@ -99,8 +99,8 @@ def _stack(pool: Pool, loose: _Loose, target: Target, stacks: Stacks, blend: int
         if size:
             if size < DEEP * WIDTH or not _insert(stacks, start, size):
                 _sort(stacks, start, size)
-            if not len(loose.ranks) and _merge_ties(pool, stacks, start, size):
-                _sort(stacks, start, size)
+            if not len(loose.ranks):
+                _merge_ties(pool, stacks, start, size)
             _blend(pool, stacks.fragments[start : start + min(size, blend * WIDTH)], target.samples, group * WIDTH)
     return slots
 
@@ -190,18 +190,26 @@ def _exchange(stacks: Stacks, upper: int, lower: int) -> None:
 
 
 @inline
-def _merge_ties(pool: Pool, stacks: Stacks, start: int, slots: int) -> bool:
-    """In a group that is sorted by the front of each margin, merge the ties. Return whether there were any."""
-    tied, back = 0, splat(np.float32(-1))
+def _merge_ties(pool: Pool, stacks: Stacks, start: int, slots: int) -> None:
+    """In a group that is sorted by the front of each margin, put each run of layers that have ties in order."""
+    first, tied, back = start, 0, splat(np.float32(-1))
     for slot in range(start, start + slots, WIDTH):
         front = reinterpret(convert(load(stacks.keys, slot) >> 32, np.int32), np.float32)
-        tied |= bits((front <= back) & (front <= 1))
-        margin = gather(pool.margin, load(stacks.fragments, slot))
-        back = fma(margin, 2.0, front)
-    for lane in range(WIDTH if tied else 0):
-        if tied >> lane & 1:
-            _merge_in_pixel(pool, stacks, start + lane, start + slots)
-    return tied != 0
+        meeting = bits((front <= back) & (front <= 1))
+        back = fma(gather(pool.margin, load(stacks.fragments, slot)), 2.0, front)
+        if tied and not meeting:
+            _merge_run(pool, stacks, first, slot, tied)
+        first, tied = (first, tied | meeting) if meeting else (slot, 0)
+    if tied:
+        _merge_run(pool, stacks, first, start + slots, tied)
+
+
+@outline
+def _merge_run(pool: Pool, stacks: Stacks, start: int, stop: int, lanes: int) -> None:
+    for lane in range(WIDTH):
+        if lanes >> lane & 1:
+            _merge_in_pixel(pool, stacks, start + lane, stop)
+    _sort(stacks, start, stop - start)
 
 
 @outline
