@@ -62,3 +62,12 @@ def test_a_face_in_a_clip_plane_is_kept_whole_when_seen_almost_edge_on(any_rende
     kept, whole = (any_renderer.render(pw.Pipeline(passes, size=(24, 22)), scene).pixels for passes in ([cut], []))
     assert whole.any()
     assert np.array_equal(kept, whole)
+
+
+def test_a_quad_that_reaches_exactly_to_a_faces_horizon_may_take_any_mip_level(gl):
+    x = -0.17872633088934037
+    corners = [[x, -1.2465550826558771, 0.4256177607663578], [x, -0.0576, -0.9318], [x, -0.0576, 0.4256177607663578]]
+    mesh = pw.Mesh(corners, texture=np.random.default_rng(0).random((3, 7, 4)))
+    scene = pw.Scene([mesh], pw.Camera((-0.6, -0.78, 3.313), (-0.6, -0.78, -0.02), fov=39.6, near=0.25, far=16))
+    pipeline = pw.Pipeline(size=(25, 5))
+    assert pw.check(pipeline, scene, gl.render(pipeline, scene))

@@ -92,11 +92,15 @@ def slopes(triangles: Array, candidates: Array, corners: Array) -> tuple[Array, 
     for index in range(len(candidates)):
         candidate = candidates[index]
         triangle = triangles[candidate.triangle]
-        beyond_horizon = False
+        beyond_horizon, edges = False, triangle.edges
+        # The horizon of its plane moves with its attributes. On it, a driver's weights are 0/0.
+        blur = triangle.drift * (
+            abs(edges[0, 0] + edges[1, 0] + edges[2, 0]) + abs(edges[0, 1] + edges[1, 1] + edges[2, 1])
+        )
         for cell in range(9):
             i, j = cell // 3, cell % 3
             a, b, c, totals[i, j] = weights_at(triangle, candidate.x + i - 0.5, candidate.y + j - 0.5)
-            beyond_horizon |= not totals[i, j] * totals[0, 0] > 0
+            beyond_horizon |= not (totals[i, j] * totals[0, 0] > 0 and abs(totals[i, j]) > blur)
             for k in range(channels):
                 grid[i, j, k] = a * corners[index, 0, k] + b * corners[index, 1, k] + c * corners[index, 2, k]
         for k in range(channels):
