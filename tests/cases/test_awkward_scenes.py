@@ -65,9 +65,29 @@ def test_a_face_in_a_clip_plane_is_kept_whole_when_seen_almost_edge_on(any_rende
 
 
 def test_a_quad_that_reaches_exactly_to_a_faces_horizon_may_take_any_mip_level(gl):
-    x = -0.17872633088934037
-    corners = [[x, -1.2465550826558771, 0.4256177607663578], [x, -0.0576, -0.9318], [x, -0.0576, 0.4256177607663578]]
+    x, top, front = -0.17872633088934037, -0.05763266626612179, 0.4256177607663578
+    corners = [[x, -1.2465550826558771, front], [x, top, -0.9317664904076037], [x, top, front]]
     mesh = pw.Mesh(corners, texture=np.random.default_rng(0).random((3, 7, 4)))
     scene = pw.Scene([mesh], pw.Camera((-0.6, -0.78, 3.313), (-0.6, -0.78, -0.02), fov=39.6, near=0.25, far=16))
     pipeline = pw.Pipeline(size=(25, 5))
     assert pw.check(pipeline, scene, gl.render(pipeline, scene))
+
+
+def test_a_constant_uv_exactly_between_two_holes_is_kept_with_any_mip_level(any_renderer):
+    corners, uvs = (
+        [[-0.4, -0.5, 1.1], [-1.0, -0.3, 0.7], [-0.3, -1.0, -0.8]],
+        [[4.098, 0.25], [-1.241, 0.25], [-1.354, 0.25]],
+    )
+    mesh = pw.Mesh(corners, uvs=uvs, texture=np.random.default_rng(0).random((10, 15, 4)))
+    camera = pw.Camera((-1.398, -2.942, 0.554), up=(0.412, -0.354, -0.84), fov=39.92, near=0.25, far=16)
+    holes = {"use": "holes", "rects": [[-2, 0.25, 5, 0.75], [-2, 0.1, 5, 0.25]]}
+    pipeline, scene = pw.Pipeline([holes], size=(6, 31)), pw.Scene([mesh], camera)
+    assert pw.check(pipeline, scene, any_renderer.render(pipeline, scene)).status != "failed"
+
+
+def test_a_sampled_draw_tries_both_ends_of_every_fragments_depth():
+    from passwright.checker.stacks import _hashed_between
+
+    hashes = np.random.default_rng(0).integers(0, 2**64, 5000, np.uint64)
+    depths = _hashed_between(np.zeros(5000), np.ones(5000), hashes, 256).reshape(256, -1)
+    assert (depths.min(axis=0) == 0).all() and (depths.max(axis=0) == 1).all()

@@ -53,7 +53,10 @@ def _search() -> Floats:
     table[1::4, TEXEL] = table[1::4, TEXEL][:, :1]
     # Straight colour is extreme where its premultiplied channel is, at whichever alpha only just passes a cutoff.
     table[3::4, TEXEL] = np.column_stack([np.resize([-1, 1], 64)] * 3 + [np.linspace(-1, 1, 64)])
-    return table
+    # An attribute that is the same at every vertex may come through exactly, and only then pass between two thresholds.
+    exact = table[:64].copy()
+    exact[:, WORLD.start : COLOR.stop] = 0
+    return np.vstack([table, exact])
 
 
 FIRST_LOOK, SEARCH = _first_look(), _search()

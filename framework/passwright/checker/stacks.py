@@ -99,5 +99,7 @@ def _run(soup: Soup, fragments: NDArray[Any], counts: Ints, behind: Span, time: 
 
 def _hashed_between(low: Floats, high: Floats, hashes: NDArray[np.uint64], rounds: int) -> Floats:
     """A value in each range for each round, flattened. Equal ranges with equal hashes get the very same one."""
-    mixed = hashes * (np.arange(rounds, dtype=np.uint64)[:, None] * np.uint64(0x9E3779B97F4A7C16) + np.uint64(1))
+    mixed = hashes + np.arange(rounds, dtype=np.uint64)[:, None] * np.uint64(0x9E3779B97F4A7C15)
+    for factor in 0xBF58476D1CE4E5B9, 0x94D049BB133111EB:  # without these, some hashes stay at one end in every round
+        mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(factor)
     return np.asarray(low + np.clip((mixed >> np.uint64(40)) / 2**23 - 0.5, 0, 1) * (high - low)).ravel()
