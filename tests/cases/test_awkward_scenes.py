@@ -91,3 +91,13 @@ def test_a_sampled_draw_tries_both_ends_of_every_fragments_depth():
     hashes = np.random.default_rng(0).integers(0, 2**64, 5000, np.uint64)
     depths = _hashed_between(np.zeros(5000), np.ones(5000), hashes, 256).reshape(256, -1)
     assert (depths.min(axis=0) == 0).all() and (depths.max(axis=0) == 1).all()
+
+
+def test_the_world_error_is_finite_beside_a_faces_horizon(gl):
+    class Error(pw.SurfacePass):
+        glsl = "void apply(inout Fragment f) { f.color.rgb = f.world_error; }"
+
+    floor = pw.Mesh([[-0.8, -1.0, -1.3], [0.2, -1.0, 0.1], [-0.8, -1.0, 0.1]])
+    camera = pw.Camera((-0.2, -0.36, 0.91), (-0.2, -0.36, -0.44), fov=83.28, near=0.05, far=100)
+    pixel = gl.render(pw.Pipeline([Error(), "opaque"], size=(3, 3)), pw.Scene([floor], camera)).pixels[2, 1]
+    assert pixel[3] == 1 and (pixel[:3] > 0).all() and (pixel[:3] < 1e-4).all()

@@ -49,7 +49,10 @@ Fragment pw_fragment() {
     f.world = pw_v_world;
     // Each attribute is interpolated by its own plane equation, whose rounding grows across the target.
     // On a face seen edge-on, the steepest slope spoils the others too.
-    f.world_error = pw_v_world_error + length(fwidth(f.world)) * (max(pw_size.x, pw_size.y) * pw_scale * exp2(-21.0));
+    float slope = length(fwidth(f.world));
+    // A neighbour exactly on the face's horizon makes that NaN. The slope one pixel from there is about the distance.
+    if (floatBitsToUint(slope) >= 0x7F800000u) slope = length(pw_v_view);
+    f.world_error = pw_v_world_error + slope * (max(pw_size.x, pw_size.y) * pw_scale * exp2(-21.0));
     f.view = pw_v_view;
     f.normal = PW_NORMALS == 1 ? pw_direction(pw_v_normal) : pw_v_normal;
     f.view_normal = pw_view_axes * f.normal;
