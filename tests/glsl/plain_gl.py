@@ -36,6 +36,7 @@ class Canvas:
         target = self.context.framebuffer([color])
         target.use()
         target.clear(*[np.nan] * 4)
+        self.context.enable_only(moderngl.NOTHING)  # a shared context may have been left blending
         self.array.render()
         pixels = np.frombuffer(target.read(components=4, dtype="f4"), np.float32).reshape(size[1], size[0], 4)
         del made  # they had to live until now
