@@ -44,7 +44,7 @@ def monotone(function: Callable[..., Any], *operands: Values) -> Values:
     return Interval(np.minimum.reduce(corners), np.maximum.reduce(corners))
 
 
-def unit(values: Values) -> Values:
+def saturate(values: Values) -> Values:
     """Clamped to 0..1."""
     return monotone(lambda array: np.clip(array, 0, 1), values)
 

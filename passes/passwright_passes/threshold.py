@@ -6,7 +6,7 @@ from pydantic import Field
 
 import passwright as pw
 
-from .formulas import Interval, Values, bound, evaluate, straight, unit
+from .formulas import Interval, Values, bound, evaluate, saturate, straight
 
 
 class Threshold(pw.ImagePass):
@@ -40,7 +40,7 @@ class Threshold(pw.ImagePass):
     def _cut(self, picture: Values) -> tuple[Values, Values]:
         color, alpha = straight(picture), picture[3]
         luminance = 0.2126 * color[0] + 0.7152 * color[1] + 0.0722 * color[2]
-        kept = unit(1 + (luminance - self.level * (1 - 2e-6)) / max(self.softness, 1e-6))
+        kept = saturate(1 + (luminance - self.level * (1 - 2e-6)) / max(self.softness, 1e-6))
         if self.mode == "keep":
             return picture[:3] * kept, alpha * kept
         return picture[[3, 3, 3]] * kept, alpha

@@ -8,7 +8,7 @@ from pydantic import Field
 
 import passwright as pw
 
-from .formulas import Interval, Values, bound, evaluate, monotone, straight, unit
+from .formulas import Interval, Values, bound, evaluate, monotone, saturate, straight
 
 
 def _aces(light: pw.Floats) -> pw.Floats:
@@ -75,7 +75,7 @@ class Tonemap(pw.ImagePass):
     def _map(self, picture: Values) -> tuple[Values, Values]:
         light = monotone(lambda color: (color * 2**self.exposure).clip(0, 1e6), straight(picture))
         shown = pbr_neutral(light) if self.curve == "neutral" else monotone(CURVES[self.curve], light)
-        return unit(shown) * picture[3], picture[3]
+        return saturate(shown) * picture[3], picture[3]
 
     @pw.Law
     def keeps_alpha_and_stays_within_white(self, trial: "pw.Trial") -> None:

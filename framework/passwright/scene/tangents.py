@@ -2,7 +2,7 @@
 
 A corner's tangent is the mean of its faces' directions of growing u, each laid into the plane of the vertex's normal
 and weighted by its angle there. Corners share it if they have the same position, normal, UV and handedness.
-Vectors have their components first, as (3, ...), on which numpy is several times as fast.
+Vectors have their components first, as in `vectors.py`.
 """
 
 from typing import Any
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ..core.arrays import sealed
 from ..core.types import Floats
 from .arrays import DeviceArray, Rate
+from .vectors import cross, dot, normalize
 
 _PIECE = 2**12  # triangles whose temporary arrays stay in the cache
 
@@ -21,9 +22,9 @@ def make_tangents(
     positions: Floats, triangles: NDArray[np.int32], normals: Floats | None, uvs: Floats | None, face_normals: Floats
 ) -> DeviceArray:
     """The bitangent, cross(normal, xyz) × w, is the way that v grows. With no UVs, any way across the normal serves."""
-    at_vertices = None if normals is None else _unit(normals.T.astype(np.float64, order="C")).astype(np.float32)
+    at_vertices = None if normals is None else normalize(normals.T.astype(np.float64, order="C")).astype(np.float32)
     indices = np.ascontiguousarray(triangles.T, np.intp)
-    facing = face_normals.T if at_vertices is None else _unit(at_vertices.take(indices, axis=1).sum(axis=1))
+    facing = face_normals.T if at_vertices is None else normalize(at_vertices.take(indices, axis=1).sum(axis=1))
     if uvs is None:
         return _finished(np.zeros_like(facing), facing, np.ones(len(triangles)), "face")
     points, placed = (array.T.astype(np.float64, order="C") for array in (positions, uvs))
@@ -35,13 +36,13 @@ def make_tangents(
         sides = corners[:, [1, 2, 0]] - corners  # from each corner to the next
         first, second, (u1, u2), (v1, v2) = sides[:, 0], -sides[:, 2], u[1:] - u[0], v[1:] - v[0]
         winding[piece] = turn = np.sign(u1 * v2 - u2 * v1)  # 0 where the UVs have no area, and so give no direction
-        along_u[:, piece] = growing = _unit((v2 * first - v1 * second) * turn)
-        mirrors[piece] = _dot(np.cross(facing[:, piece], growing, axis=0), (u1 * second - u2 * first) * turn) < 0
+        along_u[:, piece] = growing = normalize((v2 * first - v1 * second) * turn)
+        mirrors[piece] = dot(cross(facing[:, piece], growing), (u1 * second - u2 * first) * turn) < 0
         if at_vertices is not None:
-            at_corners, sides = at_vertices.take(indices[:, piece], axis=1), _unit(sides).astype(np.float32)
+            at_corners, sides = at_vertices.take(indices[:, piece], axis=1), normalize(sides).astype(np.float32)
             ahead, behind = _across(sides, at_corners), _across(-sides[:, [2, 0, 1]], at_corners)
             # Unlike an arc cosine, this keeps a small angle's digits.
-            angles = 2 * np.arctan2(*(np.sqrt(_dot(each, each)) for each in (ahead - behind, ahead + behind)))
+            angles = 2 * np.arctan2(*(np.sqrt(dot(each, each)) for each in (ahead - behind, ahead + behind)))
             shares[..., piece] = _across(along_u[:, None, piece], at_corners) * angles
     if normals is None or at_vertices is None:
         return _finished(along_u, facing, 1.0 - 2 * mirrors, "face")
@@ -53,7 +54,9 @@ def make_tangents(
     of_mirrored[vertices[:, mirrors]] = True
     mirrors = np.where(winding == 0, of_mirrored.take(vertices).all(axis=0), mirrors)
     groups = 2 * vertices + mirrors
-    sums = _unit(np.array([np.bincount(groups.ravel(), axis.ravel(), 2 * len(positions)) for axis in shares], float))
+    sums = normalize(
+        np.array([np.bincount(groups.ravel(), axis.ravel(), 2 * len(positions)) for axis in shares], float)
+    )
     if (mirrors == of_mirrored.take(vertices)).all():
         sides = of_mirrored.take(welded)
         return _finished(sums.take(np.asarray(2 * welded + sides), axis=1), at_vertices, 1.0 - 2 * sides, "vertex")
@@ -63,8 +66,8 @@ def make_tangents(
 
 def _finished(directions: Floats, normals: Floats, signs: Floats, rate: Rate) -> DeviceArray:
     """Where a direction is zero, x stands in for it, or z where the normal is near x."""
-    tangents = _across(directions.astype(np.float64), normals := _unit(normals.astype(np.float64)))
-    lacking = _dot(tangents, tangents) < 0.5
+    tangents = _across(directions.astype(np.float64), normals := normalize(normals.astype(np.float64)))
+    lacking = dot(tangents, tangents) < 0.5
     axes = np.where(np.abs(normals[0, lacking]) < 0.9, [[1.0], [0.0], [0.0]], [[0.0], [0.0], [-1.0]])
     tangents[:, lacking] = _across(axes, normals[:, lacking])
     return DeviceArray("tangents", sealed(np.vstack([tangents, signs]).T.astype(np.float32, order="C")), rate)
@@ -81,20 +84,11 @@ def stroke_tangents(positions: NDArray[np.float32], primitives: NDArray[np.int32
     """The direction of each segment. A point has the x axis."""
     tangents = np.ones((len(primitives), 4), np.float32)
     along = positions.take(primitives[:, 1], axis=0).astype(np.float64) - positions.take(primitives[:, 0], axis=0)
-    tangents[:, :3] = np.where(along.any(axis=1, keepdims=True), _unit(along.T).T, (1, 0, 0))
+    tangents[:, :3] = np.where(along.any(axis=1, keepdims=True), normalize(along.T).T, (1, 0, 0))
     return DeviceArray("tangents", sealed(tangents), "face")
 
 
 def _across(directions: Floats, normals: Floats) -> Floats:
     """Unit and at right angles to the normals, or zero. The directions are unit or zero too."""
-    flattened = directions - normals * _dot(directions, normals)
-    return _unit(flattened, 1e-10)
-
-
-def _unit(vectors: Floats, least_squared: float = 0.0) -> Floats:
-    squares = _dot(vectors, vectors)
-    return np.asarray(vectors / np.sqrt(np.where(squares > least_squared, squares, np.inf)))
-
-
-def _dot(a: Floats, b: Floats) -> Floats:
-    return np.asarray(a[0] * b[0] + a[1] * b[1] + a[2] * b[2])
+    flattened = directions - normals * dot(directions, normals)
+    return normalize(flattened, 1e-10)

@@ -7,7 +7,7 @@ import numpy as np
 
 import passwright as pw
 
-from ..formulas import Values, monotone, straight, unit
+from ..formulas import Values, monotone, saturate, straight
 
 Mode = Literal[
     "normal", "add", "subtract", "multiply", "darken", "lighten", "difference", "screen", "exclusion",
@@ -23,7 +23,7 @@ def overlap_color(mode: Mode, layer: Values, frame: Values) -> Values:
     if mode == "multiply":
         return layer[:3] * frame[:3]
     if mode in WITHIN_WHITE:
-        return layer[3] * frame[3] * monotone(WITHIN_WHITE[mode], unit(straight(layer)), unit(straight(frame)))
+        return layer[3] * frame[3] * monotone(WITHIN_WHITE[mode], saturate(straight(layer)), saturate(straight(frame)))
     above, below = layer[:3] * frame[3], frame[:3] * layer[3]
     if mode in ("screen", "exclusion"):
         # What lies above white is added, or two bright lights would make a darker one.

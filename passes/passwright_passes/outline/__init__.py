@@ -10,7 +10,7 @@ from pydantic import Field
 import passwright as pw
 from passwright_reference.threads import each, pieces
 
-from ..formulas import Interval, Values, bound, evaluate, monotone, unit
+from ..formulas import Interval, Values, bound, evaluate, monotone, saturate
 
 if TYPE_CHECKING:
     import moderngl
@@ -102,7 +102,7 @@ class Outline(pw.ImagePass):
         inner, outer = (math.exp(-(((self.width + side) / 2 / sigma) ** 2) / 2) for side in (-1, 1))
         edges = self._edges(empty, np.maximum(distance, 1e-18), normal)
         spread = monotone(lambda marks: _spread(_spread(marks, sigma, reach, scale).T, sigma, reach, scale).T, edges)
-        return unit((spread / (scale * sigma * math.tau**0.5) - outer) / (inner - outer))
+        return saturate((spread / (scale * sigma * math.tau**0.5) - outer) / (inner - outer))
 
     def _edges(self, empty: Values, distance: Values, normal: Values) -> Values:
         """The length of edge in each sample on the near side of a break: 1, or √2 at a stair. The border is none."""
@@ -113,13 +113,13 @@ class Outline(pw.ImagePass):
             )
             # 1 / distance is linear across a plane however steep, so only a break bends it.
             bend = 2 - distance[here] / distance[before] - distance[here] / distance[after]
-            broken = np.maximum(unit(2 * bend / self.gap - 1), np.maximum(empty[before], empty[after]))
+            broken = np.maximum(saturate(2 * bend / self.gap - 1), np.maximum(empty[before], empty[after]))
             found = broken = monotone(_framed, broken, empty, here)
             if self.creases:
                 one, other = normal[first], normal[second]
                 cosine = sum(one[k] * other[k] for k in range(3))
-                sharp = unit((math.cos(math.radians(self.angle)) - np.maximum(cosine, -1 * cosine)) / FADE + 1)
-                side = unit(0.5 + sum((one[k] - other[k]) * float(SIDE[k]) for k in range(3)))
+                sharp = saturate((math.cos(math.radians(self.angle)) - np.maximum(cosine, -1 * cosine)) / FADE + 1)
+                side = saturate(0.5 + sum((one[k] - other[k]) * float(SIDE[k]) for k in range(3)))
                 # Where the other sample is empty, or is marked for a break, the line is there already.
                 free = 1 - np.maximum(broken, empty)
                 found = np.maximum(found, monotone(_framed, sharp * side * free[second], empty, first))

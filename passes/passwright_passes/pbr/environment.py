@@ -106,21 +106,17 @@ def _lobe(level: int) -> pw.Floats:
 
 def _as_tile(grid: pw.Floats, side: int) -> pw.Floats:
     """Bilinear, with the bottom row first. The middle of the grid is toward +x, and +z is to the right of that."""
+    from passwright_reference.pictures import sample_picture  # here, since it loads numba
+
     u, v = np.meshgrid(*[np.linspace(-1, 1, side, dtype=np.float32)] * 2)
     y = 1 - np.abs(u) - np.abs(v)
     x, z = (np.copysign(np.abs(each) + np.minimum(y, 0), each) + np.float32(0) for each in (u, v))
     rows = len(grid)
-    # A border: one column from the far side, and at each pole the mean of the row round it.
+    # A border: one column from the far side, and at each pole the mean of the row round it. The sampler takes RGBA.
     poles = [np.broadcast_to(grid[row].mean(axis=0), grid[:1].shape) for row in (0, -1)]
-    padded = np.pad(np.concatenate([poles[0], grid, poles[1]], dtype=np.float32), ((0, 0), (1, 1), (0, 0)), "wrap")
-    across = (np.arctan2(z, x) / np.float32(np.pi) + 1) * rows + 0.5
-    down = np.arctan2(np.hypot(x, z), y) * np.float32(rows / np.pi) + 0.5
-    down += np.minimum(down - 1, 0) + np.maximum(down - rows, 0)  # a pole is only half a row away
-    left, top = across.astype(np.intp), down.astype(np.intp).clip(0, rows)
-    right, below = ((a - b.astype(np.float32))[..., None] for a, b in ((across, left), (down, top)))
-    texels, first = padded.reshape(-1, 3), top * padded.shape[1] + left
-    upper, lower = (
-        texels.take(at, axis=0) * (1 - right) + texels.take(at + 1, axis=0) * right
-        for at in (first, first + padded.shape[1])
-    )
-    return np.asarray(np.maximum(upper * (1 - below) + lower * below, 0))
+    padded = np.pad(np.concatenate([poles[0], grid, poles[1]], dtype=np.float32), ((0, 0), (1, 1), (0, 1)), "wrap")
+    across = (np.arctan2(z, x) / np.float32(np.pi) + 1) * rows + 1
+    down = np.arctan2(np.hypot(x, z), y) * np.float32(rows / np.pi) + 1
+    down += np.minimum(down - 1.5, 0) + np.maximum(down - rows - 0.5, 0)  # a pole is only half a row away
+    uv = np.stack([across / (2 * rows + 2), 1 - down / (rows + 2)], axis=-1)
+    return np.maximum(sample_picture(padded, uv)[..., :3], 0)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.types import Floats, Ints
+from ..vectors import cross, dot
 from .distinct import first_equal
 
 #: Degrees between two faces beyond which their edge is sharp. A 45° chamfer is, and a ten-sided tube is not.
@@ -61,15 +62,6 @@ def smooth_normals(positions: Floats, triangles: Ints, places: Ints) -> Floats:
 def without_noise(coordinates: Floats, size: float) -> Floats:
     """CAD programs write one corner as 0 in one face and as 1e-17 in the next, which would open a seam."""
     return np.where(np.abs(coordinates) < NOISE * size, 0, coordinates)
-
-
-def cross(a: Floats, b: Floats) -> Floats:
-    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
-
-
-def dot(a: Floats, b: Floats) -> Floats:
-    product: Floats = a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-    return product
 
 
 def _faces(axes: Floats, triangles: Ints, size: float) -> tuple[Floats, Floats]:

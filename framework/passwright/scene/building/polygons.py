@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.types import Floats, Ints
-from .normals import cross, dot
+from ..vectors import cross, dot
 
 CORNERS = 2**16  # of one face: ear clipping takes quadratic time at worst
 

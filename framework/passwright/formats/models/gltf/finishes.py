@@ -32,42 +32,42 @@ class Finish:
         self._bump("normal", material.normal_texture)
         if (use := material.occlusion_texture) and use.strength > 0 and (slot := self._slot(use)):
             self._put("occlusion", 1, slot, "r")
-            self._values["occlusion_strength"] = _unit(use.strength)
+            self._values["occlusion_strength"] = _saturate(use.strength)
         if max(material.sheen_color) > 0:
-            self._read("sheen_color", tuple(map(_unit, material.sheen_color)), material.sheen_color_texture)
-            self._read("sheen_roughness", _unit(material.sheen_roughness), material.sheen_roughness_texture, "a")
+            self._read("sheen_color", tuple(map(_saturate, material.sheen_color)), material.sheen_color_texture)
+            self._read("sheen_roughness", _saturate(material.sheen_roughness), material.sheen_roughness_texture, "a")
         if material.clearcoat > 0:
-            self._read("clearcoat", _unit(material.clearcoat), material.clearcoat_texture, "r")
-            self._read("clearcoat_roughness", _unit(material.coat_roughness), material.coat_roughness_texture, "g")
+            self._read("clearcoat", _saturate(material.clearcoat), material.clearcoat_texture, "r")
+            self._read("clearcoat_roughness", _saturate(material.coat_roughness), material.coat_roughness_texture, "g")
             self._bump("clearcoat_normal", material.coat_normal_texture)
         if in_alpha:
-            self._read("transmission", _unit(material.transmission), material.transmission_texture, "r")
+            self._read("transmission", _saturate(material.transmission), material.transmission_texture, "r")
             self._values["transmission_in_alpha"] = in_alpha
         return self._fields | {"material": self._values}
 
     def _metallic(self, material: GltfMaterial) -> None:
         base = material.pbr_metallic_roughness or MetallicRoughness()
-        self._fields |= {"metallic": _unit(base.metallic), "roughness": _unit(base.roughness)}
-        self._read("metallic", _unit(base.metallic), base.finish, "b")
-        self._read("roughness", _unit(base.roughness), base.finish, "g")
+        self._fields |= {"metallic": _saturate(base.metallic), "roughness": _saturate(base.roughness)}
+        self._read("metallic", _saturate(base.metallic), base.finish, "b")
+        self._read("roughness", _saturate(base.roughness), base.finish, "g")
         if material.ior != 1.5:
             self._values["ior"] = _positive(material.ior)
         if material.specular != 1 or material.specular_texture:
-            self._read("specular", _unit(material.specular), material.specular_texture, "a")
+            self._read("specular", _saturate(material.specular), material.specular_texture, "a")
         if material.specular_color != (1, 1, 1) or material.specular_color_texture:
             tint = tuple(map(_positive, material.specular_color))
             self._read("specular_color", tint, material.specular_color_texture)
 
     def _glossy(self, base: SpecularGlossiness, diffuse: Vec3 | TextureSlot | None) -> None:
         """With an IOR of 0, the specular colour is all of F0, as KHR_materials_specular says."""
-        slot, glossiness = self._slot(base.finish), _unit(base.glossiness)
+        slot, glossiness = self._slot(base.finish), _saturate(base.glossiness)
         self._fields["metallic"] = 0
         if base.specular is None and slot is None:  # a plain colour, and not the white mirror of the defaults
             self._fields["roughness"] = 1 - glossiness if "glossiness" in base.model_fields_set else 1
             return
         self._fields["roughness"] = 1 if slot else 1 - glossiness
         self._values["ior"] = 0
-        self._put("specular_color", tuple(map(_unit, base.specular or (1, 1, 1))), slot, color=True)
+        self._put("specular_color", tuple(map(_saturate, base.specular or (1, 1, 1))), slot, color=True)
         if slot:
             self._put("glossiness", glossiness, slot, "a")
         if isinstance(diffuse, TextureSlot):
@@ -105,7 +105,7 @@ class Finish:
             return None
 
 
-def _unit(value: float) -> float:
+def _saturate(value: float) -> float:
     return min(max(value, 0), 1)
 
 
