@@ -23,12 +23,14 @@ FRAGMENTS_PER_CALL = 4096  # that cost about as much as a draw call
 FEWEST_NODES, MOST_NODES = 2**16, 2**25  # at most 1.2 GB; past that the frame is drawn in tiles
 HUGE_FRAME = 2**23  # samples. Past 4K, a software driver's targets take much of main memory, so its lists take tiles
 HEADROOM = 1.25  # so that a moving scene seldom has to be drawn twice
+FETCH = "GL_EXT_shader_framebuffer_fetch"
 TIGHT_NODES = 4 * RUN  # too few for most frames, however small
 
 BUFFER = pw.Variants("depth_peel.buffer", "whole frame", "tiles")
 COUNTERS = pw.Variants("depth_peel.counters", "by size", "single", "stripes")
 EXTENT = pw.Variants("depth_peel.extent", "frame", "meshes")
 LENGTH = pw.Variants("depth_peel.length", "any", "too long", "cut short")
+NODES = pw.Variants("depth_peel.nodes", "single", "pairs")
 ORDER = pw.Variants("depth_peel.order", "as given", "far to near")
 
 
@@ -54,6 +56,7 @@ class Lists:
         stripes = min(gpu.size[0] * gpu.size[1] // PIXELS_PER_STRIPE, MOST_STRIPES) if self.striped else 1
         stripes = max(stripes, 2) if counters == "stripes" else stripes
         self.stripe_bits = max(stripes, 1).bit_length() - 1
+        self.paired = FETCH in gpu.context.extensions and NODES.choose("pairs" if gpu.software else "single") == "pairs"
         if BUFFER.choose() == "tiles":
             self.most = TIGHT_NODES << self.stripe_bits
         # A software driver takes a third as long over an empty pixel as over a deep one.
@@ -111,7 +114,8 @@ class Lists:
         # Long lists resolve fastest when they are nearly sorted. The picture is the same in any order.
         order = gpu.far_to_near() if self._worth_sorting() else None
         nodes = self._nodes("writeonly", STRIPED=self.striped)
-        gpu.draw(COLLECT, into=(), blend="replace", order=order, scissor=tile, stripe_bits=self.stripe_bits, **nodes)
+        into = nodes.pop("heads") if self.paired else ()
+        gpu.draw(COLLECT, into=into, blend="replace", order=order, scissor=tile, stripe_bits=self.stripe_bits, **nodes)
         gpu.map(RESOLVE, self.result, scissor=tile, first_nodes=self.heads, **self._blending("readonly"))
         return self._status()
 
@@ -137,7 +141,8 @@ class Lists:
 
     def _nodes(self, access: str, **defines: object) -> dict[str, Any]:
         """The arguments for nodes.glsl. `access` says how the shader uses the links."""
-        return {"heads": self.heads, "capacity": self.capacity, "defines": {"LINKS": access, **defines}, **self.buffers}
+        defines |= {"LINKS": access, "PAIRED": self.paired}
+        return {"heads": self.heads, "capacity": self.capacity, "defines": defines, **self.buffers}
 
     def _blending(self, access: str) -> dict[str, Any]:
         nodes = self._nodes(access, LIMITED=self.limit is not None, LAYERS=self.gpu.wants_layers)

@@ -5,8 +5,13 @@
 
 #include "sorted_window.glsl"
 
+bool spoilt = false;  // no fragment's alpha is negative
+
 // Puts `node` in a slot, moves on to the next, and returns its key.
 uint admit(inout uint node, uint slot, out uint held) {
+#if PAIRED
+    spoilt = colors[node].a < 0.0 || spoilt;  // a prefetch: a CPU then waits for the colour and the link at once
+#endif
     uvec2 link = links[node];
     held = link.y >> NODE_BITS << NODE_BITS | node;
     node = node_in(link.y);
@@ -23,7 +28,8 @@ uint release(inout Front front, uint key, uint held) {
 bool blend_through_window(uint node, const uint extra, out Front front) {
     uint window[WINDOW], held[WINDOW];
     RESET(0) INNER(RESET) RESET(31)
-    for (uint slot = 0u; slot < uint(WINDOW) && node != 0u; slot++) {
+    // With a constant bound, llvmpipe unrolls this, and takes a dozen steps for a list of one.
+    for (uint slot = 0u; slot < min(uint(WINDOW), capacity) && node != 0u; slot++) {
         uint key = admit(node, slot, held[slot]);
         PUSH(0) INNER(PUSH)
         window[0] = min(window[0], key);
@@ -42,5 +48,5 @@ bool blend_through_window(uint node, const uint extra, out Front front) {
         clear = release(front, window[0], held[window[0] & 31u]);
         INNER(POP) POP(31) RESET(31)
     }
-    return window[0] == EMPTY;
+    return window[0] == EMPTY && !spoilt;
 }
