@@ -107,6 +107,24 @@ def test_a_frame_that_is_too_deep_is_peeled(compare):
     assert compare(stack(np.zeros(5)), size=(2, 2), atlas="few turns") is None
 
 
+def test_a_mesh_whose_textures_leave_one_unit_is_peeled(gl, compare):
+    class Tinted(pw.SurfacePass):
+        tint: pw.ImageSource = pw.Picture(np.full((1, 1, 4), 1, np.float32))
+        glsl = "void apply(inout Fragment f) { f.color.rgb *= texelFetch(tint, ivec2(0), 0).rgb; }"
+
+    with gl.device.context.current():
+        units = gl.device.context.gl.info["GL_MAX_TEXTURE_IMAGE_UNITS"]
+    meshes = [sheet((1, 0, 0, 0.5), texture=np.ones((1, 1, 4), np.float32))]
+    assert compare(meshes, *[Tinted()] * (units - 2), size=(2, 2)) is None
+
+
+def test_a_fault_in_the_shaders_of_sheets_is_not_hidden_by_peeling(gl, monkeypatch):
+    monkeypatch.setattr(sheets, "SHEET", "vec4 apply(Fragment f) { return misspelt; }")
+    pipeline = pw.Pipeline([peel("auto")], size=(2, 2), variants={"depth_peel.method": "sheets"})
+    with pytest.raises(pw.PasswrightError, match="misspelt"):
+        gl.render(pipeline, pw.Scene([sheet((1, 0, 0, 0.5))], FLAT))
+
+
 @pytest.mark.parametrize("triangles", [range(1, 3), range(0, 2, 2), range(-1, 1)])
 def test_a_draw_refuses_triangles_that_its_mesh_lacks(gl, triangles):
     class Some(pw.DrawPass):

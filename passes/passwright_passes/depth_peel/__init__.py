@@ -13,7 +13,7 @@ import passwright as pw
 from . import peel
 from .bounds import TooDeepError
 from .lists import LENGTH, Lists
-from .sheets import Sheets
+from .sheets import Sheets, TextureUnitsError
 
 NEAREST = "vec4 apply(Fragment f) { return vec4(f.color.rgb, 1.0); }"
 OPAQUE_SCENE = pw.Variants("depth_peel.opaque", "nearest", "layers")  # a depth buffer sorts several times as fast
@@ -40,8 +40,7 @@ class DepthPeel(pw.DrawPass):
             return gpu.draw(NEAREST, blend="replace", depth="nearest")
         method = self._method(gpu)
         if method == "sheets":
-            # They take two more texture units than peeling, which may be too many. Any other error comes again.
-            with contextlib.suppress(TooDeepError, pw.PasswrightError):
+            with contextlib.suppress(TooDeepError, TextureUnitsError):
                 return Sheets(gpu, self.layers).render()
         elif method == "lists":
             try:

@@ -8,7 +8,7 @@ of each sheet that have fragments are packed into an atlas, and one shader sorts
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,16 @@ if TYPE_CHECKING:
 
 SHEET, DEEPEST, PACK, MERGE = (Path(f"{name}.glsl") for name in ("sheet", "deepest", "pack", "merge"))
 OPAQUE_BACK = "vec4 apply(Fragment f) { return vec4(f.color.a < 1.0 ? 2.0 : pw_linear_depth + pw_depth_margin); }"
+
+# It takes as many texture units as sheet.glsl, and does nothing else.
+AS_MANY_UNITS = """uniform sampler2D earlier_fronts, earlier_backs, opaque_backs;
+vec4 apply(Fragment f) {
+    vec4 sum = f.color + texelFetch(earlier_fronts, f.cell, 0) + texelFetch(earlier_backs, f.cell, 0);
+#if HIDES
+    sum += texelFetch(opaque_backs, f.cell, 0);
+#endif
+    return sum;
+}"""
 
 WIDTH, MOST_SHEETS = 2048, 512  # of the atlas, and over one tile; as in atlas.glsl
 ROW = WIDTH // TILE**2  # tiles
@@ -41,6 +51,10 @@ Tiles = NDArray[np.intp]  # each as row × columns + column
 class Sheet(NamedTuple):
     tiles: Tiles
     row: int  # of the atlas, from which they follow each other
+
+
+class TextureUnitsError(Exception):
+    """The meshes' own textures leave too few units for sheets, which take up to two more than peeling."""
 
 
 class Sheets:
@@ -132,20 +146,20 @@ class Sheets:
     def _draw(self, group: list[Piece], tiles: Tiles, *, first: bool) -> None:
         self.draws += 1
         self.triangles, self.earlier = self.earlier, self.triangles
+        inputs: dict[str, Any] = {"earlier_fronts": self.earlier[0], "earlier_backs": self.earlier[1], **self.hiding}
+        inputs["defines"] = {"HIDES": bool(self.hiding)}
         for order, box in self._calls(group, tiles, apart=not first):
-            self.gpu.draw(
-                SHEET,
-                into=(*self.values, *self.triangles, self.counts),
-                blend="over",
-                order=order,
-                scissor=self._samples(box),
-                defines={"HIDES": bool(self.hiding)},
-                first=first,
-                serial=self.draws,
-                earlier_fronts=self.earlier[0],
-                earlier_backs=self.earlier[1],
-                **self.hiding,
-            )
+            draw = partial(self.gpu.draw, blend="over", order=order, scissor=self._samples(box), **inputs)
+            try:
+                draw(SHEET, into=(*self.values, *self.triangles, self.counts), first=first, serial=self.draws)
+            except pw.PasswrightError:
+                # Each driver words that limit in its own way, so the cause is found by trial. If it is a surface
+                # pass's own error, peeling will raise it again.
+                try:
+                    draw(AS_MANY_UNITS, into=self.front)
+                except pw.PasswrightError:
+                    raise TextureUnitsError from None
+                raise
 
     def _calls(self, group: list[Piece], tiles: Tiles, *, apart: bool) -> list[tuple[list[Drawn], Box]]:
         """What to draw, and where, to cover some tiles. A few pieces can have a scissor each."""
