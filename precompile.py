@@ -54,6 +54,7 @@ def drawing() -> None:
     with pw.Renderer("cpu") as renderer:
         for pipeline, scene in frames():
             renderer.render(pipeline, scene).rgba8()
+        renderer.render(pw.Pipeline([pw.make_pass("blur", sigma=6)], input=PICTURE.repeat(16, axis=0)))  # through cells
     for stored, asked in (np.float32, np.float32), (np.float32, np.float64), (np.float64, np.float64):
         sample_picture(np.zeros((1, 1, 4), stored), np.zeros((1, 2), asked))
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .jit import bare_kernel, inline, outline, read_only
 from .lanes import (
+    RUN,
     WIDTH,
     Lanes,
     alphas,
@@ -15,10 +16,12 @@ from .lanes import (
     convert,
     fma,
     load_pixels_within,
+    load_run,
     look_up,
     maximum,
     minimum,
     set_alphas,
+    store,
     store_within,
     where,
     with_alphas,
@@ -65,7 +68,11 @@ _NO_CODES, _NO_FLOATS = read_only([], np.uint8), read_only([], np.float32)
 @outline
 def read_line(codes: Bytes, floats: Singles, start: int, stored: int, line: Singles, channels: int) -> None:
     """Fill `line`, which has `channels`, from element `start` on of `either_kind`, which has `stored` channels."""
-    for i in range(0, len(line), 4 * WIDTH):
+    done = min(len(line), len(codes) - start) // RUN * RUN if len(codes) and channels == 3 else 0
+    for i in range(0, done, RUN):  # the commonest case, in a loop with no tests
+        store(line, i, look_up(DECODE, load_run(codes, start + i)))
+    start += done
+    for i in range(done, len(line), 4 * WIDTH):
         if len(floats):
             values = load_pixels_within(floats, start)
             if stored < channels:
@@ -95,27 +102,77 @@ def _curve(x: Lanes) -> Lanes:
     return where(x > KNEE, above / below, fma(x, 255 * TOE_SLOPE * UNITS, UNITS / 2))
 
 
+@inline
+def _straight(values: Lanes, channels: int) -> Lanes:
+    """Premultiplied pixels as straight ones from 0 to 1."""
+    alpha = alphas(values)
+    if channels == 4 and bits(alpha != 1):
+        alpha = minimum(maximum(alpha, 0), 1)
+        values = set_alphas(where(alpha >= FAINTEST, values / alpha, 0), alpha)
+    return minimum(maximum(values, 0), 1)
+
+
+@inline
+def _estimate(values: Lanes, channels: int) -> Lanes:
+    curved = _curve(values)
+    return convert(set_alphas(curved, fma(values, 255 * UNITS, UNITS / 2)) if channels == 4 else curved, np.int32)
+
+
+@inline
+def _doubted(estimate: Lanes) -> Lanes:
+    return (estimate + 1) & (UNITS - 2) == 0
+
+
+@inline
+def _settle(values: Lanes, estimate: Lanes, channels: int, codes: Bytes, at: int) -> None:
+    """Make the doubted codes from `at` on exact. None is past the end, where the values are 0."""
+    doubted = bits(_doubted(estimate))
+    while doubted:
+        lane = bit_count(~doubted & (doubted - 1))
+        code = (estimate[lane] + 1) >> FRACTION_BITS
+        step = (code - 0.5) / 255 if channels == 4 and lane & 3 == 3 else STEPS[code]
+        codes[at + lane] = code - (values[lane] < step)
+        doubted &= doubted - 1
+
+
+@inline
+def _encode_runs(pixels: Singles, channels: int, codes: Bytes) -> None:
+    """Three runs at a time, since the curve is a long chain of steps that each wait for the last."""
+    whole = len(pixels) - len(pixels) % (3 * RUN)
+    for i in range(0, whole, 3 * RUN):
+        x = _straight(load_run(pixels, i), channels)
+        y = _straight(load_run(pixels, i + RUN), channels)
+        z = _straight(load_run(pixels, i + 2 * RUN), channels)
+        a, b, c = _estimate(x, channels), _estimate(y, channels), _estimate(z, channels)
+        store(codes, i, a >> FRACTION_BITS)
+        store(codes, i + RUN, b >> FRACTION_BITS)
+        store(codes, i + 2 * RUN, c >> FRACTION_BITS)
+        if bits(_doubted(a) | _doubted(b) | _doubted(c)):
+            _settle(x, a, channels, codes, i)
+            _settle(y, b, channels, codes, i + RUN)
+            _settle(z, c, channels, codes, i + 2 * RUN)
+    for i in range(whole, len(pixels), 4 * WIDTH):
+        values = _straight(load_pixels_within(pixels, i), channels)
+        estimate = _estimate(values, channels)
+        store_within(codes, i, estimate >> FRACTION_BITS)
+        _settle(values, estimate, channels, codes, i)
+
+
 @bare_kernel
 def _encode(pixels: Singles, channels: int, codes: Bytes) -> None:
+    write_line(pixels, channels, codes)
+
+
+@outline
+def write_line(pixels: Singles, channels: int, codes: Bytes) -> None:
+    """`encode`, for kernels. Both arrays are flat."""
+    if channels == 4:
+        _encode_runs(pixels, 4, codes)
+        return
     spare = len(codes) - len(pixels)  # three channels go to the end of `codes`, and are spread out afterward
-    for i in range(0, len(pixels), 4 * WIDTH):
-        values = load_pixels_within(pixels, i)
-        alpha = alphas(values)
-        if channels == 4 and bits(alpha != 1):
-            alpha = minimum(maximum(alpha, 0), 1)
-            values = set_alphas(where(alpha >= FAINTEST, values / alpha, 0), alpha)
-        values = minimum(maximum(values, 0), 1)
-        curved = _curve(values)
-        if channels == 4:
-            curved = set_alphas(curved, fma(alpha, 255 * UNITS, UNITS / 2))
-        estimate = convert(curved, np.int32)
-        store_within(codes, spare + i, estimate >> FRACTION_BITS)
-        doubted = bits((estimate + 1) & (UNITS - 2) == 0)  # never past the end, where the values are 0
-        while doubted:
-            lane = bit_count(~doubted & (doubted - 1))
-            code = (estimate[lane] + 1) >> FRACTION_BITS
-            step = (code - 0.5) / 255 if channels == 4 and lane & 3 == 3 else STEPS[code]
-            codes[spare + i + lane] = code - (values[lane] < step)
-            doubted &= doubted - 1
-    for pixel in range(0, spare, WIDTH):
+    _encode_runs(pixels, 3, codes[spare:])
+    whole = max(spare - RUN, 0) // RUN * RUN  # pixels that are far enough from the end to need no tests
+    for pixel in range(0, whole, RUN // 4):
+        store(codes, 4 * pixel, with_alphas(load_run(codes, spare + 3 * pixel), 255))
+    for pixel in range(whole, spare, WIDTH):
         store_within(codes, 4 * pixel, with_alphas(load_pixels_within(codes, spare + 3 * pixel), 255))

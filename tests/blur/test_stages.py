@@ -36,11 +36,12 @@ def test_the_reference_is_the_definition(length, gaussian):
 
 
 @settings(max_examples=400)
-@given(st.integers(1, 220), gaussians())
-@example(142, Gaussian(3.585, 1, "transparent"))
-@example(200, Gaussian(30, 3, "mirror"))
-def test_the_fast_weights_are_within_their_stated_error(length, gaussian):
-    axis = stages.plan(length, gaussian)
+@given(st.integers(1, 220), gaussians(), st.sampled_from(stages.STAGES.options))
+@example(142, Gaussian(3.585, 1, "transparent"), "cells")
+@example(200, Gaussian(30, 3, "mirror"), "cells")
+@example(58, Gaussian(4.9045, 1, "transparent"), "halves")
+def test_the_fast_weights_are_within_their_stated_error(length, gaussian, method):
+    axis = stages.plan(length, gaussian, method)
     fast = np.eye(length)
     for stage in filter(None, (axis.reduce, axis.blur, axis.enlarge)):
         assert stage.weights.min() >= 0

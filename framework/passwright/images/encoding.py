@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from passwright_reference.threads import each, pieces
+from passwright_reference.threads import each, pieces, shares
 
 from ..core import limits
 from ..core.color import linear_to_srgb, srgb_to_linear
@@ -19,6 +19,7 @@ from ..core.types import Bytes, Floats
 
 Pixels = NDArray[np.float32]
 
+_COPY = 2**21  # bytes that take longer to copy than a thread takes to wake
 _BAND = 2**15  # pixels: a band and its temporaries stay in a core's own cache
 
 
@@ -32,6 +33,14 @@ def require_shape(shape: tuple[int, ...]) -> None:
     if len(shape) != 2 and not (len(shape) == 3 and 1 <= shape[2] <= 4):
         raise PasswrightError(f"a picture is (height, width) or (height, width, 1 to 4 channels), not {shape}")
     limits.require_size("picture", shape[1], shape[0])
+
+
+def copied(array: NDArray[Any]) -> NDArray[Any]:
+    """A C-contiguous copy of a picture, made on all cores."""
+    copy = np.empty(array.shape, array.dtype)
+    height = len(array)
+    each(lambda rows: np.copyto(copy[rows], array[rows]), shares(height, height, 1 if copy.nbytes > _COPY else height))
+    return copy
 
 
 def as_rgba(array: NDArray[Any]) -> NDArray[Any]:

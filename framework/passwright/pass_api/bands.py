@@ -12,10 +12,18 @@ from ..core.errors import PasswrightError
 from ..core.types import Bytes, Floats, Size
 
 Singles = NDArray[np.float32]
+Fill = Callable[[slice, NDArray[Any]], object]
 
 # Smaller bands would stay in a nearer cache, but threads would lose more than that in queueing for Python's lock.
 BAND_PIXELS = 3 * 2**16
+ENCODED_BAND_PIXELS = 3 * BAND_PIXELS  # where no floats of the band are kept
 FEWEST_PIXELS = 2**17  # that are worth handing to a thread
+
+
+def _bands(size: Size, pixels: int) -> list[slice]:
+    width, height = size
+    is_small = width * height < FEWEST_PIXELS
+    return threads.pieces(height, height) if is_small else threads.shares(height, max(pixels // width, 32), 4)
 
 
 class Bands:
@@ -23,19 +31,16 @@ class Bands:
 
     `fill(rows, out)` writes a slice of rows, counted from the top, to (rows, width, channels) float32. With three
     channels, alpha is 1. It is called on any thread and at any later time, and must always give the same.
+    If it `encodes`, `out` may also be (rows, width, 4) uint8, for what `rgba8` would make of those floats.
     """
 
-    def __init__(self, size: Size, fill: Callable[[slice, Singles], object], *, channels: int = 4) -> None:
+    def __init__(self, size: Size, fill: Fill, *, channels: int = 4, encodes: bool = False) -> None:
         if channels not in (3, 4):
             raise PasswrightError(f"bands have 3 or 4 channels, not {channels!r}")
-        self.size, self.channels = size, channels
-        self._source: Callable[[slice, Singles], object] | NDArray[Any] = fill
+        self.size, self.channels, self._encodes = size, channels, encodes
+        self._source: Fill | NDArray[Any] = fill
         self._whole: Floats | None = None
-        width, height = size
-        is_small = width * height < FEWEST_PIXELS
-        self._bands = (
-            threads.pieces(height, height) if is_small else threads.shares(height, max(BAND_PIXELS // width, 32), 4)
-        )
+        self._bands = _bands(size, BAND_PIXELS)
 
     @classmethod
     def of(cls, array: NDArray[Any]) -> "Bands":
@@ -72,6 +77,9 @@ class Bands:
         from passwright_reference.srgb8 import encode
 
         codes = np.empty((*self.size[::-1], 4), np.uint8)
+        if self._encodes and callable(fill := self._source):
+            threads.each(lambda rows: fill(rows, codes[rows]), _bands(self.size, ENCODED_BAND_PIXELS))
+            return codes
 
         def band(rows: slice) -> None:
             whole = self._whole

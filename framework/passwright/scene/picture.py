@@ -21,6 +21,7 @@ from ..images.encoding import (
     as_fractions,
     as_rgba,
     bits_of,
+    copied,
     decode,
     encode,
     require_shape,
@@ -223,7 +224,7 @@ def _private_samples(source: Any, is_data: bool) -> tuple[NDArray[Any], Metadata
     array = with_third_channel(np.asarray(array)) if is_data else np.asarray(array)
     require_shape(array.shape)
     is_rgb8 = array.dtype == np.uint8 and array.shape[2:] == (3,) and array.strides[1:] == (3, 1)
-    rgba = np.array(array, order="C") if is_rgb8 else as_rgba(array)
+    rgba = copied(array) if is_rgb8 else as_rgba(array)
     return rgba, metadata if isinstance(metadata, Metadata) else Metadata(bits=bits_of(array.dtype))
 
 

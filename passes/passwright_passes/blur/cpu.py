@@ -26,12 +26,13 @@ from passwright_reference.lanes import (
     store_within,
     unsigned,
 )
-from passwright_reference.srgb8 import either_kind, read_line
+from passwright_reference.srgb8 import either_kind, read_line, write_line
 
 from .gaussian import Gaussian
 from .stages import STAGES, Stage, plan
 
 Singles = NDArray[np.float32]
+Bytes = NDArray[np.uint8]
 Ints = NDArray[np.int32]
 
 GROUP = 4  # outputs that are summed together, so that each input is loaded once for all of them
@@ -39,8 +40,10 @@ TILE = 384  # floats of a row that go down the picture together: whole pixels, a
 STRIP = 32  # columns that are turned into lines together
 AHEAD = 6  # rows that are fetched from memory before they are read
 JOB = 2**17  # pixels that are worth handing to a thread
-REDUCED_ROWS = 64  # of a job, at most; neighbouring jobs both read the five cells where they meet
+REDUCED_ROWS = 96  # of a job, at most; neighbouring jobs both read the cells where they meet
+STAGE_COST = 10  # multiplications that take as long as a float's trip through memory to one more stage
 NOTHING = -1  # in place of an input past a transparent edge
+_NO_CODES = np.empty((0, 0), np.uint8)
 
 
 class Matrix(NamedTuple):
@@ -60,26 +63,20 @@ def blur(picture: pw.Bands, gaussian: Gaussian) -> pw.Bands:
     down, across = _matrices(height, gaussian, stages), _matrices(width, gaussian, stages)
     source = picture.stored()
     channels = 4 if gaussian.edge == "transparent" else source.shape[2]
-    if len(down) > 1:
-        source = _reduced(source, down[0], across, channels)
+    if len(down) == 1:
 
-    def fill(rows: slice, out: Singles) -> None:
-        if len(down) == 1:
+        def directly(rows: slice, out: Singles) -> None:
             _down(source, down[0], rows.start, out)
             _across(out, across)
-            return
-        needed = down[2].inputs[rows.start // GROUP : math.ceil(rows.stop / GROUP)]
-        first = int(needed[needed != NOTHING].min())
-        cells = _room(int(needed.max()) + 1 - first, width, channels)
-        _down(source, down[1], first, cells)
-        _down(cells, down[2], rows.start, out, first)
 
-    return pw.Bands(picture.size, fill, channels=channels)
+        return pw.Bands(picture.size, directly, channels=channels)
+    enlarge = functools.partial(_enlarge, _reduced(source, down[0], across, channels), down[1:])
+    return pw.Bands(picture.size, enlarge, channels=channels, encodes=True)
 
 
 @functools.lru_cache(maxsize=32)
 def _matrices(length: int, gaussian: Gaussian, stages: str) -> list[Matrix]:
-    axis = plan(length, gaussian, stages)
+    axis = plan(length, gaussian, stages, STAGE_COST)
     return [_matrix(stage) for stage in (axis.reduce, axis.blur, axis.enlarge) if stage]
 
 
@@ -112,6 +109,8 @@ def _inputs_at(positions: NDArray[np.int64], stage: Stage) -> NDArray[np.int64]:
 
 
 def _room(height: int, width: int, channels: int) -> Singles:
+    """Rows, and some spare ones, so that a run can be loaded from any float of the others."""
+    height += math.ceil(RUN / (width * channels))
     return aligned_empty(height * width * channels, np.float32).reshape(height, width, channels)
 
 
@@ -128,10 +127,24 @@ def _reduced(source: NDArray[Any], down: Matrix, across: list[Matrix], channels:
     return result
 
 
-def _down(source: NDArray[Any], matrix: Matrix, top: int, out: Singles, first: int = 0) -> None:
-    """Fill `out` with the matrix's outputs from `top` on. `source` has its inputs from `first` on."""
+def _enlarge(cells: Singles, matrices: list[Matrix], rows: slice, out: NDArray[Any]) -> None:
+    """The stages after the reduction, to floats or to 8-bit RGBA."""
+    first, (_, width, channels) = 0, cells.shape
+    if len(matrices) > 1:
+        needed = matrices[1].inputs[rows.start // GROUP : math.ceil(rows.stop / GROUP)]
+        first = int(needed.min())
+        count = int(needed.max()) + 1 - first
+        reduced, cells = cells, _room(count, width, channels)
+        _down(reduced, matrices[0], first, cells[:count])
+    is_encoded = out.dtype == np.uint8
+    floats, codes = (_room(GROUP, width, channels), out.reshape(len(out), -1)) if is_encoded else (out, _NO_CODES)
+    _enlarge_rows(cells, first, matrices[-1], rows.start, len(out), floats.reshape(len(floats), -1), codes)
+
+
+def _down(source: NDArray[Any], matrix: Matrix, top: int, out: Singles) -> None:
+    """Fill `out` with the matrix's outputs from `top` on."""
     cache, cached = aligned_empty(matrix.slot_count * TILE, np.float32), np.empty(matrix.slot_count, np.int32)
-    rows = _BlurRows(*either_kind(source), first, source.shape[1], source.shape[2], out.shape[2])
+    rows = _BlurRows(*either_kind(source), source.shape[1], source.shape[2], out.shape[2])
     _multiply_rows(rows, matrix, cache, cached, top, out.reshape(len(out), -1))
 
 
@@ -148,7 +161,6 @@ def _across(rows: Singles, matrices: list[Matrix]) -> None:
 class _BlurRows(NamedTuple):
     codes: NDArray[np.uint8]
     floats: Singles
-    first: int  # row
     width: int
     stored: int  # channels
     channels: int  # that they are read as
@@ -196,13 +208,41 @@ def _read_row(rows: _BlurRows, row: int, left: int, count: int, line: Singles) -
     for i in range(np.uint64(filled), np.uint64(TILE)):
         line[i] = 0
     pitch = rows.width * rows.stored
-    start = max(row - rows.first, 0) * pitch + (left if rows.stored == rows.channels else left // 4 * 3)
+    start = max(row, 0) * pitch + (left if rows.stored == rows.channels else left // 4 * 3)
     read_line(rows.codes, rows.floats, start, rows.stored, line[:filled], rows.channels)
     start += AHEAD * pitch
     for at in range(start, min(start + filled + 63, len(rows.codes)), 64):
         prefetch(rows.codes, at)
     for at in range(start, min(start + filled, len(rows.floats)), 16):
         prefetch(rows.floats, at)
+
+
+@bare_kernel
+def _enlarge_rows(
+    cells: Singles, first: int, matrix: Matrix, top: int, height: int, out: Singles, codes: Bytes
+) -> None:
+    """`cells` has the inputs from `first` on. If there are `codes`, each group's rows only pass through `out`.
+
+    The few inputs of a group stay in cache whole, so they need no tiles. None is NOTHING, thanks to the margins.
+    """
+    pitch = out.shape[1]
+    for group in range(top // GROUP, (top + height + GROUP - 1) // GROUP):
+        row = group * GROUP - top
+        start, stop = max(row, 0), min(row + GROUP, height)
+        shift = start if len(codes) else 0
+        whole = pitch - pitch % RUN if stop - start == GROUP else 0
+        for at in range(0, whole, RUN):
+            sums = _sums(matrix, group, matrix.inputs, cells, pitch, at - first * pitch)
+            for j in range(GROUP):
+                store(out, (row + j - shift) * pitch + at, sums[j])
+        for at in range(whole, pitch, RUN):
+            sums = _sums(matrix, group, matrix.inputs, cells, pitch, at - first * pitch)
+            for j in range(GROUP):
+                if start <= row + j < stop:
+                    store_within(out[row + j - shift], at, sums[j])
+        if len(codes):
+            for y in range(start, stop):
+                write_line(out[y - shift], cells.shape[2], codes[y])
 
 
 @bare_kernel
@@ -227,9 +267,9 @@ def _multiply_columns(rows: Singles, channels: int, stages: tuple[Matrix, ...], 
         for left in range(0, last, STRIP):
             for row in range(height):
                 at, to = (left + 1) * RUN + row * channels, (top + row) * pitch + left * channels
-                _move_pixels(lines, lines.shape[1] + at, RUN, rows, to, channels, min(STRIP, last - left))
+                _move_pixels(lines, (count & 1) * lines.shape[1] + at, RUN, rows, to, channels, min(STRIP, last - left))
         for lane in range(height * channels):
-            rows[top + lane // channels, lane % channels - channels] = lines[1, (last + 1) * RUN + lane]
+            rows[top + lane // channels, lane % channels - channels] = lines[count & 1, (last + 1) * RUN + lane]
 
 
 @inline

@@ -1,13 +1,15 @@
 """A blur along one axis as a few short weighted sums, which the CPU and the GPU both run.
 
-A narrow blur is one direct sum. A wide one reduces the axis to cells with a quintic B-spline, blurs the cells
-with what is left of the variance, and enlarges them with the same spline. Cells grow with sigma, so the work
-for each pixel doesn't.
+A narrow blur is one direct sum. A wider one reduces the axis to cells and enlarges them again, with two Gaussians
+whose variances add up to its own. The widest does that with a quintic B-spline, which has fewer taps, and blurs the
+cells in between with what is left of the variance. Cells grow with sigma, so the work for each pixel doesn't.
 """
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +19,20 @@ import passwright as pw
 from .gaussian import Edge, Gaussian
 
 REACH = 4.25  # sigmas; the weights past it sum to 2e-5
-CELLS_PER_SIGMA = 1.9  # with fewer, the coarse picture aliases
 NARROWEST_CELL = 1.8  # pixels; a narrower one samples the spline too thinly, and saves little
 WIDEST_CELL = 48  # pixels; a wider one saves nothing, and leaves a GPU too few sums to run side by side
 
+# Of each method, with fewer cells to a sigma the coarse picture aliases.
+HALVES_CELLS_PER_SIGMA = 1.5
+ENLARGING_SIGMA, ENLARGING_REACH = 0.96, 4.5  # cells; the sigma with the least error, for nine taps
+REDUCING_REACH = 4.5  # of its own sigmas; more than REACH, since the two halves share one allowance
+
+SPLINE_CELLS_PER_SIGMA = 1.9
 SPLINE_REACH = 3  # cells
 SPLINE_VARIANCE = 1 / 2  # six boxes of 1/12 each
 SPLINE_CUMULANT = -1 / 20  # the fourth: six boxes of −1/120 each
 
-STAGES = pw.Variants("blur.stages", "cheapest", "direct", "cells")
+STAGES = pw.Variants("blur.stages", "cheapest", "direct", "halves", "cells")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +63,10 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """The stages of one axis. A direct sum has only `blur`."""
+    """The stages of one axis. A direct sum has only `blur`, and two halves have only the others."""
 
     reduce: Stage | None
-    blur: Stage
+    blur: Stage | None
     enlarge: Stage | None
 
     @property
@@ -68,40 +75,85 @@ class Axis:
         return sum(stage.outputs * stage.taps for stage in (self.reduce, self.blur, self.enlarge) if stage)
 
 
+class Kernel(NamedTuple):
+    """Weights by distance, which are cut off at `reach`. Both count cells."""
+
+    weights: Callable[[pw.Floats], pw.Floats]
+    reach: float
+
+
 @functools.lru_cache(maxsize=32)
-def plan(length: int, gaussian: Gaussian, stages: str = "cheapest") -> Axis:
-    """How to blur an axis of `length` pixels. `stages` is one of STAGES."""
+def plan(length: int, gaussian: Gaussian, stages: str = "cheapest", stage_cost: float = 0) -> Axis:
+    """How to blur an axis of `length` pixels. `stages` is one of STAGES.
+
+    `stage_cost` is what a device pays to take a cell through one more stage, in multiplications.
+    """
     sigma, step, edge = gaussian
     direct = Axis(None, _convolution(length, _bell(sigma / step), step, edge), None)
-    cell = min(sigma / step / CELLS_PER_SIGMA, WIDEST_CELL)
-    if cell < NARROWEST_CELL or stages == "direct":
-        return direct
-    # A step of s blurs s interleaved lattices, each with its own cells. From here on, lengths count lattice points.
-    points = math.ceil(length / step)
-    cells = math.ceil(points / cell)
-    if not _period(length, edge):
-        margin = SPLINE_REACH  # the outermost cells see only what lies outside, so `edge` holds for cells too
-    elif step == 1:
-        cell, margin = length / cells, 0  # with a whole number of cells, they repeat where the pixels do
-    else:
-        margin = math.ceil(REACH * sigma / step / cell) + SPLINE_REACH  # repeats mix the lattices: cover the reach
-    if cell < NARROWEST_CELL or (cells + 2 * margin) * step >= length:
-        return direct
-    reduced = _through_cells(length, gaussian, cell, cells, margin)
-    return reduced if stages == "cells" or reduced.cost < direct.cost else direct
+    methods = {"halves": _in_halves, "cells": _through_splines}
+    tried = [method(length, gaussian) for name, method in methods.items() if stages in (name, "cheapest")]
+
+    def cost(axis: Axis) -> float:
+        return axis.cost + (stage_cost * axis.blur.outputs if axis.reduce and axis.blur else 0)
+
+    return min(filter(None, [direct, *tried] if stages == "cheapest" else tried), key=cost, default=direct)
 
 
-def _through_cells(length: int, gaussian: Gaussian, cell: float, cells: int, margin: int) -> Axis:
+def _in_halves(length: int, gaussian: Gaussian) -> Axis | None:
+    cell = gaussian.sigma / gaussian.step / HALVES_CELLS_PER_SIGMA
+    grid = _grid(length, gaussian, cell, ENLARGING_REACH, ENLARGING_REACH) if cell <= WIDEST_CELL else None
+    if grid is None:
+        return None
+    sigma = math.sqrt((gaussian.sigma / gaussian.step / grid.cell) ** 2 - ENLARGING_SIGMA**2)
+    reducing = Kernel(lambda distance: np.exp(-0.5 * (distance / sigma) ** 2), REDUCING_REACH * sigma)
+    enlarging = Kernel(lambda distance: np.exp(-0.5 * (distance / ENLARGING_SIGMA) ** 2), ENLARGING_REACH)
+    return Axis(_reduction(length, gaussian, grid, reducing), None, _enlargement(length, gaussian, grid, enlarging))
+
+
+def _through_splines(length: int, gaussian: Gaussian) -> Axis | None:
     sigma, step, edge = gaussian
-    coarse = (cells + 2 * margin) * step
-    variance = (sigma / step / cell) ** 2 - 2 * SPLINE_VARIANCE
-    index, lattice = np.divmod(np.arange(coarse), step)
-    first, weights = _spline_taps((index - margin + 0.5) * cell - 0.5, cell)
-    reduce = Stage(length, edge, first * step + lattice, step, weights)
-    index, lattice = np.divmod(np.arange(length), step)
-    first, weights = _spline_taps((index + 0.5) / cell - 0.5 + margin, 1)
-    enlarge = Stage(coarse, edge, first * step + lattice, step, weights)
-    return Axis(reduce, _convolution(coarse, _bell(math.sqrt(variance), -2 * SPLINE_CUMULANT), step, edge), enlarge)
+    cell = min(sigma / step / SPLINE_CELLS_PER_SIGMA, WIDEST_CELL)
+    # The outermost cells see only what lies outside, so `edge` holds for cells too, unless repeats mix the lattices.
+    grid = _grid(length, gaussian, cell, SPLINE_REACH, REACH * sigma / step / max(cell, 1) + SPLINE_REACH)
+    if grid is None:
+        return None
+    variance, spline = (sigma / step / grid.cell) ** 2 - 2 * SPLINE_VARIANCE, Kernel(_quintic, SPLINE_REACH)
+    blur = _convolution(grid.cells, _bell(math.sqrt(variance), -2 * SPLINE_CUMULANT), step, edge)
+    return Axis(_reduction(length, gaussian, grid, spline), blur, _enlargement(length, gaussian, grid, spline))
+
+
+class _Grid(NamedTuple):
+    """A step of s blurs s interleaved lattices, each with its own cells."""
+
+    cell: float  # its width, in points of a lattice
+    margin: int  # cells past each end of a lattice
+    cells: int  # in all
+
+
+def _grid(length: int, gaussian: Gaussian, cell: float, margin: float, mixed_margin: float) -> _Grid | None:
+    """Cells about `cell` wide, if they save anything. `mixed_margin` is for several lattices on a line that repeats."""
+    _, step, edge = gaussian
+    if cell < NARROWEST_CELL:
+        return None
+    cells = math.ceil(math.ceil(length / step) / cell)
+    if _period(length, edge):
+        # With one lattice and a whole number of cells, they repeat where the pixels do.
+        cell, margin = (length / cells, 0) if step == 1 else (cell, mixed_margin)
+    grid = _Grid(cell, math.ceil(margin), (cells + 2 * math.ceil(margin)) * step)
+    return grid if cell >= NARROWEST_CELL and grid.cells < length else None
+
+
+def _reduction(length: int, gaussian: Gaussian, grid: _Grid, kernel: Kernel) -> Stage:
+    index, lattice = np.divmod(np.arange(grid.cells), gaussian.step)
+    first, weights = _taps(kernel, (index - grid.margin + 0.5) * grid.cell - 0.5, grid.cell)
+    return Stage(length, gaussian.edge, first * gaussian.step + lattice, gaussian.step, weights)
+
+
+def _enlargement(length: int, gaussian: Gaussian, grid: _Grid, kernel: Kernel) -> Stage:
+    index, lattice = np.divmod(np.arange(length), gaussian.step)
+    first, weights = _taps(kernel, (index + 0.5) / grid.cell - 0.5 + grid.margin, 1)
+    edge = "clamp" if gaussian.edge == "transparent" else gaussian.edge  # the margins hold all that it reads
+    return Stage(grid.cells, edge, first * gaussian.step + lattice, gaussian.step, weights)
 
 
 def _bell(sigma: float, cumulant: float = 0.0) -> pw.Floats:
@@ -130,12 +182,16 @@ def _convolution(length: int, weights: pw.Floats, stride: int, edge: Edge) -> St
     return Stage(length, edge, np.arange(length) + offset, stride, _normalised(shared))
 
 
-def _spline_taps(centres: pw.Floats, width: float) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-    """The first whole position under a spline at each of `centres`, `width` to a cell, and its weights from there."""
-    first = np.floor(centres - SPLINE_REACH * width).astype(np.int64) + 1
-    distance = np.abs((first - centres)[:, None] + np.arange(math.ceil(2 * SPLINE_REACH * width))) / width
+def _taps(kernel: Kernel, centres: pw.Floats, width: float) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """The first whole position under a kernel at each of `centres`, `width` to a cell, and its weights from there."""
+    count = math.ceil(2 * kernel.reach * width)
+    first = np.floor(centres - count / 2).astype(np.int64) + 1
+    return first, _normalised(kernel.weights(np.abs((first - centres)[:, None] + np.arange(count)) / width))
+
+
+def _quintic(distance: pw.Floats) -> pw.Floats:
     outer, middle, inner = (_fifth_power(np.maximum(knot - distance, 0)) for knot in (3, 2, 1))
-    return first, _normalised(outer - 6 * middle + 15 * inner)
+    return outer - 6 * middle + 15 * inner
 
 
 def _fifth_power(values: pw.Floats) -> pw.Floats:
