@@ -1,5 +1,7 @@
 """`edges` finds the right lines, and they show."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,6 +12,7 @@ from passwright.graph.job import Planner
 from passwright.graph.steps import Draw
 
 BOX, BALL = pw.Mesh(pw.shapes.box()), pw.Mesh(pw.shapes.sphere())
+TILT = np.linalg.qr([[1, 2, 3], [0, 1, 4], [5, 6, 0]])[0]
 CORNER = pw.Camera(eye=(3, 2, 4))
 FEATURES = {"use": "edges", "silhouettes": False}
 RIMS = FEATURES | {"creases": False, "boundaries": False}
@@ -38,7 +41,18 @@ def corners(mesh):
     return mesh.positions[mesh.triangles]
 
 
+def with_t_junctions(faces):
+    """Each face is cut once or twice from its first corner, where its neighbour is whole or cut elsewhere."""
+    random, cut = np.random.default_rng(0), []
+    for a, b, c in faces:
+        stops = [b, *(b + share * (c - b) for share in np.sort(random.uniform(0.1, 0.9, random.integers(3)))), c]
+        cut += [(a, *pair) for pair in pairwise(stops)]
+    return np.array(cut)
+
+
 DAMAGE = {
+    "with T-junctions": with_t_junctions,
+    "with T-junctions, in float32": lambda faces: (with_t_junctions(faces) @ TILT).astype(np.float32),
     "split by normals and UVs": lambda faces: faces,
     "wound both ways": lambda faces: np.concatenate([faces[::2], faces[1::2, ::-1]]),
     "two-sided": lambda faces: np.concatenate([faces, faces[:, ::-1]]),
@@ -53,6 +67,24 @@ def test_a_box_has_twelve_edges_and_a_ball_none(damage):
     box, ball = (pw.Mesh(DAMAGE[damage](corners(mesh)).reshape(-1, 3)) for mesh in (BOX, BALL))
     assert length([FEATURES], [box]) == pytest.approx(12)
     assert length([FEATURES], [ball]) == 0
+
+
+def test_a_seam_with_t_junctions_has_silhouettes_and_ends_in_a_boundary():
+    damaged = pw.Mesh(with_t_junctions(corners(BOX)).reshape(-1, 3))
+    assert length([{"use": "edges", "creases": False}], [damaged]) == pytest.approx(6)
+    ledge = pw.Mesh([[0, 0, 0], [4, 0, 0], [0, 3, 0], [0, 0, 0], [0, -1, 0], [1, 0, 0]])
+    assert length([FEATURES], [ledge]) == pytest.approx(3 + 5 + 3 + 1 + 2**0.5)
+    assert length([FEATURES], [pw.Mesh([[0, 0, 0], [2, 0, 0], [1, 1e-4, 0]])]) == pytest.approx(4)
+
+
+@pytest.mark.parametrize("damage", ["split by normals and UVs", "with T-junctions", "far away"])
+def test_without_boundaries_a_model_in_several_meshes_keeps_its_creases(damage):
+    box, ball = (
+        [pw.Mesh(part.reshape(-1, 3)) for part in np.array_split(DAMAGE[damage](corners(mesh)), 5)]
+        for mesh in (BOX, BALL)
+    )
+    inner = FEATURES | {"boundaries": False}
+    assert length([inner], box) == pytest.approx(12) and length([inner], ball) == 0
 
 
 def test_a_sliver_neither_makes_a_crease_nor_hides_one():

@@ -10,7 +10,7 @@ import passwright as pw
 
 from ..cutting.base import Cut
 from . import lines, plain
-from .features import chosen_edges
+from .features import Chosen, Wanted, chosen_edges
 from .lines import EdgeLines
 from .rims import rim_segments
 
@@ -48,21 +48,26 @@ class Edges(pw.SurfacePass):
         solid = [mesh for mesh in meshes if len(mesh.geometry.triangles)]
         # Such as `holes`, which must cut the lines as it does their surface.
         reads_uvs = any(each.affects_coverage and "uv" in each.source().mentions for each in draw.surfaces)
-        return [made for mesh in solid for made in self._lines(mesh, draw, reads_uvs and mesh.geometry.uvs is not None)]
+        chosen = self._chosen([mesh for mesh in solid if not _is_cap(mesh)], draw)
+        return [made for mesh in solid for made in self._lines(mesh, chosen.get(id(mesh)), draw, reads_uvs)]
 
-    def _lines(self, mesh: pw.Mesh, draw: pw.DrawScope, with_uvs: bool) -> Iterator[pw.Mesh]:
+    def _chosen(self, meshes: Sequence[pw.Mesh], draw: pw.DrawScope) -> dict[int, Chosen]:
+        """By each mesh's id."""
+        if not meshes or not (self.creases or self.boundaries or self.silhouettes or self.wireframe):
+            return {}
+        view = draw.view if self.silhouettes and not self.wireframe else None
+        wanted = Wanted(self.angle if self.creases else None, view, self.boundaries, self.wireframe)
+        return dict(zip(map(id, meshes), chosen_edges(meshes, wanted), strict=True))
+
+    def _lines(self, mesh: pw.Mesh, chosen: Chosen | None, draw: pw.DrawScope, reads_uvs: bool) -> Iterator[pw.Mesh]:
         geometry = mesh.geometry
-        is_cap = getattr(mesh, "overhang", None) is not None  # whose border is its solid's rim
-        if not is_cap and (self.creases or self.boundaries or self.silhouettes or self.wireframe):
-            view = draw.view if self.silhouettes and not self.wireframe else None
-            angle = self.angle if self.creases else None
-            halves = chosen_edges(mesh, angle, view, boundaries=self.boundaries, wireframe=self.wireframe)
-            if len(halves):
-                yield EdgeLines.on(mesh, lines.of_edges(geometry, halves, with_uvs=with_uvs), self.color, self.width)
+        with_uvs = reads_uvs and geometry.uvs is not None
+        if chosen and len(chosen.whole) + len(chosen.cut):
+            yield EdgeLines.on(mesh, lines.of_edges(geometry, chosen, with_uvs=with_uvs), self.color, self.width)
         cuts = [each for each in draw.surfaces if isinstance(each, Cut) and each.selects(mesh)]
         if self.rims and cuts:
             rows = np.c_[geometry.positions, geometry.uvs] if with_uvs else geometry.positions
-            if len(segments := rim_segments(mesh, rows, cuts, is_cap=is_cap)):
+            if len(segments := rim_segments(mesh, rows, cuts, is_cap=_is_cap(mesh))):
                 leeway = float((mesh.world_error - mesh.placement_error).max())
                 yield EdgeLines.on(mesh, lines.of_segments(geometry, segments), self.color, self.width, leeway)
 
@@ -86,6 +91,11 @@ class Edges(pw.SurfacePass):
         added = rims.annotate([box, *cut.contribute([box])], pw.DrawScope((cut,), lambda: None))
         sides = np.ptp(_segments(added), axis=1).sum(axis=0)
         assert np.allclose(sides, 3 * (0.5 - point), atol=1e-3), f"along the axes they come to {sides}"
+
+
+def _is_cap(mesh: pw.Mesh) -> bool:
+    """A cap's border is its solid's rim."""
+    return getattr(mesh, "overhang", None) is not None
 
 
 def _segments(meshes: Sequence[pw.Mesh]) -> pw.Floats:

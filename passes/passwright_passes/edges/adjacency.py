@@ -63,12 +63,12 @@ def _by_position(corners: Labels) -> Pairing:
     if not np.diff(np.sort(names)).all():
         real = np.sort(real[np.unique(names, return_index=True)[1]])
     if len(real) == len(corners):
-        return _paired(None, corners.ravel(), corners[:, [1, 2, 0]].ravel())
+        return paired(None, corners.ravel(), corners[:, [1, 2, 0]].ravel())
     corners = corners.take(real, axis=0)
-    return _paired((3 * real[:, None] + np.arange(3)).ravel(), corners.ravel(), corners[:, [1, 2, 0]].ravel())
+    return paired((3 * real[:, None] + np.arange(3)).ravel(), corners.ravel(), corners[:, [1, 2, 0]].ravel())
 
 
-def _paired(halves: Labels | None, start: Labels, end: Labels) -> Pairing:
+def paired(halves: Labels | None, start: Labels, end: Labels) -> Pairing:
     """`halves` are the numbers of these half-edges, if not 0, 1, 2 and so on."""
     keys = edge_keys(start, end)
     order = keys.argsort()
@@ -91,7 +91,7 @@ def _across_cracks(edges: Pairing, geometry: pw.Geometry) -> Pairing:
     if not len(edges.lone):
         return edges
     start, end = weld_ends(geometry.positions.take(ends_of(edges.lone, geometry.triangles), axis=0)).T
-    more = _paired(edges.lone[start != end], start[start != end], end[start != end])
+    more = paired(edges.lone[start != end], start[start != end], end[start != end])
     first, second, opposed = (np.r_[edges[index], more[index]] for index in range(3))
     return Pairing(first, second, opposed, more.lone, np.r_[edges.branching, more.branching])
 

@@ -7,8 +7,9 @@ import numpy as np
 import passwright as pw
 
 from ..caching import kept_with
-from ..cutting.weld import Labels, edge_keys, same_labels
+from ..cutting.weld import edge_keys, same_labels
 from .adjacency import adjacency, ends_of
+from .features import Chosen
 
 
 class EdgeLines(pw.Mesh):
@@ -36,18 +37,29 @@ class EdgeLines(pw.Mesh):
         return super().placement_error + self.leeway
 
 
-def of_edges(source: pw.Geometry, halves: Labels, *, with_uvs: bool) -> pw.Geometry:
+def of_edges(source: pw.Geometry, chosen: Chosen, *, with_uvs: bool) -> pw.Geometry:
     """It is the same geometry for as long as the edges are the same, so a device keeps its buffers."""
     kept, key = kept_with(source), (of_edges, with_uvs)
-    if key not in kept or not np.array_equal(kept[key][0], halves):
-        ends = ends_of(halves, source.triangles)
-        ends = ends if with_uvs else adjacency(source).places.take(ends)
-        used = np.bincount(ends.ravel(), minlength=len(source.positions)) > 0
-        uvs = source.uvs[used] if with_uvs and source.uvs is not None else None
-        lines = pw.Geometry(source.positions[used], lines=(np.cumsum(used) - 1).take(ends), uvs=uvs)
-        kept[key] = halves, lines.measured_from(source.origin)
+    if key not in kept or not all(map(np.array_equal, kept[key][0], chosen)):
+        kept[key] = chosen, (_with_pieces if len(chosen.cut) else _of_whole_edges)(source, chosen, with_uvs)
     geometry: pw.Geometry = kept[key][1]
     return geometry
+
+
+def _of_whole_edges(source: pw.Geometry, chosen: Chosen, with_uvs: bool) -> pw.Geometry:
+    ends = ends_of(chosen.whole, source.triangles)
+    ends = ends if with_uvs else adjacency(source).places.take(ends)
+    used = np.bincount(ends.ravel(), minlength=len(source.positions)) > 0
+    uvs = source.uvs[used] if with_uvs and source.uvs is not None else None
+    lines = pw.Geometry(source.positions[used], lines=(np.cumsum(used) - 1).take(ends), uvs=uvs)
+    return lines.measured_from(source.origin)
+
+
+def _with_pieces(source: pw.Geometry, chosen: Chosen, with_uvs: bool) -> pw.Geometry:
+    rows = np.c_[source.positions, source.uvs] if with_uvs else source.positions
+    whole, cut = (rows[ends_of(halves, source.triangles)] for halves in (chosen.whole, chosen.cut))
+    shares = chosen.spans[..., None]
+    return of_segments(source, np.concatenate([whole, (1 - shares) * cut[:, :1] + shares * cut[:, 1:]]))
 
 
 def of_segments(source: pw.Geometry, segments: pw.Floats) -> pw.Geometry:
