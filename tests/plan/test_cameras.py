@@ -147,6 +147,25 @@ def test_a_field_that_glsl_cannot_see_but_names_is_an_error(device, declaration)
         render(device, [Blind()])
 
 
+@pytest.mark.parametrize(
+    ("base", "apply"),
+    [
+        (pw.ImagePass, "vec4 apply(sampler2D image, vec2 uv) { return vec4(level); }"),
+        (pw.DrawPass, "vec4 apply(Fragment f) { return vec4(level); }"),
+        (pw.SurfacePass, "void apply(inout Fragment f) { f.color.r = level; }"),
+        (pw.VertexPass, "void apply(inout Vertex v) { v.color.r = level; }"),
+    ],
+)
+def test_a_uniform_that_is_read_and_never_set_is_an_error(device, base, apply):
+    def declaring(uniforms):
+        return type("Stray", (base,), {"name": "stray", "glsl": uniforms + apply, "__module__": __name__})()
+
+    with pytest.raises(pw.PasswrightError, match=r"pass 'stray': .*py:\d+: nothing sets the uniform 'level'"):
+        centre(device, declaring("uniform float level;"))
+    unread = "uniform float level = 0.5, spare; float unused() { return spare; }"
+    assert centre(device, declaring(unread)) == centre(device, declaring("const float level = 0.5;")).expected
+
+
 def test_they_are_saved_and_loaded(tmp_path):
     passes = [Green(draws=["back"]), use("opaque", camera="back", size=(6, 2), output="back"), use("opaque")]
     pipeline = pw.Pipeline([*passes, Copy(of="previous:depth:back"), Matrices(m=2 * ROWS)], fps=12)

@@ -10,6 +10,7 @@ from ..core.errors import PasswrightError, suggest
 from ..core.types import Size, Vec3
 from ..pass_api.base import Pass, check_attributes
 from ..pass_api.draw import DrawPass
+from ..pass_api.glsl.unset import refuse_unset
 from ..pass_api.image import READERS, ImagePass
 from ..pass_api.outputs import OUTPUTS, PREVIOUS
 from ..pass_api.surface import SurfacePass
@@ -119,6 +120,7 @@ class _Wiring:
                 check_mesh_names(technique, self.meshes)
                 check_draw_names(place, self.passes)
                 check_attributes(technique, self.meshes)
+                refuse_unset(technique)
                 self._add(origin, technique)
         for origin, surface in (self.surfaces[place] for place in sorted(self.unused, reverse=True)):
             problem = f"no draw pass follows this {surface.kind} pass, so it does nothing"

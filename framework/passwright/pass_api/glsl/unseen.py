@@ -7,9 +7,13 @@ from ..image import ImagePass
 from ..source import Source
 
 
+def has_own_render_gl(kind: type[Pass]) -> bool:
+    return getattr(kind, "render_gl", None) not in (None, DrawPass.render_gl, ImagePass.render_gl)
+
+
 def refuse_unseen(kind: type[Pass], source: Source) -> None:
     """As a uniform it would be zero. A `render_gl` of the pass's own may give it a value, or define it."""
-    if getattr(kind, "render_gl", None) not in (None, DrawPass.render_gl, ImagePass.render_gl):
+    if has_own_render_gl(kind):
         return
     unseen = {name for name, shape in kind.parameters().items() if shape.kind == "other"} & source.mentions
     tokens = [token for line in source.lexed().lines for token in line] if unseen else []
