@@ -28,6 +28,12 @@ def test_mesh_camera_and_top_level_keys_can_be_set_and_removed(bench):
     assert (pipeline.samples, pipeline.size, pipeline.passes[0].radius) == (4, (3, 2), None)
 
 
+def test_a_name_may_have_dots(bench):
+    text = "".join(f'[[mesh]]\nshape = "box"\nname = "{name}"\n' for name in ("Cube", "Cube.001", "v1.2.3"))
+    _, scene = bench.load(text, overrides=["Cube.scale=2", "Cube.001.scale=3", "mesh.v1.2.3.material.wear=0.5"])
+    assert [(mesh.scale, dict(mesh.material)) for mesh in scene.meshes] == [(2, {}), (3, {}), (1, {"wear": 0.5})]
+
+
 def test_a_setting_replaces_the_track_that_would_undo_it(bench):
     text = '[[pass]]\nuse = "blur"\nanimate.sigma = {times = [0, 1], values = [1, 2]}'
     assert bench.load(text, overrides={"blur.sigma": 8})[0].at(1).passes[0].sigma == 8

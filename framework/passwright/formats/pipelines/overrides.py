@@ -1,7 +1,7 @@
 """Changing an outline from outside the file, as `--set blur.sigma=8` does."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -100,19 +100,21 @@ def _find(
     outline: PipelineOutline, parts: list[str], registry: Registry, place: KeyLocation, may_add: bool
 ) -> tuple[list[Table], list[str]]:
     """The tables that a dotted key starts by naming, and the rest of the key."""
-    head, *rest = parts
+    groups = {"pass": _by_name(outline.passes, "use", "output"), "mesh": _by_name(outline.meshes, "name")}
+    head, *rest = _with_whole_name(parts, groups["mesh"])
     if not rest:
         if head not in SETTINGS:
             raise PasswrightError(f"give PASS.KEY, MESH.KEY, camera.KEY or a top-level key; {suggest(head, SETTINGS)}")
         return [outline.settings], parts
     if head == "cameras":
+        rest = _with_whole_name(rest, outline.cameras)
         if len(rest) == 1 or rest[0] not in outline.cameras:
             raise PasswrightError(f"give cameras.NAME.KEY; {suggest(rest[0], outline.cameras)}")
         return [outline.cameras[rest[0]]], rest[1:]
     if head in ("camera", "images"):
         return [getattr(outline, head)], rest
-    groups = {"pass": _by_name(outline.passes, "use", "output"), "mesh": _by_name(outline.meshes, "name")}
     if head in groups:
+        rest = _with_whole_name(rest, groups[head])
         if len(rest) == 1 and len(only := outline.passes if head == "pass" else outline.meshes) == 1:
             return only, rest
         if len(rest) == 1 or rest[0] not in groups[head]:
@@ -127,6 +129,12 @@ def _find(
         return [added], rest
     names = [*known, "camera", *(registry if may_add else ())]
     raise PasswrightError(f"the pipeline has no pass or mesh named {head!r}; {suggest(head, names)}")
+
+
+def _with_whole_name(parts: list[str], names: Collection[str]) -> list[str]:
+    """With the longest name that they start with as one part, since a name such as "Cube.001" has dots of its own."""
+    end = next((end for end in range(len(parts) - 1, 1, -1) if ".".join(parts[:end]) in names), 1)
+    return [".".join(parts[:end]), *parts[end:]]
 
 
 def _by_name(tables: list[Table], *keys: str) -> dict[str, list[Table]]:
