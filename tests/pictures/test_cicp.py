@@ -77,3 +77,20 @@ def test_avif_has_its_depth_and_its_colour_space(bits, transfer, light):
     read = decode_picture(data, "a.avif")
     assert (read.dtype == np.uint8) == (bits == 8)
     np.testing.assert_allclose(pw.Picture(read).pixels[0, 0], [light] * 3 + [1], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("chunks", "named"),
+    [
+        (OUTRANKED[2:], "gAMA"),
+        ((chunk(b"cHRM", np.array([31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000], ">u4").tobytes()),), "cHRM"),
+        ((chunk(b"gAMA", (45_000).to_bytes(4)),), None),
+        ((chunk(b"gAMA", b"\1"),), None),
+        (OUTRANKED[1:], None),
+    ],
+)
+def test_a_gamma_or_primaries_that_are_not_applied_are_named(chunks, named, caplog):
+    data = png(np.array([[[153, 128, 102]]]), 8, 2, *chunks)
+    for as_stored in False, True:
+        assert decode_picture(data, "a.png", as_stored=as_stored)[0, 0].tolist() == [153, 128, 102, 255]
+    assert caplog.messages == [f"'a.png': read as sRGB, in spite of its {named}"] * bool(named)

@@ -19,6 +19,10 @@ from .tags import ORIENTATION, as_exif, as_xmp, decoded, dpi_of, exif_tags, meta
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
+_EXTRA_CHUNKS = (b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"eXIf", b"pHYs")
+# What those two chunks hold for sRGB, in 100,000ths, and by what share their writers' roundings of it differ.
+_AS_SRGB = {b"gAMA": [45455], b"cHRM": [31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000]}
+_ROUNDED = 0.05
 _XMP = "XML:com.adobe.xmp"
 # ImageMagick and GIMP keep blocks of metadata as text: a name, a length, and then the bytes in hexadecimal.
 _RAW = "raw profile type "
@@ -30,12 +34,12 @@ _UP = 2  # the filter that stores each row's difference from the one above
 
 
 def read(file: BinaryIO) -> StoredPicture:
-    """Any colour type at any depth. gAMA and cHRM are ignored, as most programs that write them intend."""
+    """Any colour type at any depth. gAMA and cHRM are not applied, as most programs that write them intend."""
     width, height = struct.unpack(">16xII", file.read(24))
     require_shape((height, width))
     file.seek(len(SIGNATURE))
     chunks = list(_chunks(memoryview(file.read())))
-    extra = {kind: bytes(whole[8:-4]) for kind, whole in chunks if kind in (b"iCCP", b"cICP", b"eXIf", b"pHYs")}
+    extra = {kind: bytes(whole[8:-4]) for kind, whole in chunks if kind in _EXTRA_CHUNKS}
     text = _texts(chunks)
     tags = exif_tags(extra.get(b"eXIf") or _raw_block(text, "exif") or _raw_block(text, "app1"))
     if b"eXIf" not in extra:
@@ -52,7 +56,20 @@ def read(file: BinaryIO) -> StoredPicture:
     profile = (_inflated(extra[b"iCCP"].partition(b"\0")[2][1:]) or extra[b"iCCP"]) if b"iCCP" in extra else None
     samples = decode_pixels(chunks)
     left_out = (LATER_FRAMES,) if any(kind == b"fdAT" for kind, _ in chunks) else ()
-    return StoredPicture(samples, profile, tags.get(ORIENTATION), False, extra.get(b"cICP"), metadata, left_out)
+    stored = StoredPicture(samples, profile, tags.get(ORIENTATION), False, extra.get(b"cICP"), metadata, left_out)
+    return stored._replace(unapplied=_other_than_srgb(extra))
+
+
+def _other_than_srgb(extra: dict[bytes, bytes]) -> tuple[str, ...]:
+    """The names of the chunks by which a browser would show other colours."""
+    if extra.keys() & {b"cICP", b"iCCP", b"sRGB"}:  # which outrank them
+        return ()
+    return tuple(
+        kind.decode()
+        for kind, usual in _AS_SRGB.items()
+        if len(extra.get(kind, b"")) == 4 * len(usual)
+        and not np.allclose(np.frombuffer(extra[kind], ">u4"), usual, rtol=_ROUNDED)
+    )
 
 
 def _chunks(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:

@@ -55,12 +55,16 @@ class StoredPicture(NamedTuple):
     metadata: Metadata = PLAIN
     left_out: tuple[str, ...] = ()  # what else the file holds
     primaries: Primaries | None = None  # of floats, if not sRGB's
+    unapplied: tuple[str, ...] = ()  # the chunks that give it another colour space than it is read in
 
     def shown(self, name: str, *, data: bool = False) -> UprightPicture:
         if data:
-            return self._replace(profile=None, cicp=None, primaries=None).shown(name)
+            return self._replace(profile=None, cicp=None, primaries=None, unapplied=()).shown(name)
         if self.left_out:
             logging.getLogger("passwright").warning("%r: not read: %s", name, ", ".join(self.left_out))
+        if self.unapplied:
+            note = "%r: read as sRGB, in spite of its %s"
+            logging.getLogger("passwright").warning(note, name, " and ".join(self.unapplied))
         samples = self.samples[..., :4] if self.inks else self.samples
         ready = samples.shape[2:] == (4,) and samples.dtype in (np.uint8, np.uint16, np.float32)
         rgba = np.require(samples, requirements=["C", "W"]) if ready else as_rgba(samples)
