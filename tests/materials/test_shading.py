@@ -127,11 +127,31 @@ def test_a_cut_out_leaves_no_ghost_and_a_matte_decal_no_haze(any_renderer):
 def test_only_a_scene_with_glass_gives_up_shading_after_the_depth_test(cpu):
     from passwright.graph.compiler import plan_of
 
-    def affects_coverage(**fields):
-        plan = plan_of(pw.Pipeline(["pbr"]), pw.Scene([patch(**fields)]))
+    def affects_coverage(*before, **fields):
+        plan = plan_of(pw.Pipeline([*before, "pbr"]), pw.Scene([patch(**fields)]))
         return [each.affects_coverage for step in plan.steps.values() for each in getattr(step, "surfaces", ())]
 
     assert affects_coverage() == [False] and affects_coverage(color=(1, 1, 1, 0.5)) == [True]
+    assert affects_coverage({"use": "corner_cut", "cap": "red"}) == [True, False]
+
+
+def test_alpha_from_another_pass_shades_like_a_meshs_own(cpu):
+    def middle(mesh, *passes):
+        scene = pw.Scene([mesh], pw.Camera(eye=(0, 0, 3), height=0.01))
+        return cpu.render(pw.Pipeline(passes, size=(1, 1)), scene).pixels[0, 0]
+
+    faint, fade = (1, 1, 1, 0.3), {"use": "colormap", "map": [(1, 1, 1, 0.3)] * 2}
+    glass = middle(patch(color=faint), "pbr")
+    assert glass[3] > 0.32, "its reflections add to its alpha"
+    assert_allclose(middle(patch(attributes={"heat": np.arange(4)}), fade, "pbr"), glass, atol=2e-3)
+    cut = {"use": "clip_plane", "normal": (0, 0, -1), "cap": faint}
+    assert_allclose(middle(pw.Mesh(pw.shapes.box(), cull="back"), "pbr", cut), glass, atol=2e-3)
+
+
+def test_too_many_lights_get_a_note(cpu):
+    scene = pw.Scene([patch(lights=[{"position": (0, 0, 1)}] * 65)])
+    notes = cpu.render(pw.Pipeline(["pbr"], size=(1, 1)), scene).notes
+    assert notes == ("pass 'pbr': of 65 lights, only the strongest 64 shine",)
 
 
 @pytest.mark.parametrize(

@@ -196,6 +196,7 @@ def test_the_ground_is_clear_but_for_its_shadow(device, offset):
         {"use": "light", "directions": [(-1, 0.5, 0.3), (0, -1, 0)]},
         {"use": "pbr", "environment_rotation": -60},
         {"use": "pbr", "directions": [(0, 1, 0)], "lights": [{"type": "directional", "direction": (-1, -1, 1)}]},
+        {"use": "pbr", "environment": "black", "lights": [{"position": (1.5, 2, 0), "intensity": 9}]},
     ],
 )
 def test_a_fitted_camera_shows_the_whole_ground_shadow(cpu, lighting, lens):

@@ -111,7 +111,7 @@ def drawn_names(
     margins = [each.spare_margins() for each in passes if isinstance(each, SurfacePass) and camera is None]
     left, bottom, right, top = (max(each) for each in zip(ALL.spare, *margins, strict=True))
     lighting = [each for each in written or passes if isinstance(each, SurfacePass) and camera is None]
-    lights = tuple(((x, y, z), follows) for each in lighting for (x, y, z), follows in each.ground_lights())
+    lights = tuple(((x, y, z), kind) for each in lighting for (x, y, z), kind in each.ground_lights())
     return DrawnMeshes(_names(draws) if draws else None, _names(revealing), camera, (left, bottom, right, top), lights)
 
 

@@ -61,10 +61,10 @@ class SurfacePass(Pass):
         """What a fitted camera leaves free for a legend, in shorter sides of the frame: left, bottom, right and top."""
         return 0.0, 0.0, 0.0, 0.0
 
-    def ground_lights(self) -> Sequence[tuple[Vec3, bool]]:
+    def ground_lights(self) -> Sequence[tuple[Vec3, str]]:
         """The lights whose shadows on a ground a fitted camera also frames, over all of this pass's key frames.
 
-        Each is the direction toward it, and whether that is in view space and not the world's.
+        Each is the direction toward it, with "world" or "view" for its space; or a lamp's place, with "position".
         """
         return ()
 

@@ -19,7 +19,7 @@ class DrawnMeshes(NamedTuple):
     revealed: Names = frozenset()  # of those that a surface pass may show even where their alpha is 0
     camera: str | None = None  # of those draws; None is the main one
     spare: Vec4 = (0.0, 0.0, 0.0, 0.0)  # to keep free at the left, bottom, right and top: `spare_margins`
-    lights: tuple[tuple[Vec3, bool], ...] = ()  # whose shadows on the ground are framed too: `ground_lights`
+    lights: tuple[tuple[Vec3, str], ...] = ()  # whose shadows on the ground are framed too: `ground_lights`
 
     def shows(self, mesh: Mesh) -> bool:
         return _selects(self.names, mesh) and (_selects(self.revealed, mesh) or not is_clear(mesh))

@@ -147,12 +147,15 @@ class Framing:
         up, points = unit(camera.upright), [self._points]
         heights = np.einsum("j,jn->n", up, self._points)
         heights -= heights.min()
-        for direction, follows_camera in self._lights:
-            toward = np.array(direction) @ axes if follows_camera else np.array(direction)
-            if (rise := float(toward @ up)) > 0:
-                level = toward - rise * up
-                step = up + level / max(rise, math.hypot(*level) / LONGEST_SHADOW)
-                points.append(self._points - step[:, None] * heights)
+        for vector, kind in self._lights:
+            toward = (np.array(vector) @ axes if kind == "view" else np.array(vector))[:, None]
+            if kind == "position":
+                toward = toward - self.centre[:, None] - self._points
+            rise = np.einsum("j,jn->n", up, toward)
+            if (rise > 0).all():  # a lamp among the meshes throws their shadows to the horizon on every side
+                level = toward - up[:, None] * rise
+                step = up[:, None] + level / np.maximum(rise, np.linalg.norm(level, axis=0) / LONGEST_SHADOW)
+                points.append(self._points - step * heights)
         return np.hstack(points)
 
     def _window(self, aspect: float, *, may_slide: bool) -> tuple[Floats, Floats]:

@@ -55,10 +55,10 @@ class Light(Lighting):
             return [ShadowLight(SHOULDER @ scope.view.view[:3, :3])]
         return [ShadowLight(toward, max(color)) for toward, color in zip(self.directions, self._tints, strict=True)]
 
-    def ground_lights(self) -> Sequence[tuple[pw.Vec3, bool]]:
+    def ground_lights(self) -> Sequence[tuple[pw.Vec3, str]]:
         if not self.ground:
             return ()
-        return [(toward, False) for toward in self.directions] or [(tuple(SHOULDER.tolist()), True)]
+        return [(toward, "world") for toward in self.directions] or [(tuple(SHOULDER.tolist()), "view")]
 
     @property
     def _tints(self) -> list[pw.Vec3]:

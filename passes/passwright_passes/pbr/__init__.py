@@ -11,6 +11,7 @@ from pydantic import Field, PlainValidator, TypeAdapter, ValidationError, field_
 import passwright as pw
 
 from ..light import BRIGHTNESS, MAX_LIGHTS
+from ..scopes import is_given_translucency
 from ..shadows import Caster, Lighting, ShadowLight
 from . import environment as environments
 from . import lights as punctual
@@ -134,7 +135,7 @@ class Pbr(Lighting):
                 "colors": [[intensity * channel for channel in KEY_COLOR]],
             }
         prepared = self.replace(
-            features=material.features_of(own),
+            features=material.features_of(own, faded=is_given_translucency(scope)),
             radiance_atlas=environments.atlas_of(environment),
             albedo_table=environments.albedo_table(),
             environment_intensity=intensity,
@@ -150,7 +151,7 @@ class Pbr(Lighting):
         lamps = (as_shadow_light(light, scope.focus[0]) for light in self.lights)
         return [*map(ShadowLight, self.directions, strengths), *lamps]
 
-    def ground_lights(self) -> Sequence[tuple[pw.Vec3, bool]]:
+    def ground_lights(self) -> Sequence[tuple[pw.Vec3, str]]:
         if not self.ground:
             return ()
         suns = (light.direction for light in self.lights if light.type == "directional")
@@ -161,7 +162,9 @@ class Pbr(Lighting):
         track = self.animate.get("environment_rotation")
         keys = np.radians(track.values if track else [self.environment_rotation])
         angles = np.unique(keys.min() + np.linspace(0, min(np.ptp(keys), 2 * np.pi), 25))
-        return [(toward, False) for toward in fixed + [_turned(a, *each) for each in turning for a in angles]]
+        distant = fixed + [_turned(angle, *each) for each in turning for angle in angles]
+        lamps = [light.position for light in self.lights if light.type != "directional"]
+        return [(toward, "world") for toward in distant] + [(position, "position") for position in lamps]
 
     def caster(self, scope: pw.PassScope) -> Caster | None:
         return GlassCaster() if "glass" in self.features else super().caster(scope)
@@ -175,7 +178,7 @@ class Pbr(Lighting):
     def notes_on(self, meshes: Sequence[pw.Mesh]) -> Sequence[str]:
         count = sum(len(mesh.lights) for mesh in meshes)
         too_many = count > punctual.MOST == len(self.lights)
-        return [f"pass 'pbr': of {count:,} lights, only the strongest {punctual.MOST} shine"] * too_many
+        return [f"of {count:,} lights, only the strongest {punctual.MOST} shine"] * too_many
 
     @classmethod
     def defaults_for(cls, meshes: Sequence[pw.Mesh], given: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -35,12 +35,13 @@ ALL = {each.name: each for group in (_ALWAYS, *FEATURES.values()) for each in gr
 _ABSORBING = "occlusion", "specular_color", "diffuse", "sheen_color", "transmission"
 
 
-def features_of(meshes: Sequence[pw.Mesh]) -> frozenset[str]:
+def features_of(meshes: Sequence[pw.Mesh], *, faded: bool) -> frozenset[str]:
+    """`faded` is whether another pass may make them translucent."""
     lit = [mesh for mesh in meshes if mesh.lit]
     names = {name for mesh in lit for name in mesh.material}
     for geometry in {id(mesh.geometry): mesh.geometry for mesh in lit}.values():
         names.update(geometry.attributes, geometry.face_attributes)
-    if any(mesh.is_translucent for mesh in lit):
+    if faded or any(mesh.is_translucent for mesh in lit):
         names.add("transmission")
     return frozenset(feature for feature, group in FEATURES.items() if any(each.name in names for each in group))
 
