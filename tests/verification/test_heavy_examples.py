@@ -32,6 +32,15 @@ def test_a_heavy_example_passes_with_its_memory_freed_between_the_stages(gl, mon
     assert (result.verdict.status, result.defect) == ("passed", None)
 
 
+def test_a_software_driver_draws_a_heavy_frame_in_a_context_that_then_ends(gl):
+    runner, example = Runner(gl), Example(pw.Pipeline([], size=(2, 2), background="red"), pw.Scene([]), 0)
+    with runner.disposable("gl"):
+        frame, used = runner.render(example, "gl"), runner.gl.device
+    assert used.context.closed == gl.device.software
+    assert runner.gl is gl and not gl.device.context.closed
+    assert frame.rgba8()[0, 0].tolist() == [255, 0, 0, 255]
+
+
 def test_a_small_copy_has_an_even_share_of_a_cloud():
     places, ball = np.arange(3000.0).repeat(3).reshape(-1, 3), pw.Mesh(pw.shapes.icosphere(3))
     cloud = pw.Mesh(places, points="all", attributes={"heat": places[:, 0]})

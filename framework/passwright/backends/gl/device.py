@@ -77,10 +77,6 @@ class GlDevice:
         """Note a frame that is on the GPU."""
         self._frames[frame] = None
 
-    def evict_frames(self) -> None:
-        """Read back the frames that are on the GPU, and so let go of the targets that they are made from."""
-        self._evict([frame for frame in self._frames if not frame.lent])
-
     def close(self) -> None:
         def save_frames() -> None:
             self._evict(list(self._frames))

@@ -17,6 +17,7 @@ from ...backends.ranges.interval_image import TIGHT, UNKNOWN, Effort, any_sample
 from ...backends.ranges.job import RangeJob, techniques
 from ...backends.ranges.steps import Ranges, Search, StepRanges
 from ...core import limits
+from ...core.heap import trim_heap
 from ...core.types import Bools, Floats
 from ...graph.frame import Extras
 from ...graph.resources import COLOR
@@ -27,6 +28,7 @@ from .verdict import Verdict
 
 FIRST_SUSPECTS = 32  # the worst pixels, which are searched first: one that stays wrong fails the frame
 MOST_SUSPECTS = 20_000  # searched in one round
+HUGE = 2**21  # samples of a step, from which what each stage leaves in the heap is worth handing back
 
 
 class FrameCheck:
@@ -72,6 +74,7 @@ class FrameCheck:
     def _settles(self, stage: Iterator[StepComparison], comparisons: list[StepComparison]) -> bool:
         """Add a stage to `comparisons`, up to an image that is wrong; or else ask for more effort and return False."""
         found = []
+        self._trim()
         for compared in stage:
             found.append(compared)
             if not (excess := compared.image.excess).any():
@@ -88,6 +91,10 @@ class FrameCheck:
             return False
         comparisons += found
         return True
+
+    def _trim(self) -> None:
+        if any(math.prod(step.size) > HUGE for step in self.passes.values()):
+            trim_heap()
 
     def _searched(self, compared: StepComparison) -> Bools:
         key, shape = (compared.index, compared.image.what), compared.image.excess.shape
@@ -129,6 +136,7 @@ class FrameCheck:
         assert self.snapshots is not None
         step, ranges, snapshot = self.steps[index], self._ranges, self.snapshots[index]
         allowed = ranges[index]
+        self._trim()
         if step.output:
             yield StepComparison(index, [step], ImageComparison(step.output, snapshot.pixels, allowed.allowed))
             return

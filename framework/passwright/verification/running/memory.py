@@ -1,22 +1,16 @@
 """Freeing memory between the stages of a large frame's check, each of which takes hundreds of megabytes."""
 
-import ctypes
 import gc
 import math
-import sys
 from functools import cache
 
-from ...backends.gl.device import GlDevice
-from ...backends.renderer import Renderer
-from ...graph.expansion import with_a_draw
-from ...graph.pipeline import Pipeline
+from ...core.heap import trim_heap
 from ...scene.material import MaterialTexture
 from ...scene.mesh import Mesh
 from ...scene.picture import Picture
 from ...scene.scene import Scene
-from ...scene.shapes import quad
 from ..strategies.examples import Example
-from .configurations import DENSE, methods_of, with_method
+from .configurations import DENSE
 
 HEAVY = 2**22  # samples and texels, each of which takes 16 bytes in several places
 REDUCED_SIDE = 256  # of a heavy example's textures, in the small frames that try its other methods and its laws
@@ -56,51 +50,6 @@ def _pictures(mesh: Mesh) -> list[Picture | None]:
     return [mesh.texture, mesh.emission_texture, *maps]
 
 
-def evict_frames(renderer: Renderer) -> None:
-    """A frame on a software driver holds on to all its samples, in main memory."""
-    if isinstance(device := renderer.device, GlDevice) and device.software:
-        device.evict_frames()
-
-
-def trim_gl(renderer: Renderer) -> None:
-    """Free a software driver's spare targets and textures, which are in main memory."""
-    if not isinstance(device := renderer.device, GlDevice) or not device.software:
-        return
-    device.evict_frames()
-    _forget(device)
-    # A driver holds on to what was last bound until another draw takes its place, so each method draws once.
-    scene = Scene([Mesh(quad(), color=(1, 1, 1, 0.5), translate=(0, 0, z)) for z in range(2)])
-    pipeline = Pipeline([technique for _, technique in with_a_draw((), True)], size=(192, 192))
-    for method in methods_of(pipeline.passes[0]):
-        renderer.render(with_method(pipeline, method), scene, keep=["layers"])
-    if "llvmpipe" in device.description:
-        _fill_queue(device)
-    _forget(device)
-
-
-def _fill_queue(device: GlDevice) -> None:
-    """llvmpipe queues up to 64 draws, and each place keeps its last draw's textures until the queue is as long again.
-
-    These draws are slow to run and quick to issue, and none waits for another.
-    """
-    size, resources = (768, 768), device.resources
-    with device.context.current():
-        target = resources.pool.texture(size)
-        for _ in range(80):
-            resources.screen.convert("stretch", target, image=resources.textures.clear, size=size)
-            device.context.native.flush()
-        device.context.gl.finish()
-
-
-def _forget(device: GlDevice) -> None:
-    with device.context.current():
-        device.resources.derived.clear()
-        device.resources.textures.cache.clear()
-        device.resources.pool.forget()
-
-
-def trim_heap() -> None:
-    """Have glibc hand freed memory back. It keeps each thread's apart, so the next stage couldn't use it."""
+def free_garbage() -> None:
     gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    trim_heap()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from passwright_reference.variants import choosing
 
 from ...backends.cpu.device import CpuDevice
 from ...backends.cpu.methods import Prefer, runs_glsl
+from ...backends.gl.device import GlDevice
 from ...backends.ranges.analysis import ShaderAnalysis, headline
 from ...backends.ranges.interval_image import UNKNOWN
 from ...backends.ranges.precision import Precision
@@ -37,7 +39,7 @@ from ..earlier.version import Earlier
 from ..strategies.examples import Example
 from .configurations import DENSE, LARGE, RunConfig, is_large, reduced, with_fewer_points, with_method
 from .laws import BrokenLaw, Trial
-from .memory import evict_frames, is_heavy, trim_gl, trim_heap, with_small_textures
+from .memory import free_garbage, is_heavy, with_small_textures
 from .sweeps import SweepChooser
 
 CPUS = {"cpu:glsl": Prefer.GLSL_IF_VALID, "plain cpu": Prefer.PLAIN}
@@ -137,13 +139,25 @@ class Runner:
             self.notes.update(f"cpu:glsl may not run the GLSL of {name}: verify it on gl" for name in passed_over)
         return frame
 
-    def trim(self, device: str) -> None:
-        """Free what a device keeps for its next frame."""
-        if device == "gl":
-            trim_gl(self.gl)
-        else:
-            self._cpus[device] = CpuDevice(CPUS[device])
-        trim_heap()
+    @contextmanager
+    def disposable(self, device: str) -> Iterator[None]:
+        """Free all the main memory that a device takes meanwhile.
+
+        A software driver gets a context of its own for that: llvmpipe's queue keeps deleted textures until it ends.
+        """
+        usual, gl = self.gl, self.gl.device
+        free_garbage()
+        if device == "gl" and isinstance(gl, GlDevice) and gl.software and gl.context.owned:
+            self.gl = Renderer(gl.name)
+        try:
+            yield
+        finally:
+            if self.gl is not usual:
+                self.gl, own = usual, self.gl
+                own.close()
+            if device in CPUS:
+                self._cpus[device] = CpuDevice(CPUS[device])
+            free_garbage()
 
 
 class ExampleCheck:
@@ -180,7 +194,7 @@ class ExampleCheck:
         vars(self).pop("checker", None)  # its ranges have served every large frame
         self._bare.clear()
         if is_heavy(self.example):
-            trim_heap()
+            free_garbage()
         return check
 
     @cached_property
@@ -248,16 +262,10 @@ class ExampleCheck:
         if heavy := is_heavy(example):
             self._bare.clear()
             self.checker.trim()
-            trim_heap()
-        self._bare[config.device] = self.runner.render(example, config.device)
-        with forcing(example.pipeline.variants):  # a frame that is read back is encoded too
-            if heavy:
-                evict_frames(self.runner.gl)
-                trim_heap()
-            frame = self.runner.render(example, config.device, self.keep)
-            if heavy:
-                self.runner.trim(config.device)
-        return frame
+        # A device that closes reads its frames back and encodes them, which has variants too.
+        with forcing(example.pipeline.variants), self.runner.disposable(config.device) if heavy else nullcontext():
+            self._bare[config.device] = self.runner.render(example, config.device)
+            return self.runner.render(example, config.device, self.keep)
 
     def try_earlier(self, config: RunConfig) -> tuple[Verdict | None, Defect | None]:
         earlier = self.runner.earlier
