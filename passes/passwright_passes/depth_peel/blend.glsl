@@ -1,6 +1,7 @@
 // Blending a pixel's nodes, nearest first.
 
 uniform sampler2D behind;
+uniform float behind_scale;  // its texels for each sample, along a side
 uniform int limit;
 #if LIMITED
 layout(r32f) writeonly uniform image2D counts;
@@ -21,5 +22,5 @@ vec4 finished(Front front, ivec2 cell) {
 #if LIMITED
     imageStore(counts, cell, vec4(front.count));
 #endif
-    return front.color + (1.0 - front.color.a) * texelFetch(behind, cell, 0);
+    return front.color + (1.0 - front.color.a) * texelFetch(behind, ivec2((vec2(cell) + 0.5) * behind_scale), 0);
 }

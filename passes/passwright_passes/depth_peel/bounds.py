@@ -1,6 +1,7 @@
 """Where geometry can give fragments."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -54,6 +55,26 @@ def split(box: Box, pieces: int) -> list[Box]:
     step = -(-length // pieces)
     spans = [(start, min(step, length - start)) for start in range(0, length, step)]
     return [(x, y + start, width, size) if height > 1 else (x + start, y, size, 1) for start, size in spans]
+
+
+def overlap(one: Box, other: Box) -> Box | None:
+    x, y = max(one[0], other[0]), max(one[1], other[1])
+    width, height = min(one[0] + one[2], other[0] + other[2]) - x, min(one[1] + one[3], other[1] + other[3]) - y
+    return (x, y, width, height) if width > 0 and height > 0 else None
+
+
+def split_by_load(box: Box, loads: Sequence[tuple[Box, int]], most: float) -> list[Box]:
+    """Into bands of rows that should each have under `most` fragments, going by how many some other boxes had."""
+    if sum(count for _, count in loads) < most:
+        return [box]
+    x, y, width, height = box
+    rows = np.zeros(y + height)
+    for (_, first, _, length), count in loads:
+        rows[first : first + length] += count / length
+    below = np.cumsum(rows[y:])
+    shares = np.linspace(0, below[-1], int(below[-1] // most) + 2)[1:-1]
+    cuts = sorted({0, *np.searchsorted(below, shares).tolist(), height})
+    return [(x, y + first, width, end - first) for first, end in pairwise(cuts)]
 
 
 class TooDeepError(Exception):

@@ -1,12 +1,13 @@
 """Per-pixel linked lists: one draw for all layers, on OpenGL 4.3."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import passwright as pw
 
-from .bounds import Box, TooDeepError, covered_box, split
-from .peel import COPY
+from .bounds import Box, TooDeepError, covered_box, overlap, screen_bounds, split, split_by_load
+from .peel import COPY, CULLING, MOST_CULLED
 
 if TYPE_CHECKING:
     import moderngl
@@ -42,7 +43,7 @@ class Status(NamedTuple):
 
 
 class Lists:
-    """One frame's lists. The buffer size and the tiling that worked are the first guess for the next frame."""
+    """One frame's lists. The buffer size and each tile's fragments are the first guess for the next frame."""
 
     def __init__(self, gpu: "pw.GpuDrawing", limit: int | None) -> None:
         self.gpu, self.limit = gpu, limit and min(limit, MOST_NODES)
@@ -51,7 +52,8 @@ class Lists:
         )
         counters = COUNTERS.choose()
         self.striped = gpu.software if counters == "by size" else counters == "stripes"
-        if gpu.software and gpu.size[0] * gpu.size[1] > HUGE_FRAME:
+        self.bands = gpu.bands()
+        if gpu.software and (gpu.size[0] * gpu.size[1] > HUGE_FRAME or len(self.bands) > 1):
             self.most = min(self.most, HUGE_FRAME // 2)
         stripes = min(gpu.size[0] * gpu.size[1] // PIXELS_PER_STRIPE, MOST_STRIPES) if self.striped else 1
         stripes = max(stripes, 2) if counters == "stripes" else stripes
@@ -64,7 +66,9 @@ class Lists:
         bounded = EXTENT.choose("meshes" if large else "frame") == "meshes"
         self.box: Box = covered_box(gpu) if bounded else (0, 0, *gpu.size)
         self.heads = gpu.target(components=1, dtype="u4", clear=0)
-        self.result = gpu.target()
+        # Where one texel of the backdrop stands for many samples, the frame need never exist beside the result.
+        self.replaces = self.box[2:] == gpu.size or gpu.backdrop.size != gpu.size
+        self.result = gpu.copy_of_backdrop() if self.replaces and self.box[2:] != gpu.size else gpu.target()
         self.counts = gpu.target(components=1, clear=0) if limit else None
         self.layers: list[tuple[moderngl.Texture, moderngl.Texture]] = []
         self.buffers: dict[str, moderngl.Buffer] = {}
@@ -72,27 +76,28 @@ class Lists:
     def render(self) -> None:
         gpu, memory = self.gpu, self.gpu.memory
         known = memory.get("size") == gpu.size
-        expected = memory["fragments"] if known else gpu.size[0] * gpu.size[1] // 2
-        tiles = split(self.box, self._pieces(expected) if known and self.box[2:] != (1, 1) else 1)
-        self._reserve(expected)
-        fragments = 0
+        expected = memory["loads"] if known else [(self.box, self.box[2] * self.box[3])]
+        boxes = filter(None, (overlap(self.box, band) for band in self.bands))
+        tiles = [tile for box in boxes for tile in split_by_load(box, expected, self.most / HEADROOM)]
+        self._reserve(sum(count for _, count in expected) if known else gpu.size[0] * gpu.size[1] // 2)
+        loads = []
         while tiles:
-            status = self._draw(tile := tiles.pop())
+            status = self._draw(tile := tiles.pop(), may_overflow=not known)
             if status.overflowed:
-                gpu.clear(self.heads)
+                gpu.clear(self.heads, scissor=tile)
                 fits = self.capacity <= status.used < self.most  # the count itself may have wrapped round
                 tiles += [tile] if fits else split(tile, max(2, self._pieces(status.used)))
                 self._reserve(status.used if fits else self.most)
                 continue
-            fragments += status.used
+            loads.append((tile, status.used))
             if status.unsorted:
                 self._repair(status.unsorted)
-        memory.update(size=gpu.size, fragments=fragments)
+        memory.update(size=gpu.size, loads=loads)
         for color, depth in self.layers:
             gpu.add_layer(color, depth)
         if self.limit and self.counts:
             gpu.report_cut_short(self.counts, self.limit)
-        if self.box[2:] == gpu.size:
+        if self.replaces:
             gpu.frame = self.result
         else:
             gpu.run(COPY, gpu.frame, scissor=self.box, image=self.result)
@@ -108,16 +113,31 @@ class Lists:
         self.buffers = {name: self.gpu.buffer(size * self.capacity) for name, size in NODE_BYTES.items()}
         self.buffers["Status"] = self.gpu.buffer(STATUS_BYTES)
 
-    def _draw(self, tile: Box) -> Status:
+    def _draw(self, tile: Box, *, may_overflow: bool) -> Status:
         gpu = self.gpu
         self.buffers["Status"].write(bytes(STATUS_BYTES))
-        # Long lists resolve fastest when they are nearly sorted. The picture is the same in any order.
-        order = gpu.far_to_near() if self._worth_sorting() else None
+        order = self._order(tile)
         nodes = self._nodes("writeonly", STRIPED=self.striped)
         into = nodes.pop("heads") if self.paired else ()
         gpu.draw(COLLECT, into=into, blend="replace", order=order, scissor=tile, stripe_bits=self.stripe_bits, **nodes)
+        if may_overflow and (status := self._status()).overflowed:  # worth a wait, to save resolving it in vain
+            return status
         gpu.map(RESOLVE, self.result, scissor=tile, first_nodes=self.heads, **self._blending("readonly"))
         return self._status()
+
+    def _order(self, tile: Box) -> list[int] | None:
+        """The meshes to draw. The picture is the same in any order, but nearly sorted lists resolve fastest."""
+        gpu, (_, first, _, rows) = self.gpu, tile
+        order = gpu.far_to_near() if self._worth_sorting() else None
+        if tile == self.box or not 1 < len(gpu.meshes) <= MOST_CULLED or CULLING.choose() == "none":
+            return order
+        low, high = self._bounds
+        reaches = ((low[:, 1] <= first + rows) & (high[:, 1] >= first)).tolist()
+        return [index for index in order or range(len(gpu.meshes)) if reaches[index]]
+
+    @cached_property
+    def _bounds(self) -> tuple[pw.Floats, pw.Floats]:
+        return screen_bounds(self.gpu, [mesh.corners for mesh in self.gpu.meshes], self.gpu.meshes)
 
     def _worth_sorting(self) -> bool:
         """Sorting costs a draw call for each mesh."""
@@ -147,7 +167,9 @@ class Lists:
     def _blending(self, access: str) -> dict[str, Any]:
         nodes = self._nodes(access, LIMITED=self.limit is not None, LAYERS=self.gpu.wants_layers)
         counts = {"counts": self.counts} if self.counts else {}
-        return {"behind": self.gpu.frame, "limit": self.limit or MOST_NODES, **counts, **nodes}
+        behind = self.gpu.backdrop
+        scale = min(behind.width / self.gpu.size[0], behind.height / self.gpu.size[1])
+        return {"behind": behind, "behind_scale": scale, "limit": self.limit or MOST_NODES, **counts, **nodes}
 
     def _status(self) -> Status:
         overflowed, unfinished, unsorted, deepest, *counts = memoryview(self.buffers["Status"].read()).cast("I")

@@ -30,7 +30,7 @@ from .pool import Box, bind
 from .programs import GlProgram
 from .resources import Resources
 from .screen import own_shader
-from .stroke_frame import find_supports, place_meshes
+from .stroke_frame import Supports, place_meshes
 from .strokes import NOWHERE
 
 # A software driver's threads draw nothing until a flush. With one now and then, they draw while this one transforms.
@@ -55,6 +55,15 @@ class _Call(NamedTuple):
     uniforms: Mapping[str, Any]
     runs: list[tuple[DrawBatch, int, int]]
     scissor: Box | None = None
+    first_row: int = 0  # of the frame, where the targets hold only a band of it
+
+
+class FrameSource(NamedTuple):
+    """Ways to get the image that a draw starts from."""
+
+    take: Callable[[], moderngl.Texture]  # in a pooled target of the draw's size, which may be the image's own
+    copy: Callable[[], moderngl.Texture]  # in a new one
+    view: Callable[[Gpu], moderngl.Texture]  # as it is stored
 
 
 class GpuDrawing(Gpu):
@@ -71,11 +80,11 @@ class GpuDrawing(Gpu):
         step: Draw,
         inputs: GpuInputs,
         view: View,
-        frame: Callable[[], moderngl.Texture],
+        source: FrameSource,
         depth_buffer: moderngl.Texture | None,
     ) -> None:
         super().__init__(resources, step, inputs)
-        self._frame = frame
+        self._source = source
         self._batches = resources.derived.get((step,), "batches", lambda: DrawBatches(resources, step))
         self._batches.look_from(view)
         self.view = view
@@ -91,20 +100,32 @@ class GpuDrawing(Gpu):
         #: The samples across one output pixel.
         self.scale = step.scale
         self._splits_strokes = "softpipe" in resources.context.description
-        self._supports: dict[str, moderngl.Texture] = {}
+        self._supports = Supports(resources, step, view, self._batches.support_alphas)
         self._placed: dict[int, dict[str, Any]] = {}  # this frame's uniforms for each mesh of strokes
 
     def place_strokes(self) -> None:
-        """For the device, before the pass draws: project the lines, and find the surfaces that strokes may lie on."""
+        """For the device, before the pass draws: project the lines."""
         if self._step.has_strokes:
-            seen, alphas = (self._resources, self, self._step, self.view), self._batches.support_alphas
-            self._placed = place_meshes(*seen, self._batches)
-            self._supports = find_supports(*seen, lambda: list(map(self._nearest_surface, alphas)), self._occluders)
+            self._placed = place_meshes(self._resources, self, self._step, self.view, self._batches)
 
-    def _nearest_surface(self, least_alpha: float) -> moderngl.Texture:
-        support, depth = self.target(clear=NOWHERE), self.target(dtype="depth32", clear=1)
+    def bands(self) -> list[Box]:
+        """Boxes that cover the frame. A pass that draws them in turn, with a scissor, saves memory in a huge frame."""
+        # These would draw the whole frame all the same, or change the depth that the next band's strokes lie on.
+        whole = self._step.technique.writes_depth or "depth" in self._step.writes or self.opaque_depth is not None
+        return [(0, 0, *self.size)] if whole else self._supports.bands()
+
+    def _find_supports(self, scissor: Box | None) -> None:
+        if self._placed:
+            with self._counter.paused():
+                self._supports.find(self, scissor, self._nearest_surface, self._occluders)
+
+    def _nearest_surface(self, least_alpha: float, box: Box) -> moderngl.Texture:
+        support, depth = self.target(box[2:], clear=NOWHERE), self.target(box[2:], dtype="depth32", clear=1)
         runs = self._batches.runs(range(self._step.first_stroke))
         call = _Call(own_shader("support"), (), {"pw_least_alpha": least_alpha}, runs)
+        if box[2:] != self.size:
+            inside = 0, 0, box[2], min(box[3], self.size[1] - box[1])
+            call = call._replace(defines=(("PW_IN_BAND", True),), scissor=inside, first_row=box[1])
         self._draw_meshes(call, (support,), "replace", DepthUse(self._occluders, True, target=depth, value=EXACT))
         self.release(depth)
         return support
@@ -112,7 +133,19 @@ class GpuDrawing(Gpu):
     @cached_property
     def frame(self) -> moderngl.Texture:
         """The frame so far. What it holds when `render_gl` returns is the result."""
-        return self._hold(self._frame())
+        return self._hold(self._source.take())
+
+    @cached_property
+    def backdrop(self) -> moderngl.Texture:
+        """What `frame` starts as, only to read. One texel may stand for a pixel's samples, or for the whole frame.
+
+        At the frame's own size it may be `frame` itself.
+        """
+        return self._source.view(self)
+
+    def copy_of_backdrop(self) -> moderngl.Texture:
+        """In a target of the frame's size."""
+        return self._hold(self._source.copy())
 
     @property
     def depth_buffer(self) -> moderngl.Texture | None:
@@ -148,6 +181,7 @@ class GpuDrawing(Gpu):
         if (source, macros) not in self._batches.known_sources:
             self._batches.require(self._resources, self._step, self._own_source(source).outline(macros).mentions)
             self._batches.known_sources.add((source, macros))
+        self._find_supports(scissor)
         call = _Call(source, macros, uniforms, self._batches.runs(order), scissor)
         own = None if isinstance(depth, str) or depth is self._depth_copy else depth
         if depth is None or own is not None:
@@ -221,8 +255,8 @@ class GpuDrawing(Gpu):
     ) -> None:
         """Draw each fragment that is the nearest so far, or tied with it, and lower `buffer` to match."""
         if self._placed and self.solid and blend == "replace" and not self._discards(call.source):
-            seen = self._resources, self, self._step, self.view
-            call = call._replace(runs=without_hidden_points(*seen, call.runs, self._placed, lifts=bool(self._supports)))
+            seen, lifts = (self._resources, self, self._step, self.view), bool(self._supports.samplers)
+            call = call._replace(runs=without_hidden_points(*seen, call.runs, self._placed, lifts=lifts))
         if self._resources.fetches_depth and NEAREST.choose() == "depth fetch":
             self._draw_meshes(call, targets, blend, DepthUse(target=buffer, value=LEAST_BACK))
         elif blend == "replace":  # then only the last of them counts
@@ -236,6 +270,7 @@ class GpuDrawing(Gpu):
 
     def _draw_depth(self, call: _Call, buffer: moderngl.Texture, value: str, *, visible: bool = False) -> None:
         """Lower `buffer` to the least `value` of each sample's fragments, or `visible` ones. `count` doesn't see it."""
+        self._find_supports(call.scissor)
         if not self._discards(call.source):  # then the pass's own GLSL has no say in it
             call = call._replace(source=builtin("depth_only"), defines=(), uniforms={})
         occluders = self._occluders if visible and self._step.reads.keys() & {INPUT_DEPTH, "depth_buffer"} else None
@@ -251,7 +286,8 @@ class GpuDrawing(Gpu):
         gl = self.context
         framebuffer = self._resources.pool.framebuffer(targets, depth.target, self.size)
         framebuffer.depth_mask, gl.depth_func = depth.target is not None, "<="
-        bind(framebuffer, call.scissor, self._batches.viewport)
+        x, y, width, height = self._batches.viewport
+        bind(framebuffer, call.scissor, (x, y - call.first_row, width, height))
         flags = set_blend(gl, blend) | (0 if depth.target is None else moderngl.DEPTH_TEST)
         for switch in native.OWN_CLIPPING:
             gl.enable_direct(switch)
@@ -293,14 +329,16 @@ class GpuDrawing(Gpu):
     def _use(self, batch: DrawBatch, call: _Call, occluders: moderngl.Texture | None) -> GlProgram:
         placed = self._placed.get(batch.first)
         if placed is not None:
-            call = call._replace(defines=(*call.defines, ("PW_SUPPORTS", len(self._supports))))
+            call = call._replace(defines=(*call.defines, ("PW_SUPPORTS", len(self._supports.samplers))))
         key = call.source, call.defines, batch.variant
         if (program := self._programs.get(key)) is None:
             program = self._programs[key] = self._compile(self._own_source(call.source), call.defines, batch.variant)
         passes = [(self._step.surfaces[index], surface_prefix(index)) for index in batch.variant.surfaces]
         ours = {"pw_table": self._batches.table, "pw_occluders": occluders, **batch.uniforms}
-        if placed is not None:
-            ours |= placed | self._supports
+        if placed is None:
+            ours["pw_first_row"] = call.first_row
+        else:
+            ours |= placed | self._supports.samplers | {"pw_first_row": self._supports.first_row}
         self._bind(program, ours, call.uniforms, [(self._step.technique, OWN), *passes])
         return program
 

@@ -23,7 +23,7 @@ from ...scene.camera import View
 from ...scene.picture import Picture
 from . import native
 from .depth import depth_uniforms
-from .drawing import GpuDrawing, GpuLayer
+from .drawing import FrameSource, GpuDrawing, GpuLayer
 from .fusion import PixelChain, fuses, is_per_pixel
 from .gpu import Gpu, GpuInputs
 from .pool import Lease
@@ -110,7 +110,10 @@ class GlBackend:
             uniforms.update(pw_origin=origin, pw_centred_view_matrix=view.translated(-origin).view)
         depth_buffer = self._depth_buffer(step, inputs)
         scale = step.size[0] // self._job.plan.steps[step.source].size[0]
-        source = partial(self._take, inputs.ports[COLOR], COLOR in inputs.writable, scale)
+        take = partial(self._take, image := inputs.ports[COLOR], scale=scale)
+        source = FrameSource(
+            partial(take, COLOR in inputs.writable), partial(take, False), partial(self._stored, image)
+        )
         gpu = GpuDrawing(self._resources, step, self._gpu_inputs(step, inputs, uniforms), view, source, depth_buffer)
         gpu.opaque_depth = self._opaque_depth(step, view)
         with blaming(step.technique):
@@ -232,6 +235,10 @@ class GlBackend:
         if image.texture is None:
             image.texture, image.pooled = self._take(image, writable=False), True
         return image.texture
+
+    def _stored(self, image: GpuImage, gpu: Gpu) -> moderngl.Texture:
+        """One colour takes one texel."""
+        return gpu.target((1, 1), clear=image.fill.color) if image.fill else self._texture(image)
 
     def _take(self, image: GpuImage, writable: bool, scale: int = 1) -> moderngl.Texture:
         """An image, enlarged, in a pooled target for the caller to keep. A `writable` one needs no copy."""

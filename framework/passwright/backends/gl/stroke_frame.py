@@ -1,12 +1,13 @@
 """What one frame of a draw works out for its lines and points, before its pass draws anything."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import moderngl
 
 from passwright_reference.strokes import SPHERE
 
+from ...core.variants import Variants
 from ...graph.input_depth import INPUT_DEPTH
 from ...graph.steps import Draw
 from ...scene.camera import View
@@ -14,8 +15,12 @@ from ...scene.strokes import shape_of
 from .batches import SMALL_FRAME, DrawBatches
 from .depth import depth_uniforms
 from .gpu import Gpu
+from .pool import Box
 from .resources import Resources
 from .strokes import STROKE_CONSTANTS, StrokeTable, project
+
+MOST_SAMPLES = 3 * 2**21  # of all the supports together, on a software driver: 100 MB of main memory
+EXTENT = Variants("gl.supports", "whole frame", "bands")
 
 
 def place_meshes(resources: Resources, gpu: Gpu, step: Draw, view: View, batches: DrawBatches) -> dict[int, Any]:
@@ -27,21 +32,55 @@ def place_meshes(resources: Resources, gpu: Gpu, step: Draw, view: View, batches
     return placed
 
 
-def find_supports(
-    resources: Resources,
-    gpu: Gpu,
-    step: Draw,
-    view: View,
-    nearest_surfaces: Callable[[], list[moderngl.Texture]],
-    occluders: moderngl.Texture | None,
-) -> dict[str, moderngl.Texture]:
-    """The samplers of lifting.glsl: the surfaces that the strokes may lie on."""
-    if all(shape_of(mesh) == SPHERE for mesh in step.meshes[step.first_stroke :]):
-        return {}
-    supports = nearest_surfaces()
-    if occluders is not None and step.reads.keys() & {INPUT_DEPTH, "depth_buffer"}:
-        uniforms = {"image": occluders, **depth_uniforms(view)}
-        supports.append(resources.screen.convert("earlier_support", gpu.target(), STROKE_CONSTANTS, **uniforms))
-    if step.size[0] * step.size[1] <= SMALL_FRAME:  # one program then serves for any number
-        supports = (3 * supports)[:3]
-    return {f"pw_support_{index}": support for index, support in enumerate(supports)}
+class Supports:
+    """The surfaces that a draw's strokes may lie on, as lifting.glsl reads them. Each takes 16 bytes for a sample.
+
+    They are found when first needed: for the whole frame, or for one band at a time if the pass draws in `bands`.
+    """
+
+    def __init__(self, resources: Resources, step: Draw, view: View, alphas: Sequence[float]) -> None:
+        """`alphas` has the least alpha of each surface that comes from the draw's own meshes."""
+        self._resources, self._step, self._view = resources, step, view
+        lifted = any(shape_of(mesh) != SPHERE for mesh in step.meshes[step.first_stroke :])
+        self._alphas = alphas if lifted else []
+        self._on_earlier = lifted and bool(step.reads.keys() & {INPUT_DEPTH, "depth_buffer"})
+        self._bands: list[Box] = []
+        self._found: Box | None = None
+        self.samplers: dict[str, moderngl.Texture] = {}
+
+    @property
+    def first_row(self) -> int:
+        return self._found[1] if self._found else 0
+
+    def bands(self) -> list[Box]:
+        """Cut the frame into bands of one height, of which the last may overhang. Each draws the surfaces again."""
+        (width, height), surfaces = self._step.size, len(self._alphas) + self._on_earlier
+        count = -(-width * height * surfaces // MOST_SAMPLES) if self._resources.context.software else 1
+        if not surfaces or EXTENT.choose("bands" if count > 1 else "whole frame") == "whole frame":
+            return [(0, 0, width, height)]
+        rows = 2 * -(-height // (2 * max(count, 2)))  # even, so that derivatives come from the frame's own quads
+        self._bands = [(0, first, width, rows) for first in range(0, height, rows)]
+        return [(0, first, width, min(rows, height - first)) for _, first, _, _ in self._bands]
+
+    def find(
+        self,
+        gpu: Gpu,
+        scissor: Box | None,
+        nearest_surface: Callable[[float, Box], moderngl.Texture],
+        occluders: moderngl.Texture | None,
+    ) -> None:
+        """Have `samplers` ready for a draw within `scissor`."""
+        whole = 0, 0, *self._step.size
+        _, first, _, rows = scissor or whole
+        box = next((band for band in self._bands if band[1] <= first and first + rows <= band[1] + band[3]), whole)
+        if self._found in (box, whole):
+            return
+        gpu.release(*self.samplers.values())
+        supports = [nearest_surface(alpha, box) for alpha in self._alphas]
+        if self._on_earlier and occluders is not None:
+            into = gpu.target(box[2:])
+            uniforms = {"image": occluders, "first_row": box[1], **depth_uniforms(self._view)}
+            supports.append(self._resources.screen.convert("earlier_support", into, STROKE_CONSTANTS, **uniforms))
+        if whole[2] * whole[3] <= SMALL_FRAME:  # one program then serves for any number
+            supports = (3 * supports)[:3]
+        self._found, self.samplers = box, {f"pw_support_{index}": support for index, support in enumerate(supports)}

@@ -100,6 +100,8 @@ def draw_shaders(
     parts = (*map(builtin, library), *passes, builtin("draw_main"))
     if ("PW_FETCHES_DEPTH", True) in defines:
         parts = builtin("fetch_depth"), *parts
+    if ("PW_IN_BAND", True) in defines:
+        parts = builtin("band"), *parts
     calls = calling(own, surfaces, centred, defines, switched="PW_SWITCHES" in dict(features))
     fragment = shader(parts, (*features, *defines, *calls))
     parts = tuple(map(builtin, _STROKE_VERTEX if strokes else _MESH_VERTEX))

@@ -1,6 +1,7 @@
 // A depth buffer as a surface that strokes may lie on. Its slope along each axis is the gentler of the two sides'.
 
 uniform sampler2D image;
+uniform int first_row;  // of the image, where the target holds only a band of it
 
 float distance_at(ivec2 cell) {
     return pw_depth_range.x + texelFetch(image, cell, 0).r * (pw_depth_range.y - pw_depth_range.x);
@@ -18,6 +19,7 @@ float slope(ivec2 cell, ivec2 way) {
 }
 
 vec4 pixel(ivec2 cell) {
+    cell.y = min(cell.y + first_row, textureSize(image, 0).y - 1);
     if (texelFetch(image, cell, 0).r >= 1.0) return vec4(PW_NOWHERE);
     return vec4(distance_at(cell), slope(cell, ivec2(1, 0)), slope(cell, ivec2(0, 1)), 0.0);
 }
