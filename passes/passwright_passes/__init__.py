@@ -5,15 +5,18 @@ import pkgutil
 
 import passwright as pw
 
+_MODULES = [found.name for found in pkgutil.iter_modules(__path__)]
+
 
 @pw.hookimpl
-def passwright_passes() -> list[type[pw.Pass]]:
-    modules = [importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
+def passwright_passes(name: str | None) -> list[type[pw.Pass]]:
+    """Each pass is in the module of its own name."""
+    modules = [importlib.import_module(f"{__name__}.{each}") for each in _MODULES if name in (None, each)]
     return [
         value
         for module in modules
-        for name, value in vars(module).items()
-        if not name.startswith("_")
+        for key, value in vars(module).items()
+        if not key.startswith("_")
         and isinstance(value, type)
         and issubclass(value, pw.Pass)
         and value.__module__ == module.__name__

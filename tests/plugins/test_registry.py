@@ -1,4 +1,5 @@
 import pickle
+import subprocess
 import sys
 import types
 
@@ -108,3 +109,21 @@ def test_installed_plugins_that_clash_spoil_only_that_name(install):
 def test_a_file_that_is_installed_and_also_named_is_no_clash(install):
     install("both_ways", GAIN)
     assert pw.Registry("site/both_ways.py")["gain"]().amount == 0.5
+
+
+def test_a_pass_is_found_without_importing_the_others():
+    code = "import sys, passwright as pw; pw.make_pass('threshold'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "passwright_passes.threshold" in loaded
+    assert not {"passwright_passes.pbr", "passwright_reference.glsl.frontend.parser"} & set(loaded)
+
+
+def test_each_built_in_pass_is_found_by_its_name_alone():
+    assert all(pw.Registry()[kind.name] is kind for kind in pw.Registry().built_in())
+
+
+def test_a_plugin_that_takes_no_name_is_asked_once(install):
+    install("counting", GAIN.replace("return [Gain]", "CALLS.append(1); return [Gain]") + "\nCALLS = []")
+    found = pw.Registry()
+    assert "gain" in found and "blur" in found and "gain" in list(found)
+    assert sys.modules["counting"].CALLS == [1]

@@ -4,7 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,9 @@ def refuse_sharing(outputs: Mapping[str, Path]) -> None:
 
 def identity(path: str | Path) -> object:
     """Equal for every name of one file, even one that leads through a folder that is yet to be made."""
+    with suppress(OSError, ValueError):  # the short way, since it is asked of every file that is opened
+        if (status := os.stat(path)).st_ino:  # noqa: PTH116
+            return status.st_dev, status.st_ino
     try:
         path = os.path.realpath(path)
         status = Path(path).stat()

@@ -44,7 +44,7 @@ class PassProgram:
     `pw_target_size`, and the inputs that `program.inputs` lists beside the arguments, such as `gl_FragCoord`.
     """
 
-    shader: frontend.Shader
+    shader: "frontend.Shader"  # quoted, or the type checker would load with this module
     program: ir.Program
     arguments: tuple[str, ...]  # what the author called the parameters of `apply`, and so its inputs
 

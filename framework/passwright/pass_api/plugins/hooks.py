@@ -16,8 +16,11 @@ hookspec = pluggy.HookspecMarker(PROJECT)
 
 
 @hookspec
-def passwright_passes() -> "Iterable[type[Pass]]":  # type: ignore[empty-body]
-    """Return the pass classes to register."""
+def passwright_passes(name: str | None) -> "Iterable[type[Pass]]":  # type: ignore[empty-body]
+    """Return the pass classes to register.
+
+    The parameter may be left out. Unless it is None, only the pass of that name is wanted, and others needn't load.
+    """
 
 
 @hookspec

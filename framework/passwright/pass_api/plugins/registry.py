@@ -37,18 +37,22 @@ class Registry(Mapping[str, type[Pass]]):
 
     def __init__(self, plugins: Plugins = (), *, files: set[Path] | None = None) -> None:
         """The plugin files that are read are added to `files`."""
-        found, failures = _installed(_PASSES)
-        self.failures = dict(failures)  # why, by the plugin's name
-        self._offers: _Offers = {}
-        self._conventions: list[type[Convention]] = []
-        for origin, kinds in found.items():
-            self._add(kinds, origin)
+        self._installed = _installed()
+        self._named: list[tuple[str, list[Any]]] = []
+        self._known: dict[str | None, _Offers] = {}
         for plugin in several(plugins):
             origin = _origin(plugin)
             kinds = _guarded(origin, functools.partial(_offered, plugin, set() if files is None else files))
-            self._add(kinds, origin)
+            self._named.append((origin, kinds))
+            self._known.clear()
             for kind in (kind for kind in kinds if issubclass(kind, Pass)):
                 self[kind.name]  # a clash with what was asked for by name is reported at once
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """Why each installed plugin failed, by its name."""
+        self._offers()
+        return dict(self._installed.failures)
 
     @functools.cached_property
     def conventions(self) -> dict[str, Convention]:
@@ -56,42 +60,44 @@ class Registry(Mapping[str, type[Pass]]):
 
         Installed plugins are asked only now, so that a pipeline with no shader file doesn't wait for their imports.
         """
-        found, failures = _installed(_CONVENTIONS)
-        self.failures |= failures
-        return {kind.name: kind() for kinds in (*found.values(), self._conventions) for kind in kinds}
+        offered = (*self._installed.ask(_CONVENTIONS), *self._named)
+        return {kind.name: kind() for _, kinds in offered for kind in kinds if issubclass(kind, Convention)}
 
-    def _add(self, kinds: Iterable[Any], origin: str) -> None:
-        for kind in kinds:
-            if issubclass(kind, Convention):
-                self._conventions.append(kind)
-                continue
-            claims = self._offers.setdefault(kind.name, {})
-            # A file that is installed and also named with --plugin is one plugin, and the named one is the fresher.
-            for same in [other for other in claims if other is not kind and _same_definition(other, kind)]:
-                del claims[same]
-            claims.setdefault(kind, origin)
+    def _offers(self, name: str | None = None) -> "_Offers":
+        """All the passes, or at least those of one name, which plugins may find without importing the others."""
+        if name not in self._known:
+            offers: _Offers = {}
+            for origin, kinds in (*self._installed.ask(_PASSES, name), *self._named):
+                for kind in (kind for kind in kinds if not issubclass(kind, Convention)):
+                    claims = offers.setdefault(kind.name, {})
+                    # A file that is installed and also named with --plugin is one plugin, and the latter is fresher.
+                    for same in [other for other in claims if other is not kind and _same_definition(other, kind)]:
+                        del claims[same]
+                    claims.setdefault(kind, origin)
+            self._known[name] = offers
+        return self._known[name]
 
     def __getitem__(self, name: str) -> type[Pass]:
-        if name not in self._offers:
+        if name not in self:
             failed = "".join(f"; note that {problem}" for problem in self.failures.values())
-            advice = f"{suggest(name, self._offers)} (a plugin must be installed, or given with --plugin)"
+            advice = f"{suggest(name, self._offers())} (a plugin must be installed, or given with --plugin)"
             raise PasswrightError(f"unknown pass {name!r}; {advice}{failed}", ("use",))
-        if len(offers := self._offers[name]) > 1:
+        if len(offers := self._offers(name)[name]) > 1:
             both = " and ".join(f"{kind.__qualname__} of {origin}" for kind, origin in offers.items())
             raise PasswrightError(f"two passes are named {name!r}: {both}; rename or remove one", ("use",))
         return next(iter(offers))
 
     def __contains__(self, name: object) -> bool:
-        return name in self._offers
+        return isinstance(name, str) and name in self._offers(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self._offers))
+        return iter(sorted(self._offers()))
 
     def __len__(self) -> int:
-        return len(self._offers)
+        return len(self._offers())
 
     def get(self, name: str, default: Any = None) -> Any:
-        if name in self._offers:
+        if name in self:
             return self[name]
         return default
 
@@ -101,10 +107,10 @@ class Registry(Mapping[str, type[Pass]]):
 
     def origin(self, name: str) -> str:
         """The plugin that offers a pass, for people."""
-        return self._offers[name][self[name]]
+        return self._offers(name)[name][self[name]]
 
     def built_in(self) -> list[type[Pass]]:
-        offers = (offer for kinds in self._offers.values() for offer in kinds.items())
+        offers = (offer for kinds in self._offers().values() for offer in kinds.items())
         return [kind for kind, origin in offers if origin.startswith(_BUILT_IN)]
 
     def is_built_in(self, name: str) -> bool:
@@ -134,23 +140,43 @@ def find_shader(
 _Offers = dict[str, dict[type[Pass], str]]  # for each name, the classes that claim it, and their plugins
 
 
-@functools.cache
-def _installed(hook: str) -> tuple[dict[str, list[Any]], dict[str, str]]:
-    """What each installed plugin returns from one hook, and why others failed."""
-    from importlib.metadata import entry_points
+class _InstalledPlugins:
+    """The plugins of the entry points. Each is asked a question once, and one that has failed is asked no more."""
 
-    found, failures = {}, {}
-    broken = {} if hook == _PASSES else _installed(_PASSES)[1]
-    # pluggy's own loader gives up at the first plugin that fails to import.
-    for point in (point for point in entry_points(group=hooks.PROJECT) if point.name not in broken):
-        origin = f"plugin {point.name!r} ({point.value})"
-        try:
-            plugin = _guarded(origin, point.load)
-            found[origin] = _guarded(origin, functools.partial(_offered, plugin, set(), (hook,)))
-        except PasswrightError as error:
-            failures[point.name] = str(error)
-            logging.getLogger("passwright").warning("%s", error)
-    return found, failures
+    def __init__(self) -> None:
+        from importlib.metadata import entry_points
+
+        # pluggy's own loader gives up at the first plugin that fails to import.
+        self._points = tuple(entry_points(group=hooks.PROJECT))
+        self._answers: dict[tuple[int, str, str | None], list[Any]] = {}
+        self._broken: set[tuple[int, str]] = set()
+        self.failures: dict[str, str] = {}
+
+    def ask(self, hook: str, name: str | None = None) -> Iterator[tuple[str, list[Any]]]:
+        """Each plugin's origin, and what it returns from one hook."""
+        for index, point in enumerate(self._points):
+            if self._broken.isdisjoint([(index, _PASSES), (index, hook)]):
+                origin = f"plugin {point.name!r} ({point.value})"
+                try:
+                    kinds = _guarded(origin, functools.partial(self._answer, index, hook, name))
+                except PasswrightError as error:
+                    self._broken.add((index, hook))
+                    if self.failures.get(point.name) != str(error):
+                        logging.getLogger("passwright").warning("%s", error)
+                    self.failures[point.name] = str(error)
+                else:
+                    yield origin, kinds
+
+    def _answer(self, index: int, hook: str, name: str | None) -> list[Any]:
+        plugin = self._points[index].load()
+        function = getattr(plugin, hook, None)
+        key = index, hook, name if callable(function) and "name" in inspect.signature(function).parameters else None
+        if key not in self._answers:
+            self._answers.setdefault(key, _offered(plugin, set(), (hook,), key[2]))
+        return self._answers[key]
+
+
+_installed = functools.cache(_InstalledPlugins)
 
 
 def _same_definition(one: type[Pass], other: type[Pass]) -> bool:
@@ -167,13 +193,14 @@ def _origin(plugin: Plugin) -> str:
     return f"plugin {name!r}"
 
 
-def _offered(plugin: Plugin, files: set[Path], asked: Collection[str] = _HOOKS) -> list[Any]:
+def _offered(plugin: Plugin, files: set[Path], asked: Collection[str] = _HOOKS, name: str | None = None) -> list[Any]:
     if isinstance(plugin, str | os.PathLike):
         files.add(path := Path(plugin).absolute())
         if not path.is_file():
             raise PasswrightError("there is no such file")
         plugin = import_file(path, files)
-    kinds = [plugin] if isinstance(plugin, type) and issubclass(plugin, Pass | Convention) else _ask(plugin, asked)
+    is_class = isinstance(plugin, type) and issubclass(plugin, Pass | Convention)
+    kinds = [plugin] if is_class else _ask(plugin, asked, name)
     for kind in kinds:
         is_pass = isinstance(kind, type) and issubclass(kind, Pass) and hasattr(kind, "kind")
         if not is_pass and not (isinstance(kind, type) and issubclass(kind, Convention)):
@@ -185,12 +212,12 @@ def _offered(plugin: Plugin, files: set[Path], asked: Collection[str] = _HOOKS) 
     return kinds
 
 
-def _ask(plugin: object, asked: Collection[str]) -> list[Any]:
+def _ask(plugin: object, asked: Collection[str], name: str | None) -> list[Any]:
     """Call one plugin's hook, on a manager of its own so that its mistakes can be laid at its door."""
     manager = pluggy.PluginManager(hooks.PROJECT)
     manager.add_hookspecs(hooks)
     manager.register(plugin, "plugin")
-    known = {name: getattr(manager.hook, name) for name in _HOOKS}
+    known = {each: getattr(manager.hook, each) for each in _HOOKS}
     try:
         manager.check_pending()
     except pluggy.PluginValidationError:
@@ -200,7 +227,7 @@ def _ask(plugin: object, asked: Collection[str]) -> list[Any]:
         raise PasswrightError("it offers no passes; add a function passwright_passes(), marked with @pw.hookimpl")
     offered: list[Any] = []
     for hook in (hook for hook in implemented if hook.name in asked):
-        if not (results := hook()) or not isinstance(results[0], Iterable):
+        if not (results := hook(name=name)) or not isinstance(results[0], Iterable):
             what = "pass" if hook.name == _PASSES else "convention"
             raise PasswrightError(f"{hook.name}() must return a list of {what} classes")
         offered += results[0]
