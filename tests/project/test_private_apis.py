@@ -69,6 +69,13 @@ def test_pillow():
     assert pillow_internals.later_picture_types(JpegImagePlugin.JpegImageFile(pair)) == ["Undefined"]
 
 
+def test_a_tiff_that_pillow_has_loaded_and_closed_keeps_its_xmp(tmp_path):
+    Image.new("RGB", (2, 2)).save(tmp_path / "a.tif", tiffinfo={700: b"<x:xmpmeta/>"})
+    with Image.open(tmp_path / "a.tif") as image:
+        image.load()
+    assert pillow_internals.tag_bytes(image.tag_v2, 700) == b"<x:xmpmeta/>"
+
+
 def test_hypothesis_takes_its_choices_from_our_backend():
     numbers = st.integers(0, 10**9)
     assert generate(numbers, 3, "a") == generate(numbers, 5, "a")[:3] != generate(numbers, 3, "b")

@@ -18,8 +18,9 @@ def read(file: BinaryIO) -> StoredPicture:
     from PIL import AvifImagePlugin
 
     image = AvifImagePlugin.AvifImageFile(file)
+    exif = avif_exif(image)
     stored = stored_in(image)
-    tags = exif_tags(avif_exif(image)) | {ORIENTATION: stored.orientation}
+    tags = exif_tags(exif) | {ORIENTATION: stored.orientation}
     stored = stored._replace(metadata=metadata_in(tags, xmp=image.info.get("xmp")))
 
     file.seek(0)

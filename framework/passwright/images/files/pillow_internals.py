@@ -1,5 +1,6 @@
 """Every use of what Pillow keeps private."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ def unfiltered(data: bytes, size: tuple[int, int], mode: str, layout: str, *, in
 
 
 def avif_exif(image: Any) -> Any:
-    """The block as it is stored. Pillow rewrites the tags of a turned picture in ASCII."""
+    """The block as it is stored, of a picture that isn't yet loaded. Pillow rewrites the tags of a turned picture in ASCII."""
     return image._decoder.get_info()[-3]
 
 
@@ -26,4 +27,8 @@ def later_picture_types(image: Any) -> list[str]:
 
 def tag_bytes(tags: Any, tag: int) -> bytes:
     """A TIFF tag's undecoded value."""
-    return bytes(tags._tagdata.get(tag, b""))
+    if tag in getattr(tags, "_tag_offsets", ()):  # from Pillow 13.1, a long value stays in the file until it is read
+        with suppress(ValueError):  # a loaded image has closed its file
+            return bytes(tags._get_tag_data(tag))
+    found = tags._tagdata.get(tag) or tags._tags_v2.get(tag)
+    return bytes(found) if isinstance(found, bytes | memoryview) else b""

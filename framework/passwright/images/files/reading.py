@@ -84,6 +84,9 @@ def _reading(name: str) -> Iterator[None]:
         raise PasswrightError(f"can't read {name!r}: {error}") from None
     except Exception as error:  # decoders answer damage with errors of every type
         said = ascii(str(error))[1:-1]
+        if type(error).__name__ == "DecompressionBombError":  # by name, since not every reader loads Pillow
+            problem = f"it is past the limit that PIL.Image.MAX_IMAGE_PIXELS sets for this process ({said})"
+            raise PasswrightError(f"can't read {name!r}: {problem}") from None
         cause = getattr(error, "strerror", None) or f"it is damaged, cut short or of an unsupported kind ({said})"
         raise PasswrightError(f"can't read {name!r}: {cause}") from error
 
