@@ -15,7 +15,7 @@ def unfiltered(data: bytes, size: tuple[int, int], mode: str, layout: str, *, in
 
 
 def avif_exif(image: Any) -> Any:
-    """The block as it is stored, of a picture that isn't yet loaded. Pillow rewrites the tags of a turned picture in ASCII."""
+    """The block as it is stored, before loading. Pillow rewrites the tags of a turned picture in ASCII."""
     return image._decoder.get_info()[-3]
 
 
