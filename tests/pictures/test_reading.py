@@ -288,3 +288,12 @@ for path in sorted(pathlib.Path().iterdir()):
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert done.stdout.count("past the limit") == 4, done.stdout + done.stderr
     assert "'short.npy': it is cut short" in done.stdout
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", ["jpg", "webp", "avif", "tif", "gif"])
+def test_pillows_lower_limit_on_pixels_neither_applies_nor_stays_changed(tmp_path, monkeypatch, suffix):
+    Image.new("RGB", (64, 48), "white").save(path := tmp_path / f"a.{suffix}")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert read_picture(path).shape == (48, 64, 4)
+    assert Image.MAX_IMAGE_PIXELS == 100

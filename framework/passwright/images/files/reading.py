@@ -17,9 +17,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core import limits
 from ...core.errors import PasswrightError
 from ..encoding import require_shape, with_third_channel
 from . import avif, bmp, exr, png, radiance, tga, tiff
+from .pillow_limit import allowing
 from .stored import StoredPicture, UprightPicture, left_out_of, stored_in
 
 if TYPE_CHECKING:
@@ -85,8 +87,7 @@ def _reading(name: str) -> Iterator[None]:
     except Exception as error:  # decoders answer damage with errors of every type
         said = ascii(str(error))[1:-1]
         if type(error).__name__ == "DecompressionBombError":  # by name, since not every reader loads Pillow
-            problem = f"it is past the limit that PIL.Image.MAX_IMAGE_PIXELS sets for this process ({said})"
-            raise PasswrightError(f"can't read {name!r}: {problem}") from None
+            raise PasswrightError(f"can't read {name!r}: its pixels are past the limit of {limits.PIXELS:,}") from None
         cause = getattr(error, "strerror", None) or f"it is damaged, cut short or of an unsupported kind ({said})"
         raise PasswrightError(f"can't read {name!r}: {cause}") from error
 
@@ -119,9 +120,9 @@ def _decode(file: BinaryIO, name: str, data: bool = False) -> StoredPicture:
 
 
 def _through_pillow(reader: str, file: BinaryIO) -> StoredPicture:
-    # Not Image.open, whose own limit on pixels is lower than ours and is shared with the whole process.
     plugin = importlib.import_module(f"PIL.{reader}ImagePlugin")
-    image = getattr(plugin, f"{reader}ImageFile")(file)
+    with allowing(limits.PIXELS):  # this reads only the header
+        image = getattr(plugin, f"{reader}ImageFile")(file)
     return stored_in(image)._replace(left_out=left_out_of(image))
 
 

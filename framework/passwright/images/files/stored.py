@@ -15,6 +15,7 @@ from ..metadata import PLAIN, Metadata
 from . import cicp
 from .cicp import Primaries
 from .pillow_internals import later_picture_types, tag_bytes
+from .pillow_limit import allowing
 from .profiles import in_srgb
 from .tags import ORIENTATION, dpi_of, metadata_in, pixels_per_metre, readable
 
@@ -94,7 +95,8 @@ def stored_in(image: "Image.Image") -> StoredPicture:
     require_shape((image.height, image.width))
     # Pillow turns a TIFF upright as it loads it, and then forgets that it was turned.
     of_tiff = tiff_metadata(image.tag_v2) if hasattr(image, "tag_v2") else None
-    image.load()
+    with allowing(image.width * image.height):
+        image.load()
     tags = readable(image.getexif)
     profile = None if image.mode == "LAB" else image.info.get("icc_profile")
     metadata = of_tiff or _metadata(image, tags)
