@@ -14,11 +14,13 @@ from .rows import require
 PASSWRIGHT = Path(sys.executable).with_name("passwright")
 
 
-def run(*command: object, **environment: object) -> subprocess.CompletedProcess[str]:
+def run(*command: object, folder: Path | None = None, **environment: object) -> subprocess.CompletedProcess[str]:
     """Run a command that must succeed."""
     variables = os.environ | {name: str(value) for name, value in environment.items()}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)  # warm caches include Python's own
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=variables, check=False)
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, env=variables, cwd=folder, check=False
+    )
     if done.returncode:
         raise RuntimeError(f"exit status {done.returncode}: {done.stderr.strip().splitlines()[-1:]}")
     return done

@@ -68,7 +68,8 @@ def markdown(results: Sequence[Result]) -> str:
         if own := [result for result in results if result.name.startswith(prefix) and result.name not in APART]:
             parts.append(f"{title}: {', '.join(map(_brief, own))}.")
     swept = [result for result in results if result.name.startswith("sweep/")]
-    for _, of_a_kind in groupby(swept, lambda result: result.name.startswith("sweep/.")):  # passes, then loaders
+    # Passes, then loaders, then pytest.
+    for _, of_a_kind in groupby(swept, lambda result: (result.name.startswith("sweep/."), "/pytest-" in result.name)):
         parts.append(_grid(list(of_a_kind)))
     if notes := [f"- `{result.name}`: {result.note.splitlines()[0]}" for result in results if result.note]:
         parts.append("\n".join(notes))

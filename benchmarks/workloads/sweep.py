@@ -1,4 +1,4 @@
-"""Every pass and every loader, through the API and the command line, on a small input and a large one.
+"""Every pass and loader, through the API and the command line, and every way into pytest: on a small input and a large.
 
 It has no targets: it is where a slow corner shows.
 """
@@ -16,6 +16,7 @@ import passwright as pw
 from .. import ours, scenes
 from ..commands import PASSWRIGHT, require_drawn, run, saved
 from ..rows import Row, Side, Work, require
+from . import sweep_pytest
 
 SIZES = {"small": (320, 200), "large": (1600, 1200)}
 TRIANGLES = {"small": 2_000, "large": 300_000}
@@ -158,8 +159,26 @@ def _load_in_shell(suffix: str, scale: str) -> Work:
     return _render(_file(suffix, scale))
 
 
-def _row(subject: str, way: str, scale: str, prepare: Any, *arguments: str) -> Row:
-    in_shell = way == "CLI"
+def _valid(name: str, scale: str, fixture: str) -> Work:
+    return sweep_pytest.valid(name, scale, _pass_shot("light", scale), fixture)
+
+
+PYTEST: dict[str, tuple[Any, ...]] = {
+    "no-plugin": (sweep_pytest.unrelated, "-p", "no:passwright"),
+    "unused": (sweep_pytest.unrelated,),
+    "assert_valid-cpu": (_valid, "passwright_cpu"),
+    "assert_valid-gl": (_valid, "passwright_gl"),
+    "assert_verified": (sweep_pytest.verified, "pw.testing.assert_verified"),
+    "passwright_verify": (sweep_pytest.verified, "passwright_verify", "passwright_verify"),
+    "collect": (sweep_pytest.collected, False, True),
+    "collect-only": (sweep_pytest.collected, False, False),
+    "passwright_files": (sweep_pytest.collected, True, True),
+    "passwright_files-only": (sweep_pytest.collected, True, False),
+}
+
+
+def _row(subject: str, way: str, scale: str, prepare: Any, *arguments: Any) -> Row:
+    in_shell = way in ("CLI", "pytest")
     side = Side("ours", prepare, arguments, rounds=1, warm=not in_shell, process="sweep")
     return Row(f"sweep/{subject}/{way.lower()}-{scale}", f"{way}, {scale}", side)
 
@@ -173,4 +192,6 @@ def rows() -> list[Row]:
     for suffix in MODELS + PICTURES:
         for way, prepare in (("load", _load_in_python), ("CLI", _load_in_shell)):
             made += [_row(f".{suffix}", way, scale, prepare, suffix, scale) for scale in SIZES]
+    for name, (prepare, *rest) in PYTEST.items():
+        made += [_row(name, "pytest", scale, prepare, name, scale, *rest) for scale in SIZES]
     return made

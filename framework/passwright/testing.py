@@ -1,6 +1,6 @@
 """Assertions for tests, and tests made from passes and pipeline files."""
 
-import inspect
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,15 +66,12 @@ def collect(*targets: Any, plugins: "Plugins" = (), **options: Any) -> Callable[
     """
     import pytest
 
-    from .pass_api.plugins.registry import Registry
-    from .verification.subjects.finding import is_a_runner
     from .verification.subjects.folders import runnable
 
-    folder = Path(inspect.stack(0)[1].filename).parent
+    folder = Path(sys._getframe(1).f_code.co_filename).parent
     plugins = [folder / plugin if isinstance(plugin, str | Path) else plugin for plugin in several(plugins)]
-    targets = targets or tuple(name for name, kind in Registry(plugins).items() if not is_a_runner(kind))
     cases: list[tuple[str, Any]] = []
-    for target in targets:
+    for target in targets or _every_pass(plugins):
         if isinstance(target, Path) or (isinstance(target, str) and "." in target):
             cases += [(path.name, path) for path in runnable(_matching(folder, Path(target)))[0]]
         else:
@@ -93,6 +90,13 @@ def saved_passes(plugin: str) -> list[type["Pass"]]:
     from .verification.reports.saved_passes import load_classes
 
     return load_classes(Path(plugin).parent)
+
+
+def _every_pass(plugins: "Plugins") -> list[str]:
+    from .pass_api.plugins.registry import Registry
+    from .verification.subjects.finding import is_a_runner
+
+    return [name for name, kind in Registry(plugins).items() if not is_a_runner(kind)]
 
 
 def _matching(folder: Path, pattern: Path) -> list[Path]:

@@ -58,10 +58,13 @@ def test_other_projects_pay_nothing(tmp_path):
     heavy = {"numpy", "numba", "moderngl", "pydantic"}
     (tmp_path / "test_other.py").write_text(
         "import sys\n"
-        f"def test(): assert 'passwright.app.pytest_plugin' in sys.modules and not {heavy} & set(sys.modules)"
+        f"def test(): assert 'passwright.app.pytest_plugin' in sys.modules and not {heavy} & set(sys.modules)\n"
+        "def test_pytest_compiles_only_this_again():\n"
+        "    import passwright.core.limits as ours\n"
+        "    assert 'pytest' in type(__loader__).__module__ and 'pytest' not in type(ours.__loader__).__module__"
     )
     output = pytest_in(tmp_path)
-    assert "1 passed" in output and "passwright:" not in output
+    assert "2 passed" in output and "passwright:" not in output
 
 
 def test_assert_valid_explains_a_wrong_frame():

@@ -3,7 +3,9 @@
 pytest loads this in every project of an environment, so it imports nothing heavy until a test asks for it.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +40,24 @@ REQUIRE_REFERENCE = "fail a pass that is only portable"
 
 _GL = pytest.StashKey["Renderer"]()
 _FILES = pytest.StashKey[set[Path]]()
+
+
+class _PlainImports:
+    """Finds Passwright's modules before pytest does.
+
+    pytest rewrites the assertions in all of a plugin's distribution, so it would compile hundreds of modules again:
+    once in each fresh environment, and in every run where it can't write beside them.
+    """
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        is_ours = name.startswith(("passwright.", "passwright_passes.", "passwright_reference."))
+        return PathFinder.find_spec(name, path, target) if is_ours else None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    sys.meta_path.insert(0, finder := _PlainImports())
+    early_config.add_cleanup(lambda: sys.meta_path.remove(finder))
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -79,11 +79,12 @@ def shaders_among(files: Iterable[Path], conventions: Conventions) -> tuple[list
             left_out[path] = "it has no entry point, so it is taken for an include"
             unsure += [path] * (path.suffix.lower() in Convention.suffixes and _has_one_of(source, names))
     shaders += [path for path in unsure if path.resolve() not in included]
+    known = set(shaders)
     for path in files:
         owner = owners.get(path.resolve())
         if owner and owner != path and (owners.get(owner.resolve()) != path or str(owner) < str(path)):
             left_out[path] = f"it is part of {owner.name}"
-        elif path in shaders:
+        elif path in known:
             left_out.pop(path, None)
     return sorted(path for path in shaders if path not in left_out), left_out
 

@@ -36,7 +36,8 @@ def runnable(files: Iterable[Path], conventions: Conventions | None = None) -> t
     """Those to run, and why each include, or part of another shader, is left out."""
     conventions, files = conventions or installed().conventions, list(files)
     shaders, left_out = shaders_among(files, conventions)
-    return [path for path in files if path in shaders or not is_shader(path, conventions)], left_out
+    known = set(shaders)
+    return [path for path in files if path in known or not is_shader(path, conventions)], left_out
 
 
 def _may_be_a_pipeline(path: Path) -> bool:

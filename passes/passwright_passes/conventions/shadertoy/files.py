@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import os
 import re
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
@@ -28,11 +29,18 @@ def siblings(file: Path) -> dict[str, Path]:
     """The image's other tabs, such as `fluid_common.glsl` and `fluid.bufA.glsl` for `fluid.glsl`."""
     stem, tab = _split(file.stem)
     try:
-        beside = sorted(file.parent.iterdir()) if tab in ("", "image") else []
+        names = os.listdir(file.parent) if tab in ("", "image") else []  # noqa: PTH208 (paths are slow to make)
     except OSError:
-        beside = []
-    named = ((_split(path.stem), path) for path in beside if path.suffix.lower() in pw.Convention.suffixes)
-    return {other: path for (own, other), path in named if own == stem and other not in ("", "image")}
+        names = []
+    return {other: file.parent / name for own, other, name in _other_tabs(tuple(names)) if own == stem}
+
+
+@functools.lru_cache(16)
+def _other_tabs(names: tuple[str, ...]) -> list[tuple[str, str, str]]:
+    """The shader, the tab and the name of each file that is no image. Every shader of a folder asks for the same."""
+    paths = (path for path in sorted(map(Path, names)) if path.suffix.lower() in pw.Convention.suffixes)
+    named = ((*_split(path.stem), path.name) for path in paths)
+    return [each for each in named if each[1] not in ("", "image")]
 
 
 @functools.lru_cache(4096)
