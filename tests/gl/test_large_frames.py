@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import passwright as pw
-from flat_scenes import FLAT, peel, sheet
+from flat_scenes import FLAT, peel, render, sheet
 from passwright.backends.gl.pool import Pool
+from passwright_passes.depth_peel import lists
 from passwright_passes.depth_peel.bounds import split_by_load
 
 SIZE, SAMPLES = (24, 23), (48, 46)
@@ -62,3 +63,13 @@ def test_bands_are_thin_where_the_last_frame_was_deep():
     assert split_by_load((2, 0, 5, 100), loads, 300) == [(2, 0, 5, 100)]
     assert split_by_load((2, 0, 5, 100), loads, 100) == [(2, 0, 5, 81), (2, 81, 5, 9), (2, 90, 5, 10)]
     assert split_by_load((2, 0, 5, 80), loads, 100) == [(2, 0, 5, 80)]
+
+
+def test_a_light_scene_takes_a_few_tiles_in_place_of_a_large_buffer(gl, targets, monkeypatch):
+    monkeypatch.setattr(lists, "SMALL_TILE", 2**12)
+    monkeypatch.setattr(lists, "FEWEST_NODES", 16)
+    gl.device.resources.memories.clear()
+    for _ in range(2):  # the second frame starts from what the first one learnt
+        frame = render(gl, [peel("lists")], [sheet((1, 0, 0, 0.5), z / 8) for z in range(8)], size=(96, 96))
+        assert frame.pixels[..., 0] == pytest.approx(1 - 0.5**8)
+        assert (gl.device.resources.memories["depth_peel"]["capacity"] < 8 * 96 * 96) == gl.device.software

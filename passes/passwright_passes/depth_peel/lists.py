@@ -1,5 +1,6 @@
 """Per-pixel linked lists: one draw for all layers, on OpenGL 4.3."""
 
+import math
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,6 +24,8 @@ STAND_IN = 6  # fragments in a list that a variant takes for thousands. Others a
 FRAGMENTS_PER_CALL = 4096  # that cost about as much as a draw call
 FEWEST_NODES, MOST_NODES = 2**16, 2**25  # at most 1.2 GB; past that the frame is drawn in tiles
 HUGE_FRAME = 2**23  # samples. Past 4K, a software driver's targets take much of main memory, so its lists take tiles
+SMALL_TILE, FEW_TILES = 2**20, 4  # fragments, and tiles that are taken only to save memory
+FRAGMENTS_PER_PRIMITIVE = 1000  # from which setting the primitives up again costs under 1% of a frame
 HEADROOM = 1.25  # so that a moving scene seldom has to be drawn twice
 FETCH = "GL_EXT_shader_framebuffer_fetch"
 TIGHT_NODES = 4 * RUN  # too few for most frames, however small
@@ -78,16 +81,18 @@ class Lists:
         known = memory.get("size") == gpu.size
         expected = memory["loads"] if known else [(self.box, self.box[2] * self.box[3])]
         boxes = filter(None, (overlap(self.box, band) for band in self.bands))
-        tiles = [tile for box in boxes for tile in split_by_load(box, expected, self.most / HEADROOM)]
-        self._reserve(sum(count for _, count in expected) if known else gpu.size[0] * gpu.size[1] // 2)
+        room = self._room(fragments := sum(count for _, count in expected))
+        tiles = [tile for box in boxes for tile in split_by_load(box, expected, room)]
+        self._reserve(min(fragments if known else gpu.size[0] * gpu.size[1] // 2, room))
         loads = []
         while tiles:
             status = self._draw(tile := tiles.pop(), may_overflow=not known)
             if status.overflowed:
                 gpu.clear(self.heads, scissor=tile)
-                fits = self.capacity <= status.used < self.most  # the count itself may have wrapped round
-                tiles += [tile] if fits else split(tile, max(2, self._pieces(status.used)))
-                self._reserve(status.used if fits else self.most)
+                room = self._room(status.used)
+                fits = self.capacity <= status.used < room * HEADROOM  # the count itself may have wrapped round
+                tiles += [tile] if fits else split(tile, max(2, int(status.used // room) + 1))
+                self._reserve(status.used if fits else room)
                 continue
             loads.append((tile, status.used))
             if status.unsorted:
@@ -102,12 +107,20 @@ class Lists:
         else:
             gpu.run(COPY, gpu.frame, scissor=self.box, image=self.result)
 
-    def _pieces(self, fragments: int) -> int:
-        return int(fragments * HEADROOM // self.most) + 1
+    def _room(self, fragments: int) -> float:
+        """How many of so many fragments one tile should have.
 
-    def _reserve(self, fragments: int) -> None:
+        A software driver's buffers are in main memory, so it takes a few tiles where drawing again is nearly free.
+        """
+        room, meshes = self.most / HEADROOM, self.gpu.meshes
+        large = self.gpu.software and fragments > SMALL_TILE
+        if large and fragments > FRAGMENTS_PER_PRIMITIVE * sum(mesh.geometry.primitive_count for mesh in meshes):
+            return min(room, max(fragments / FEW_TILES, SMALL_TILE))
+        return room
+
+    def _reserve(self, fragments: float) -> None:
         # The size stays while it is about right, so that the pool has the same buffers from frame to frame.
-        wanted, last = max(int(fragments * HEADROOM), FEWEST_NODES), self.gpu.memory.get("capacity", 0)
+        wanted, last = max(math.ceil(fragments * HEADROOM), FEWEST_NODES), self.gpu.memory.get("capacity", 0)
         self.capacity = self.gpu.memory["capacity"] = min(last if fragments < last <= 4 * wanted else wanted, self.most)
         self.gpu.release(*self.buffers.values())
         self.buffers = {name: self.gpu.buffer(size * self.capacity) for name, size in NODE_BYTES.items()}
