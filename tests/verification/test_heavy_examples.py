@@ -1,8 +1,10 @@
 """A frame with large textures is judged whole, and its other methods on small copies of them."""
 
 import numpy as np
+import pytest
 
 import passwright as pw
+from passwright.backends.ranges import references
 from passwright.verification.running import memory
 from passwright.verification.running.configurations import configs_for, with_fewer_points
 from passwright.verification.running.runner import Runner, explicit
@@ -47,3 +49,14 @@ def test_a_small_copy_has_an_even_share_of_a_cloud():
     thinned, same = with_fewer_points(pw.Scene([cloud, ball])).meshes
     assert same is ball
     assert thinned.geometry.attributes["heat"].ravel().tolist() == list(range(0, 3000, 6))
+
+
+@pytest.mark.parametrize("name", ["tonemap", "blur"])
+def test_a_reference_gives_the_same_ranges_in_bands(monkeypatch, name):
+    pipeline = pw.Pipeline([name], input=SAMPLES[:9, :7])
+    pixels = pw.Renderer("cpu").render(pipeline).pixels
+    whole = pw.check(pipeline, None, pixels)
+    monkeypatch.setattr(references, "LARGE", 0)
+    banded = pw.check(pipeline, None, pixels)
+    assert banded.ok
+    np.testing.assert_array_equal([banded.low, banded.high], [whole.low, whole.high])

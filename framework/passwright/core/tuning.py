@@ -5,11 +5,11 @@ import gc
 import os
 import sys
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
-def tune_process() -> None:
-    """Call it before numpy is imported."""
+def tune_process(*, one_heap: bool = False) -> None:
+    """Call it before numpy is imported. With `one_heap`, what one thread frees serves the others."""
     # A short run is mostly imports, whose objects are never garbage: collecting them is a tenth of its time.
     gc.set_threshold(500_000)
     gc.callbacks.append(_collect_sooner)
@@ -19,6 +19,8 @@ def tune_process() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, 2**25)  # the most that it takes
         mallopt(_M_TRIM_THRESHOLD, 2**28)
+        if one_heap:
+            mallopt(_M_ARENA_MAX, 1)
 
 
 def _collect_sooner(phase: str, info: object) -> None:

@@ -21,7 +21,7 @@ COMMANDS = ("render", "verify", "check", "view", "batch", "passes", "devices", "
 
 def main() -> NoReturn:
     """Exit with 0 on success, 1 if a verification failed, and 2 for bad input or set-up."""
-    tune_process()
+    tune_process(one_heap=sys.argv[1:2] == ["verify"])  # whose stages each leave tens of megabytes for every thread
     guard_exits()
     if (status := run(sys.argv[1:])) == INTERRUPTED:
         leave_soon(status)

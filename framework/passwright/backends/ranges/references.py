@@ -14,6 +14,10 @@ from .images import Perturbation, PerturbedImage, RangeInputs
 from .interval_image import IntervalImage
 from .proofs import Proof, prove
 
+#: A reference may keep many float64 arrays, so it makes a picture of more than LARGE pixels in BANDS. They are few,
+#: since some references work on their whole input in each call.
+LARGE, BANDS = 2**18, 4
+
 
 class PerturbedReference:
     """Runs a step's reference on perturbed inputs."""
@@ -35,9 +39,15 @@ class PerturbedReference:
 
     def run(self, perturbation: Perturbation) -> Floats:
         image = self.image(perturbation)
-        result = self.step.technique.reference(image, perturbation.moved(self.uv))  # type: ignore[attr-defined]
-        self.taps = math.ceil(image.lookups / math.prod(self.step.size))
-        return self.fit(result)
+        pixels, whole, made = math.prod(self.step.size), (*self.uv.shape[:2], 4), []
+        # Random errors are drawn for the whole image at once.
+        for uv in np.array_split(self.uv, BANDS if pixels > LARGE and perturbation.random is None else 1):
+            result = self.step.technique.reference(image, perturbation.moved(uv))  # type: ignore[attr-defined]
+            made.append(shaped(result, (*uv.shape[:2], 4), whole))
+            if made[0].shape == whole:  # a reference may make all the rows, whichever it is asked for
+                break
+        self.taps = math.ceil(image.lookups / pixels)
+        return self.fit(made[0] if len(made) == 1 else np.concatenate(made))
 
     def extremes(self) -> list[Floats]:
         """The result with no error, and with all of them one way and then the other."""
