@@ -24,6 +24,7 @@ from ..lanes import (
     maximum,
     minimum,
     pick,
+    prefetch,
     ramp,
     reinterpret,
     splat,
@@ -43,6 +44,9 @@ from .visibility import scattered_show
 
 ROW_SHIFT = 8  # a listed sample is its row in the bounding box, shifted by this, plus its column
 SHORT_ROW = 2 * WIDTH  # samples that are listed whether the row has them or not
+# A crossing is a whole number or at least 1 / (MEDIUM * SUBPIXELS**2) = 2**-21 from one, and float64 finds it
+# to 2**-32. So less this, it has the exact one's ceiling.
+NUDGE = 2.0**-26
 
 
 class _Point(NamedTuple):
@@ -57,9 +61,10 @@ def _from_corner(vertex: Lanes, x: Lanes, y: Lanes) -> _Point:
 
 
 @inline
-def _crossing(first: _Point, second: _Point, y: float) -> Lanes:
-    rise = second.y - first.y
-    return ceil(fma(y - first.y, second.x - first.x, first.x * rise) / rise)
+def _edge(first: _Point, second: _Point) -> tuple[Lanes, Lanes]:
+    """How far its crossing moves with each row, and where that is in row 0, less the NUDGE."""
+    slope = (second.x - first.x) / (second.y - first.y)
+    return slope, first.x - NUDGE - first.y * slope
 
 
 @inline
@@ -79,10 +84,11 @@ def _find_spans(a: _Point, b: _Point, c: _Point, columns: Lanes, lines: Lanes, s
     a, b = _in_order(a, b)
     b, c = _in_order(b, c)
     a, b = _in_order(a, b)
+    whole, upper, lower = _edge(a, c), _edge(a, b), _edge(b, c)
     row, limit = 0, convert(columns, np.float64)
     while bits(lines > row):
-        is_lower = b.y < row
-        one, other = _crossing(a, c, row), _crossing(_chosen(is_lower, b, a), _chosen(is_lower, c, b), row)
+        one = ceil(fma(whole[0], row, whole[1]))
+        other = ceil(where(b.y < row, fma(lower[0], row, lower[1]), fma(upper[0], row, upper[1])))
         start = convert(minimum(maximum(minimum(one, other), 0.0), limit), np.int32)
         stop = convert(minimum(maximum(maximum(one, other), 0.0), limit), np.int32)
         store(spans, 2 * row * WIDTH, start + (row << ROW_SHIFT))
@@ -110,6 +116,19 @@ def _at(plane: Linear, lane: int, across: Lanes, down: Lanes) -> Lanes:
     return fma(across, plane.across[lane], fma(down, plane.down[lane], plane.value[lane]))
 
 
+@inline
+def _prefetch(screen: ScreenTriangles, triangles: Ints) -> None:
+    """The vertices of the first WIDTH triangles, and the indices of the next. A band's are scattered over memory."""
+    for triangle in triangles[WIDTH : 2 * WIDTH]:
+        prefetch(screen.triangles, 4 * unsigned(triangle))
+        prefetch(screen.slabs.faces, 2 * unsigned(triangle))
+    for triangle in triangles[:WIDTH]:
+        for corner in range(3):
+            vertex = 4 * unsigned(screen.triangles[unsigned(triangle), corner])
+            prefetch(screen.points, vertex)
+            prefetch(screen.snapped, vertex)
+
+
 @outline
 def scan_medium_triangles(
     screen: ScreenTriangles, triangles: Ints, target: Target, pool: FragmentPool, count: int, enough: int, is_open: bool
@@ -131,6 +150,7 @@ def scan_medium_triangles(
         rows = _find_spans(
             _from_corner(a, x, y), _from_corner(b, x, y), _from_corner(c, x, y), columns, lines, target.spans
         )
+        _prefetch(screen, triangles[drawn:])
         # All are listed before any is read back, since a load that straddles two fresh stores waits for both.
         listed, ends = 0, ramp()
         for lane in range(real):

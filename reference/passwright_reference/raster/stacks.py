@@ -17,7 +17,6 @@ from ..lanes import (
     convert,
     fma,
     four,
-    gather,
     gather_pixels,
     interleave,
     load,
@@ -39,11 +38,13 @@ from .target import Target
 from .visibility import NOBODY, VisibilityBuffer, shows
 
 DEEP = 24  # layers, from which it pays to see whether they are nearly in order
-# A key puts fragments nearest first, and its high word is the bits of a depth. Its low word is the fragment's place in
-# the pool, so that only keys need sorting. Once fragments are found to tie, it counts their triangles down instead.
+CHUNK = 32 * WIDTH  # fragments whose keys are made together, and stay in the nearest cache
+# A key puts fragments nearest first, and its high word is the bits of a depth. Its low word is a float a little above
+# the margin, whose last bits are the fragment's place in the pool. So only keys need sorting, and they show what may
+# tie. Once fragments are found to tie, the low word counts their triangles down instead.
 LAST = 2**31 - 1
 NEAREST = 2.0**-120  # the least depth in a key, with which it doesn't read as a denormal float64
-EMPTY = 2**62  # the least key of an unused slot, whose depth is 2
+EMPTY = 2**62 | 2**30  # the least key of an unused slot, whose depth and margin are 2
 
 
 class Stacks(NamedTuple):
@@ -62,9 +63,10 @@ class Stacks(NamedTuple):
 class _Unsorted(NamedTuple):
     """The pool's fragments on their way into stacks."""
 
-    keys: Longs
-    layer_of: Ints  # (count,), and -1 if an opaque fragment hides it
+    pixels: Ints  # (count,), room for each one's pixel, or -1 if an opaque fragment hides it
     ranks: Longs  # or empty
+    keys: Longs  # room for a CHUNK
+    cursors: Ints  # for each pixel, its next slot
 
 
 def make_stacks(
@@ -77,11 +79,9 @@ def make_stacks(
     """
     pixels = len(target.samples)
     counts, starts = scratch.array("counts", pixels, np.int32), scratch.array("starts", pixels // WIDTH, np.int64)
-    keys, layer_of = scratch.array("order", count, np.int64), scratch.array("layer_of", count, np.int32)[:count]
-    unsorted, room = (
-        _Unsorted(keys, layer_of, keys[:0] if ranks is None else ranks),
-        max(scratch.size("keys"), 2 * count),
-    )
+    shown, keys = scratch.array("shown", count, np.int32)[:count], scratch.array("chunk", CHUNK, np.int64)
+    unsorted = _Unsorted(shown, keys[:0] if ranks is None else ranks, keys, scratch.array("cursors", pixels, np.int32))
+    room = max(scratch.size("keys"), 2 * count)
     while True:
         stacks = Stacks(
             counts, starts, scratch.array("keys", room, np.int64), scratch.array("fragments", room, np.int32)
@@ -94,24 +94,36 @@ def make_stacks(
 @bare_kernel
 def _stack(pool: FragmentPool, unsorted: _Unsorted, target: Target, stacks: Stacks, blend: int) -> int:
     """Return how many slots are needed. If there aren't so many, nothing else is done."""
-    slots = _count(pool, target.visibility, unsorted.keys, unsorted.layer_of, stacks.counts, stacks.starts)
+    pixels = pool.pixel[: len(unsorted.pixels)]
+    if _has_opaque(target.visibility):
+        pixels = unsorted.pixels
+        _find_shown(pool, target.visibility, pixels)
+    slots = _count(pixels, stacks, unsorted.cursors)
     if slots > len(stacks.keys) - WIDTH:
         return slots
-    clear = len(unsorted.layer_of)  # unused slots hold this fragment
+    clear = len(pixels)  # unused slots hold this fragment
     store(pool.color, 4 * clear, four(0.0, 0.0, 0.0, 0.0))
-    ranked = len(unsorted.ranks) > 0
+    ranked, place_bits = len(unsorted.ranks) > 0, 1
+    while place_bits < clear:
+        place_bits = 2 * place_bits + 1
     for slot in range(0, slots, WIDTH):
         store(stacks.keys, slot, splat(EMPTY | clear))
     for slot in range(0, slots if ranked else 0, WIDTH):
         store(stacks.fragments, slot, splat(clear))
-    _scatter(pool, unsorted.layer_of, unsorted.ranks if ranked else unsorted.keys, stacks, ranked)
+    for first in range(0, len(pixels), CHUNK):
+        chunk = pixels[first : first + CHUNK]
+        if ranked:
+            _scatter(chunk, first, unsorted.ranks[first:], unsorted.cursors, stacks, True)
+        else:
+            _make_keys(pool, first, len(chunk), place_bits, unsorted.keys)
+            _scatter(chunk, first, unsorted.keys, unsorted.cursors, stacks, False)
     for group in range((len(stacks.counts) - 1) // WIDTH):
         start, size = stacks.starts[group], stacks.starts[group + 1] - stacks.starts[group]
         if size:
             if size < DEEP * WIDTH or not _insert(stacks, start, size, ranked):
                 _sort(stacks, start, size, ranked)
             if not ranked:
-                _merge_ties(pool, stacks, start, size)
+                _merge_ties(pool, stacks, start, size, place_bits)
             _blend(pool, stacks.fragments[start : start + min(size, blend * WIDTH)], target.samples, group * WIDTH)
     return slots
 
@@ -122,21 +134,31 @@ def _key(depth: Lanes, low: Lanes) -> Lanes:
 
 
 @inline
-def _count(
-    pool: FragmentPool, visibility: VisibilityBuffer, keys: Longs, layer_of: Ints, counts: Ints, starts: Longs
-) -> int:
-    """Give each fragment its key and, if it shows, a layer; give each group its slots, and return their total."""
+def _has_opaque(visibility: VisibilityBuffer) -> bool:
+    owned = 0
+    for pixel in range(0, len(visibility.owner) - WIDTH, WIDTH):
+        owned |= bits(load(visibility.owner, pixel) != NOBODY)
+    return owned != 0
+
+
+@inline
+def _find_shown(pool: FragmentPool, visibility: VisibilityBuffer, pixels: Ints) -> None:
+    for fragment in range(len(pixels)):
+        place, triangle = unsigned(pool.pixel[fragment]), pool.triangle[fragment]
+        is_open = visibility.owner[place] == NOBODY  # then the scan's own test still holds
+        shown = is_open or shows(visibility, place, triangle, pool.depth[fragment], pool.margin[fragment])
+        pixels[fragment] = place if shown else -1
+
+
+@inline
+def _count(pixels: Ints, stacks: Stacks, cursors: Ints) -> int:
+    """Count each pixel's fragments, give each group its slots, and return their total."""
+    counts, starts = stacks.counts, stacks.starts
     for pixel in range(len(counts)):
         counts[pixel] = 0
-    for i in range(0, len(layer_of), WIDTH):
-        store(keys, i, _key(maximum(load(pool.depth, i) - load(pool.margin, i), NEAREST), ramp() + i))
-    for fragment in range(len(layer_of)):
-        place, layer = unsigned(pool.pixel[fragment]), -1
-        is_open = visibility.owner[place] == NOBODY  # then the scan's own test still holds
-        if is_open or shows(visibility, place, pool.triangle[fragment], pool.depth[fragment], pool.margin[fragment]):
-            layer = counts[place]
-            counts[place] = layer + 1
-        layer_of[fragment] = layer
+    for fragment in range(len(pixels)):
+        if pixels[fragment] >= 0:
+            counts[unsigned(pixels[fragment])] += 1
     groups = (len(counts) - 1) // WIDTH
     starts[0] = 0
     for group in range(groups):
@@ -144,19 +166,30 @@ def _count(
         deepest = row[0]
         for lane in range(1, WIDTH):
             deepest = max(deepest, row[lane])
+        store(cursors, group * WIDTH, ramp() + starts[group])
         starts[group + 1] = starts[group] + deepest * WIDTH
     return int(starts[groups])
 
 
 @inline
-def _scatter(pool: FragmentPool, layer_of: Ints, keys: Longs, stacks: Stacks, with_fragments: bool) -> None:
-    for fragment in range(len(layer_of)):
-        if layer_of[fragment] >= 0:
-            pixel = unsigned(pool.pixel[fragment])
-            slot = np.uint64(stacks.starts[pixel // WIDTH] + layer_of[fragment] * WIDTH + pixel % WIDTH)
-            stacks.keys[slot] = keys[fragment]
+def _make_keys(pool: FragmentPool, first: int, count: int, place_bits: int, keys: Longs) -> None:
+    for i in range(0, count, WIDTH):
+        depth, margin = load(pool.depth, first + i), load(pool.margin, first + i)
+        above = (reinterpret(minimum(maximum(margin, NEAREST), 1.0), np.int32) | place_bits) + 1
+        store(keys, i, _key(maximum(depth - margin, NEAREST), above | (ramp() + (first + i))))
+
+
+@inline
+def _scatter(pixels: Ints, first: int, keys: Longs, cursors: Ints, stacks: Stacks, with_fragments: bool) -> None:
+    """Put the keys of the fragments from `first` on into their pixels' next slots."""
+    for i in range(len(pixels)):
+        if pixels[i] >= 0:
+            pixel = unsigned(pixels[i])
+            slot = unsigned(cursors[pixel])
+            cursors[pixel] = slot + WIDTH
+            stacks.keys[slot] = keys[i]
             if with_fragments:
-                stacks.fragments[slot] = fragment
+                stacks.fragments[slot] = first + i
 
 
 @inline
@@ -202,21 +235,22 @@ def _exchange(stacks: Stacks, upper: int, lower: int, with_fragments: bool) -> N
         store(stacks.keys, lower, where(swap, keys, other_keys))
         store(stacks.fragments, upper, where(swap, others, fragments))
         store(stacks.fragments, lower, where(swap, fragments, others))
-    else:  # read as floats, these keys are in the same order, and AVX2 has a minimum only for those
-        a, b = reinterpret(keys, np.float64), reinterpret(other_keys, np.float64)
-        store(stacks.keys, upper, reinterpret(minimum(a, b), np.int64))
-        store(stacks.keys, lower, reinterpret(maximum(a, b), np.int64))
+    else:  # read as floats, these keys are in the same order, and AVX2 has a maximum only for those
+        greater = reinterpret(maximum(reinterpret(keys, np.float64), reinterpret(other_keys, np.float64)), np.int64)
+        store(stacks.keys, upper, keys ^ other_keys ^ greater)  # LLVM would make a minimum a slow masked store
+        store(stacks.keys, lower, greater)
 
 
 @inline
-def _merge_ties(pool: FragmentPool, stacks: Stacks, start: int, slots: int) -> None:
+def _merge_ties(pool: FragmentPool, stacks: Stacks, start: int, slots: int, place_bits: int) -> None:
     """In a group that is sorted by the front of each margin, fill in the fragments, and order each run of ties."""
     first, tied, back = start, 0, splat(np.float32(-1))
     for slot in range(start, start + slots, WIDTH):
-        front = reinterpret(convert(load(stacks.keys, slot) >> 32, np.int32), np.float32)
-        store(stacks.fragments, slot, load(stacks.keys, slot))
+        keys = load(stacks.keys, slot)
+        front, low = reinterpret(convert(keys >> 32, np.int32), np.float32), convert(keys, np.int32)
+        store(stacks.fragments, slot, low & place_bits)
         meeting = bits((front <= back) & (front <= 1))
-        back = fma(gather(pool.margin, load(stacks.fragments, slot)), 2.0, front)
+        back = fma(reinterpret(low, np.float32), 2.0, front)
         if tied and not meeting:
             _merge_run(pool, stacks, first, slot, tied)
         first, tied = (first, tied | meeting) if meeting else (slot, 0)
