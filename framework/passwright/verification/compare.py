@@ -25,6 +25,7 @@ class Comparison:
     gl: Frame
     cpu: Frame
     tight: Bools  # (height, width): where the allowed range is within 1/255
+    undecided: str | None = None  # why too few pixels could be compared to say that the frames agree
 
     @cached_property
     def difference(self) -> Floats:
@@ -37,14 +38,14 @@ class Comparison:
 
     @property
     def ok(self) -> bool:
-        return bool(self.tight.any() and not self.wrong.any())
+        return self.undecided is None and not self.wrong.any()
 
     def __bool__(self) -> bool:
         return self.ok
 
     def __str__(self) -> str:
-        if not self.tight.any():
-            return "no pixel has a range within 1/255, so nothing was compared"
+        if self.undecided is not None and not self.wrong.any():
+            return f"too little was compared: {self.undecided}"
         y, x = map(int, np.unravel_index(np.where(self.tight, self.difference, -1).argmax(), self.tight.shape))
         compared = f"{np.count_nonzero(self.wrong):,} of {np.count_nonzero(self.tight):,} tight pixels differ"
         return f"{compared} by over 1/255; the most is {self.difference[y, x] * 255:.3g}/255, at pixel ({x}, {y})"
@@ -70,13 +71,18 @@ def compare(
 ) -> Comparison:
     """Render on both devices. Give renderers that are already open to save opening them for each call."""
     checker = Checker(pipeline, scene, precision=precision, time=time)
-    frames, tight = [], []
+    frames = []
     for device in (gl, cpu):
         with Renderer(device) if isinstance(device, str) else contextlib.nullcontext(device) as renderer:
             frames.append(renderer.render(pipeline, scene, time=time))
     # Each frame is judged, since a range is searched fully only where a frame strays from it.
-    for frame in frames:
-        verdict = checker.judge(frame.pixels)
-        assert verdict.low is not None and verdict.high is not None  # the cpu device needs the references too
-        tight.append((verdict.high - verdict.low).max(axis=-1) <= TIGHT)
-    return Comparison(frames[0], frames[1], tight[0] & tight[1])
+    tight, undecided = np.ones(frames[0].pixels.shape[:2], bool), None
+    for verdict in (checker.judge(frame.pixels) for frame in frames):
+        if verdict.low is None or verdict.high is None:
+            return Comparison(frames[0], frames[1], np.zeros_like(tight), verdict.reason)
+        tight &= (verdict.high - verdict.low).max(axis=-1) <= TIGHT
+        if verdict.status == "inconclusive":
+            undecided = verdict.reason
+        elif verdict.drawn and not verdict.tight:  # the background says nothing of the passes
+            undecided = "no drawn pixel has a range within 1/255"
+    return Comparison(frames[0], frames[1], tight, undecided)
