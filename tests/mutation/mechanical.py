@@ -9,7 +9,7 @@ loop may never. It prints its tally as it goes, and when it is stopped. It exits
 import argparse
 import contextlib
 import functools
-import itertools
+import os
 import pickle
 import random
 import signal
@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -28,6 +29,7 @@ import passwright as pw
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from measuring.glsl_coverage import GlslCoverage
+from measuring.shaders import short
 from mutation.operators import LineEdit, edits_of
 from mutation.pictures import differ, real_frames, seen
 from mutation.planting import Mutant
@@ -37,17 +39,19 @@ from passwright.verification.campaign import batches
 from passwright.verification.campaign.search import EXAMPLES
 from passwright.verification.running.runner import Runner
 from passwright.verification.subjects.finding import find_subjects
+from passwright.verification.tally import ExampleSeed
 
 GOAL = 0.98
 UNSHRUNK = settings(phases=[phase for phase in Phase if phase != Phase.shrink], database=None)  # it changes no status
+OWNER = 6  # times as much of a hunt goes to the pass whose file has the mutant as to any other
 IDLE = 15  # times a limit, on the wall clock: for a worker that is stuck without using the processor
 
 
 class Limits(NamedTuple):
     """In seconds of processor time."""
 
-    frame: float = 4  # for a real frame, which takes under half a second
-    batch: float = 20  # for 25 examples, which take about one
+    frame: float = 8  # for a real frame, which takes a second or two if its shaders are new to the driver
+    step: float = 20  # for one render of an example and its check
     hunt: float = 40  # after which a mutant counts as a survivor, though the rest of the campaign might kill it
 
 
@@ -67,8 +71,11 @@ class Task(NamedTuple):
 
 
 def candidates(frames, seed, only="", most=None):
-    """All the mutants of the lines that `frames` run, in a random order, each with at `most` so many of the frames."""
-    shown, edits, get = defaultdict(list), {}, Programs.get
+    """All the mutants of the lines that `frames` run, in a random order, each with at `most` so many of the frames.
+
+    Those are chosen at random, and listed from the one with the least GLSL to compile.
+    """
+    shown, edits, sizes, get = defaultdict(list), {}, {}, Programs.get
 
     def noting(programs, *shaders, **keywords):
         used.update(shader for shader in shaders[:2] if isinstance(shader, pw.Source))
@@ -80,12 +87,14 @@ def candidates(frames, seed, only="", most=None):
             gl.device.resources.screen._own.clear()
             seen(gl, *frame[1:])
             edits |= {shader: set(edits_of(shader)) for shader in used - edits.keys()}
+            sizes[id(frame)] = sum(len(shader.text) for shader in used)
             ran = {None, *coverage.collect()}
             for edit in {edit for shader in used for edit, statement in edits[shader] if statement in ran}:
                 shown[edit].append(frame)
     order, rng = sorted(edit for edit in shown if only in str(edit)), random.Random(seed)
     rng.shuffle(order)
-    return [Candidate(edit, rng.sample(shown[edit], len(shown[edit]))[:most]) for edit in order]
+    chosen = (rng.sample(shown[edit], len(shown[edit]))[:most] for edit in order)
+    return list(map(Candidate, order, (sorted(each, key=lambda frame: sizes[id(frame)]) for each in chosen)))
 
 
 def try_mutant(worker, task):
@@ -104,11 +113,12 @@ def try_mutant(worker, task):
         else:
             return "changes nothing", ""
         shown, started, runner = f"{pixels} pixels of a {name} frame", time.process_time(), Runner(gl)
-        owners = Path(task.edit.file).with_suffix("").parts
-        likely = [name for name in (*owners, *(each.name for each in pipeline.passes[::-1])) if name in subjects]
-        for batch in _campaign(subjects, likely):
-            place = f"{batch.subject.name}, examples {batch.first + 1} to {batch.first + batch.count}"
-            with _limited(task, task.limits.batch, "killed", f"it hangs or crashes {place}; {shown}"):
+        runner.observe = lambda _: _restart_timers(task.limits.step)
+        owners = subjects.keys() & Path(short(task.edit.file)).with_suffix("").parts or {"library"}
+        for batch in _campaign(subjects, owners, [each.name for each in pipeline.passes[::-1]]):
+            number = None if batch.only is None else batch.first + batch.only
+            place = f"{batch.subject.name}, {replace(batch, old=None).place(number)}"
+            with _limited(task, task.limits.step, "killed", f"it hangs or crashes {place}; {shown}"):
                 if _fails(runner, batch):
                     return "killed", f"by {place}; {shown}"
             if time.process_time() - started > task.limits.hunt:
@@ -118,29 +128,53 @@ def try_mutant(worker, task):
 
 @functools.cache
 def _subjects():
-    """By name. This also compiles the kernels, before any time limit."""
-    pw.verify("pipelines", examples=2, settings=settings(phases=[Phase.generate], database=None))
+    """By name. This also loads the kernels, before any time limit."""
+    pw.verify("library", examples=0)
     return {subject.name: subject for subject in find_subjects(None, None, (), 0.0)[0]}
 
 
 @functools.cache
 def _frame(worker, file):
-    """With its right picture."""
+    """With its right picture, which the first worker to need it leaves for the others."""
     name, pipeline, scene = pickle.loads(file.read_bytes())
-    return name, pipeline, scene, seen(worker.renderer, pipeline, scene)
+    if not (right := file.with_suffix(".right")).exists():
+        partial = file.with_suffix(f".{os.getpid()}")
+        partial.write_bytes(pickle.dumps(seen(worker.renderer, pipeline, scene)))
+        partial.replace(right)
+    return name, pipeline, scene, pickle.loads(right.read_bytes())
 
 
-def _campaign(subjects, likely):
-    """The batches of the default campaign, from the likeliest to fail."""
-    groups = dict.fromkeys([*likely, "library", "pipelines"]), subjects
-    for names in groups[0], [name for name in groups[1] if name not in groups[0]]:
-        each = (batches.batches_of(subjects[name], EXAMPLES, 0, tuple(UNSHRUNK.phases), ()) for name in names)
-        yield from filter(None, itertools.chain(*itertools.zip_longest(*each)))
+def _campaign(subjects, owners, others):
+    """The default campaign. The likely subjects come first, with equal shares of the time, and an owner has more."""
+    names = (name for name in (*owners, *others, "library", "pipelines") if name in subjects)
+    likely = {name: OWNER if name in owners else 1 for name in names}
+    for shares in likely, {name: 1 for name in subjects if name not in likely}:
+        waiting = {name: _one_by_one(subjects[name]) for name in shares}
+        spent = {name: 1 / share for name, share in shares.items()}  # so an owner has the first few seconds to itself
+        while waiting:
+            name, started = min(waiting, key=spent.__getitem__), time.process_time()
+            if batch := next(waiting[name], None):
+                yield batch
+            else:
+                del waiting[name]
+            spent[name] += (time.process_time() - started) / shares[name]
+
+
+def _one_by_one(subject):
+    """Its examples as `verify` runs them. Half way, the first batch comes again whole, for those that it steers to."""
+    whole = batches.batches_of(subject, EXAMPLES, 0, tuple(UNSHRUNK.phases), ())
+    yield from (batch for batch in whole if batch.first is None)
+    for batch in (batch for batch in whole if batch.first is not None):
+        for index in range(batch.count):
+            yield replace(batch, old=ExampleSeed(batch.seed, batch.first, batch.count, index))
+        if batch.first == EXAMPLES // 2:
+            yield next(each for each in whole if each.steers)
 
 
 def _fails(runner, batch):
-    """Without the time that describing the failure takes."""
-    with mock.patch.object(batches, "describe_failure"):
+    """Without the time that describing a failure takes, or generating the same examples for each mutant."""
+    skipped = {"describe_failure": mock.DEFAULT, "_makes_a_difference": mock.DEFAULT}
+    with mock.patch.multiple(batches, _examples=_examples, **skipped):
         try:
             tally = batches.run_batch(runner, batch)
         except pw.PasswrightError:
@@ -148,16 +182,28 @@ def _fails(runner, batch):
     return bool(tally.failure or tally.witnesses)
 
 
+def _examples(batch):
+    return _generated(batch.subject, batch.first, batch.count)
+
+
+@functools.cache
+def _generated(subject, first, count, generate=batches._examples):
+    return generate(batches.ExampleBatch(subject, 0, first, count))
+
+
+def _restart_timers(seconds):
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds * IDLE)
+
+
 @contextlib.contextmanager
 def _limited(task, seconds, *outcome):
     task.last_words.write_bytes(pickle.dumps(outcome))
-    signal.setitimer(signal.ITIMER_PROF, seconds)
-    signal.setitimer(signal.ITIMER_REAL, seconds * IDLE)
+    _restart_timers(seconds)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        _restart_timers(0)
 
 
 def measure(found, sample, jobs=1, hunt=LIMITS.hunt):
