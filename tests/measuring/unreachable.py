@@ -6,7 +6,7 @@ from measuring.shaders import PACKAGES
 
 HOST = "only for a host's own textures, depth or framebuffer, which tests/gl covers"
 CPU = "never given to OpenGL: the CPU and the checker run it"
-SHADER = "no scene is enough: the `shader` pass runs it only for a file that it is given, as in tests/shaders"
+SAMPLE = "a reference, which only the checker runs"
 GLSL = [
     ("viewer/screen.glsl", "", "the viewer's window"),
     *((f"shaders/{name}.glsl", "", HOST) for name in ("host_depth_*", "opaque_only", "present", "stretch")),
@@ -15,7 +15,7 @@ GLSL = [
     ("library/screen.glsl", "PW_ON_CPU", CPU),
     ("library/fetch_depth.glsl", "", "only an #extension line, which is moved to the top of its shader"),
     ("subjects/library_passes.py", "f.mesh < 0", "no mesh has that number: the framework need only see the word"),
-    ("shader/to_srgb.glsl", "", SHADER),
+    ("shader/samples/tint_reference.glsl", "", SAMPLE),
 ]
 #: A function, some text of the line, the outcome and the reason.
 KERNELS = [

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import passwright as pw
 from passwright import strategies
+from passwright.core import limits
 from passwright.verification.campaign.generation import generate
 from verification.samples import OffCentre
 
@@ -14,7 +15,7 @@ JUDGED = [name for name, kind in pw.Registry().items() if kind.has_reference()]
 FEWER = {"pbr": 4}  # examples, since llvmpipe takes seconds to compile each one's shaders
 
 
-@pytest.mark.parametrize("name", [*JUDGED, "pipelines", "library"])
+@pytest.mark.parametrize("name", [*JUDGED, "shader", "pipelines", "library"])
 def test_no_false_alarm(gl, name, tmp_path):
     report = pw.verify(name, examples=FEWER.get(name, 12), device=gl, failures=tmp_path)
     assert report.ok, report
@@ -26,7 +27,7 @@ def test_no_false_alarm(gl, name, tmp_path):
 def test_the_devices_agree_wherever_the_range_is_tight(gl, cpu, name, data):
     pipeline, scene, time = data.draw(strategies.examples(name))
     comparison = pw.compare(pipeline, scene, time=time, gl=gl, cpu=cpu)
-    assume(comparison.tight.any())
+    assume(comparison.undecided is None)
     assert comparison.ok, comparison
 
 
@@ -55,3 +56,25 @@ def test_untextured_random_triangles_have_tight_ranges(gl):
     verdicts = [pw.check(pipeline, scene, gl.render(pipeline, scene)) for scene in generate(scenes, 40, "tight")]
     assert all(verdicts)
     assert sum(verdict.tight for verdict in verdicts) >= 0.97 * sum(verdict.drawn for verdict in verdicts)
+
+
+class Speckle(pw.SurfacePass):
+    name = "speckle"
+    glsl = "void apply(inout Fragment f) { f.color.rgb = fract(sin(f.world * 78.2) * 43758.5); }"
+
+
+class Fade(pw.ImagePass):
+    name = "fade"
+    last: pw.ImageSource = "previous:faded"
+    glsl = "vec4 apply(sampler2D image, vec2 uv) { return mix(texture(image, uv), texture(last, uv), 0.5); }"
+
+
+def test_compare_is_not_ok_where_it_compared_too_little(gl, cpu, monkeypatch):
+    scene = pw.Scene([pw.Mesh(pw.shapes.box())])
+    noisy = pw.compare(pw.Pipeline([Speckle(), "opaque"], size=(16, 16)), scene, gl=gl, cpu=cpu)
+    assert noisy.tight.any() and not noisy and "too little was compared" in str(noisy)  # only the background is tight
+    feedback = pw.Pipeline([Fade(output="faded")], size=(4, 4), background="white")
+    assert pw.compare(feedback, time=0.1, gl=gl, cpu=cpu)
+    monkeypatch.setattr(limits, "CHECKED_REPLAY", 1)
+    late = pw.compare(feedback, time=0.1, gl=gl, cpu=cpu)
+    assert not late and "frames of feedback" in str(late)

@@ -77,17 +77,33 @@ def test_workers_reach_the_same_results_and_say_their_drivers(capsys):
     assert capsys.readouterr().out.count("\nworker ") == 2
 
 
+RUNNER = """
+import passwright as pw
+
+class Runner(pw.ImagePass):
+    name = "runner"
+    script: str
+    glsl = "vec4 apply(sampler2D image, vec2 uv) { return texture(image, uv); }"
+
+@pw.hookimpl
+def passwright_passes():
+    return [Runner]
+"""
+
+
 def test_an_unverified_pass_exits_1(capsys):
-    assert run(["verify", "--pass", "shader"]) == 1
+    Path("runner.py").write_text(RUNNER)
+    assert run(["verify", "--pass", "runner", "--plugin", "runner.py"]) == 1
     assert capsys.readouterr().out.startswith("unverified")
 
 
 def test_everything_is_every_pass_and_pipelines_of_them(capsys):
-    run(["verify", *PLUGIN, "-n", "1", "--json", "all.json"])
+    Path("runner.py").write_text(RUNNER)
+    run(["verify", *PLUGIN, "--plugin", "runner.py", "-n", "1", "--json", "all.json"])
     data = json.loads(Path("all.json").read_text())
-    expected = {*pw.Registry("my passes.py"), "pipelines", "library"} - {"shader"}
+    expected = {*pw.Registry("my passes.py"), "pipelines", "library"}
     assert {result["name"] for result in data["results"]} == expected
-    assert "note: shader is left out" in capsys.readouterr().out
+    assert "note: runner is left out" in capsys.readouterr().out
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be without a driver")

@@ -1,5 +1,7 @@
 """A shader file as a pass, with no Python. `classes` makes a class for each file, and `binding` feeds its samplers."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -7,6 +9,9 @@ from pydantic import Field
 import passwright as pw
 
 from .classes import FileKeys
+
+_FOLDER = Path(__file__).with_name("samples")
+SAMPLE: dict[str, Any] = {"file": _FOLDER / "tint.glsl", "reference_file": _FOLDER / "tint_reference.glsl"}
 
 
 class ShaderPass(FileKeys, pw.ImagePass):
@@ -23,3 +28,15 @@ class ShaderPass(FileKeys, pw.ImagePass):
     draws: list[str] | str | None = Field(None, description="For a vertex or surface pass: only these draws.")
     camera: str | None = Field(None, description="For a draw pass: one of `[cameras]`.")
     size: tuple[int, int] | None = Field(None, description="For a draw pass: its own width and height.")
+
+    @classmethod
+    def strategies(cls) -> Mapping[str, Any]:
+        """A sample file and its reference, by which `verify` tests the GLSL that goes round every shader."""
+        from hypothesis import strategies as st
+
+        from passwright.strategies import images
+
+        def example(picture: Any, keep_alpha: bool) -> pw.Pipeline:
+            return pw.Pipeline([pw.make_pass(cls.name, **SAMPLE, keep_alpha=keep_alpha)], input=picture)
+
+        return {"examples": st.builds(example, images(), st.booleans())}

@@ -202,7 +202,7 @@ def _typical(example: Example, batch: ExampleBatch, number: int) -> Example:
 
 def _makes_a_difference(runner: Runner, example: Example, kind: type[Pass]) -> bool:
     pipeline, scene, moment = example
-    rest = [technique for technique in pipeline.passes if type(technique) is not kind]
+    rest = [technique for technique in pipeline.passes if technique.name != kind.name]
     if not any(isinstance(technique, DrawPass) for technique in rest):
         rest, scene = [technique for technique in rest if isinstance(technique, ImagePass)], Scene()
     try:

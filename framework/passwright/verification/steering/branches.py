@@ -65,7 +65,7 @@ def toward_branches(runner: Runner, subject: Subject, examples: Sequence[Example
 
 
 def _steerable(subject: Subject, examples: Sequence[Example]) -> list[tuple[type[Pass], Source]]:
-    passes = examples[0].pipeline.passes if subject.kind or subject.own else ()
+    passes = examples[0].pipeline.passes if not subject.kinds else ()
     return list(dict.fromkeys((type(each), each.source()) for each in passes if subject.kind in (None, type(each))))
 
 

@@ -19,7 +19,6 @@ from ...scene.scene import Scene
 from ..running.runner import explicit
 from ..strategies.custom import as_strategies
 from ..strategies.examples import Example
-from ..strategies.parameters import obstacle
 from ..strategies.pipelines import composable
 from .against import Against, with_earlier
 from .folders import files_in, is_shader, runnable
@@ -117,8 +116,8 @@ def _everything(registry: Registry) -> tuple[list[Subject], list[str]]:
 
 
 def is_a_runner(kind: type[Pass]) -> bool:
-    """Whether a pass is nothing by itself: it has no reference, and needs a parameter such as a file's name."""
-    return not kind.has_reference() and obstacle(kind) is not None
+    """Whether a pass is nothing by itself: it has no reference, and no example of what it needs, such as a file."""
+    return not kind.has_reference() and Subject(kind.name, kind).obstacle is not None
 
 
 def _composed(kinds: Iterable[type[Pass]]) -> Subject:

@@ -4,9 +4,11 @@ import numpy as np
 from hypothesis import strategies as st
 
 from ...backends.gl.point_culling import GROUP, POINTS
+from ...graph.expansion import default_draw
 from ...graph.pipeline import Pipeline
 from ...pass_api.base import Pass
 from ...scene import shapes
+from ...scene.camera import Camera
 from ...scene.mesh import Mesh
 from ...scene.scene import Scene
 from ..strategies.choices import color, generator, pick
@@ -14,6 +16,7 @@ from ..strategies.examples import Example, examples
 from ..strategies.scenes import FRONT
 from . import library_passes as passes
 from .subject import Subject
+from .ties import Ties
 
 LIBRARY = "library"
 #: Each is the pass of as many examples. A class has its parameters varied.
@@ -32,7 +35,26 @@ def library() -> Subject:
     strategy = st.sampled_from([*special, *map(examples, PASSES)]).flatmap(lambda each: each)
     kinds = [each if isinstance(each, type) else type(each) for each in PASSES]
     kinds += [passes.Differentiate, passes.ShowOffset, passes.NearestByDepth, passes.MayDiscard]
-    return Subject(LIBRARY, kinds=tuple(dict.fromkeys(kinds)), given={"examples": strategy})
+    return Subject(LIBRARY, own=_diving_lines(), kinds=tuple(dict.fromkeys(kinds)), given={"examples": strategy})
+
+
+def _diving_lines() -> Example:
+    """Wide lines that sink slowly into a ball and a slanted pane, and so pass every depth at which lifting ends."""
+    turn, sunk = np.linspace(0, 5 * np.pi, 60), np.linspace(-0.01, 0.12, 60)
+    across = np.column_stack([np.cos(turn), np.sin(turn)]) * np.linspace(0.15, 0.45, 60)[:, None]
+    on_ball = np.column_stack([across, np.sqrt(0.25 - (across**2).sum(axis=1)) - sunk])
+    on_pane = np.column_stack([across, -(sunk**2) * 4])
+    ball, pane = {"translate": (-0.55, 0, 0)}, {"translate": (0.55, 0, 0), "rotate": (-35, 30, 0)}
+    line = {"polylines": [range(60)], "line_width": 5, "color": "red"}
+    meshes = [
+        Mesh(shapes.icosphere(2), color="teal", **ball),
+        Mesh(shapes.quad(), color=(0.9, 0.8, 0.1, 0.7), **pane),
+        Mesh(on_ball, **line, **ball),
+        Mesh(on_pane, **line, **pane),
+    ]
+    cameras = {"flat": Camera(eye=(0, 0, 3), height=1.2)}
+    draws = [Ties(camera="flat", output="flat"), default_draw().replace(input="flat")]
+    return Example(Pipeline(draws, size=(96, 48)), Scene(meshes, Camera(eye=(0, 0, 1.5)), cameras=cameras))
 
 
 @st.composite
