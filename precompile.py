@@ -44,6 +44,7 @@ def frames() -> list[tuple[pw.Pipeline, pw.Scene]]:
         [Merger()],
         [pw.make_pass("light"), pw.make_pass("opaque"), pw.make_pass("blur"), pw.make_pass("overlay", image=PICTURE)],
         [pw.make_pass("pbr", shadows=True), pw.make_pass("weighted_oit"), pw.make_pass("fxaa")],
+        [pw.make_pass("opaque"), pw.make_pass("outline")],
     ]
     solid = pw.Pipeline([Bender(), FieldReader(), pw.make_pass("opaque"), pw.make_pass("sorted")], size=(4, 4))
     over_a_picture = [(pw.Pipeline(passes, input=PICTURE, samples=4), scene) for passes in lists]

@@ -71,3 +71,23 @@ def test_a_hole_has_a_whole_rim(any_renderer):
     # A line is on one side of the rim, so its middle may be 1.2 pixels from that of a pixel on the rim.
     assert ink(any_renderer, [plate], gap=0.1, width=3)[rim].min() > 0.7
     assert ink(any_renderer, [plate], gap=0.1, width=3, creases=False)[rim].min() == 0
+
+
+class ByItsReference(pw.Registry()["outline"]):
+    def render_cpu(self, image):
+        return None
+
+
+@pytest.mark.parametrize(("samples", "width", "creases"), [(1, 1, True), (4, 2.5, True), (9, 7, False), (16, 32, True)])
+def test_the_fast_cpu_path_draws_what_the_reference_does(cpu, samples, width, creases):
+    meshes = [pw.Mesh(pw.shapes.box(), rotate=(20, 35, 0), scale=1.7), pw.Mesh(pw.shapes.teapot(), translate=(0, 0, 1))]
+    given = {"width": width, "creases": creases, "color": (1, 0, 0, 0.7)}
+    fast, right = (
+        cpu.render(
+            pw.Pipeline(["opaque", outline], size=(53, 37), samples=samples, variants={"cpu.pieces": "small"}),
+            pw.Scene(meshes, FLAT),  # which the frame's border cuts
+        ).pixels
+        for outline in (pw.make_pass("outline", **given), ByItsReference(**given))
+    )
+    assert (right[..., 0] > right[..., 1] + 0.5).sum() > 50
+    np.testing.assert_allclose(fast, right, atol=1e-4)

@@ -51,6 +51,21 @@ class Outline(pw.ImagePass):
         across = gpu.map(Path("across.glsl"), gpu.target((width, height * scale), components=1), edges=edges)
         return gpu.apply(image, across=across)
 
+    def render_cpu(self, image: pw.Image) -> pw.Bands | None:
+        from . import cpu
+
+        (width, height), scale, drawn = image.size, _scale(image.sample_size, image.size), image.inputs.resources
+        if any(name not in drawn or drawn[name].shape != (height * scale, width * scale, 4) for name in self.reads()):
+            return None  # the frame has been resized since the draw
+        cosine, side = math.cos(math.radians(self.angle)), tuple(SIDE.tolist())
+        marking = cpu.Marking(_empty_from(image), float(self.gap), self.creases, cosine, FADE, side)
+        edges = cpu.find_edges(drawn["distance"], drawn["normal" if self.creases else "distance"], marking)
+        bell, straight = _bell(self._sigma, self._reach, scale), scale * self._sigma * math.tau**0.5
+        inner, outer = (level * straight for level in self._levels)
+        color = np.array([*self.color[:3], 1], np.float32)
+        pen = cpu.Pen(np.array(bell, np.float32), inner, outer, color, float(self.color[3]))
+        return cpu.draw_lines(image.bands, edges, pen)
+
     def reference(self, image: pw.Image, uv: pw.Floats) -> pw.Floats:
         (width, height), scale = image.size, _scale(image.sample_size, image.size)
         lines = np.empty((height, width, 1), image.pixels.dtype)
@@ -76,14 +91,23 @@ class Outline(pw.ImagePass):
         """How many pixels an edge is spread by. The GPU rounds the width to float32 first."""
         return int(np.float32(self.width)) + 1
 
+    @property
+    def _sigma(self) -> float:
+        return 0.35 + self.width / 4
+
+    @property
+    def _levels(self) -> list[float]:
+        """Of a straight edge's bell, half a pixel inside and outside the line's border."""
+        return [math.exp(-(((self.width + side) / 2 / self._sigma) ** 2) / 2) for side in (-1, 1)]
+
     def _samples(self, image: pw.Image, rows: slice = slice(None)) -> tuple[pw.Floats, pw.Floats, pw.Floats]:
         """For the samples of these rows of pixels: 1 where there is no fragment, the distance, and (3, ...) normals."""
-        (width, height), scale, view = image.size, _scale(image.sample_size, image.size), image.view
+        (width, height), scale = image.size, _scale(image.sample_size, image.size)
         across, up = ((np.arange(side * scale) + 0.5) / (side * scale) for side in (width, height))
         grid = np.meshgrid(across, up[::-1].reshape(height, scale)[rows].ravel(), copy=False)
         uv = np.stack(grid, axis=-1, dtype=image.pixels.dtype)
         distance = image.distance(uv)
-        empty = distance >= view.far - EMPTY * max(view.far - view.near, abs(view.far))
+        empty = distance >= _empty_from(image)
         normal = np.ascontiguousarray(np.moveaxis(image.normal(uv), 2, 0)) if self.creases else np.zeros((3, 1, 1))
         return empty.astype(uv.dtype), distance, normal
 
@@ -98,8 +122,7 @@ class Outline(pw.ImagePass):
         The edges are a staircase one sample thick. Blurred, they fall off smoothly with the distance from the true
         line, and the two levels half a pixel either side of the wanted width give an antialiased border.
         """
-        sigma, reach = 0.35 + self.width / 4, self._reach
-        inner, outer = (math.exp(-(((self.width + side) / 2 / sigma) ** 2) / 2) for side in (-1, 1))
+        sigma, reach, (inner, outer) = self._sigma, self._reach, self._levels
         edges = self._edges(empty, np.maximum(distance, 1e-18), normal)
         spread = monotone(lambda marks: _spread(_spread(marks, sigma, reach, scale).T, sigma, reach, scale).T, edges)
         return saturate((spread / (scale * sigma * math.tau**0.5) - outer) / (inner - outer))
@@ -133,6 +156,17 @@ def _scale(samples: tuple[int, int], pixels: tuple[int, int]) -> int:
     return max(1, min(samples[0] // pixels[0], samples[1] // pixels[1], 4))
 
 
+def _empty_from(image: pw.Image) -> float:
+    near, far = image.view.near, image.view.far
+    return float(far - EMPTY * max(far - near, abs(far)))
+
+
+def _bell(sigma: float, reach: int, scale: int) -> list[float]:
+    """A Gaussian of height 1 on a pixel's centre, at its samples and those of `reach` pixels on either side."""
+    offsets = ((row + 0.5) / scale - 0.5 - reach for row in range((2 * reach + 1) * scale))
+    return [math.exp(-((offset / sigma) ** 2) / 2) for offset in offsets]
+
+
 def _framed(inside: pw.Floats, like: pw.Floats, place: tuple[slice, ...]) -> pw.Floats:
     whole = np.zeros_like(like)
     whole[place] = inside
@@ -143,9 +177,8 @@ def _spread(marks: pw.Floats, sigma: float, reach: int, scale: int) -> pw.Floats
     """A vertical Gaussian of height 1 on each marked sample, clamped at the border, at the centres of pixels."""
     padded = np.pad(marks, ((reach * scale, reach * scale), (0, 0)), "edge")
     total = np.zeros_like(marks[::scale])
-    for row in range((2 * reach + 1) * scale):
-        offset = (row + 0.5) / scale - 0.5 - reach
-        total += math.exp(-((offset / sigma) ** 2) / 2) * padded[row : row + len(marks) : scale]
+    for row, weight in enumerate(_bell(sigma, reach, scale)):
+        total += weight * padded[row : row + len(marks) : scale]
     return total
 
 

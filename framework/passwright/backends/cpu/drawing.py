@@ -180,18 +180,22 @@ class CpuDraw:
         """Once for each count of fragments, on the pixels that have so many."""
         samples = target.samples
         step, projection, counts = self._step, self._projection, stacks.counts[: len(samples)]
-        for count in np.flatnonzero(np.bincount(counts)[1:]) + 1:
-            pixels = np.flatnonzero(counts == count)
-            places = stacks.layer(pixels[:, None], np.arange(count))
-            color = pool.color.take(places, axis=0)
+        covered = np.flatnonzero(counts)
+        counts = counts.take(covered)
+        for count in np.flatnonzero(np.bincount(counts)):
+            pixels = covered.take(np.flatnonzero(counts == count))
+            # Each array lies in memory layer by layer, since numpy is slow along a short axis.
+            places = stacks.layer(pixels, np.arange(count)[:, None])
+            color = pool.color.take(places, axis=0).swapaxes(0, 1)
             # In float32, window depth can't tell distant fragments apart.
-            depth = projection.view.window_depth(pool.depth.take(places).astype(np.float64))
-            meshes, behind = projection.mesh_of(pool.triangle.take(places)), samples.take(pixels, axis=0)
+            depth = projection.view.window_depth(pool.depth.take(places).astype(np.float64)).T
+            meshes, behind = projection.mesh_of(pool.triangle.take(places)).T, samples.take(pixels, axis=0)
             time, rate = self._frame.time, self._frame.frame_rate
-            attribute = partial(projection.stacked, step.technique, pool, places, target.top)
+            attribute = partial(projection.stacked, step.technique, pool, places.T, target.top)
             stack = Stack(color, depth, meshes, behind, step.meshes, projection.view, time, None, rate, attribute)
             with blaming(step.technique):
-                samples[pixels] = shaped(step.technique.reference(stack), (len(pixels), 4))  # type: ignore[attr-defined]
+                result = shaped(step.technique.reference(stack), (len(pixels), 4))  # type: ignore[attr-defined]
+            samples.view(_WHOLE_PIXEL).put(pixels, np.ascontiguousarray(result, np.float32).view(_WHOLE_PIXEL))
 
     def _record_depth(self, pool: FragmentPool, count: int, target: Target, drawn: Mapping[str, Singles]) -> None:
         if "depth_buffer" in drawn:
@@ -205,3 +209,4 @@ class CpuDraw:
 
 
 _PIXEL = np.dtype((np.float32, 4))
+_WHOLE_PIXEL = np.complex128  # one element of the same size, which numpy moves faster than a row of four
