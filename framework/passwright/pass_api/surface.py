@@ -25,6 +25,8 @@ class SurfacePass(Pass):
     only_cuts: ClassVar[bool] = False
     #: Whether it may give alpha to a fragment that had none. If no pass does, clear meshes are not framed.
     reveals_clear: ClassVar[bool] = True
+    #: Whether it may discard a fragment, or take all of its alpha. If not, a draw of depth alone may leave it out.
+    hides: ClassVar[bool] = True
     #: Whether it chooses the colour to be lit. A setting that adds it to a default pipeline then puts it first.
     precedes_lighting: ClassVar[bool] = False
 
@@ -35,12 +37,16 @@ class SurfacePass(Pass):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         super().__pydantic_init_subclass__(**kwargs)
         if vars(cls).keys() & {"reference", "reference_glsl", "glsl"}:  # a base class's claims needn't hold for these
-            for claim in {"affects_coverage", "only_cuts", "reveals_clear", "render_cpu"} - vars(cls).keys():
+            for claim in {"affects_coverage", "only_cuts", "reveals_clear", "hides", "render_cpu"} - vars(cls).keys():
                 setattr(cls, claim, getattr(SurfacePass, claim))
 
     @property
     def may_reveal(self) -> bool:
         return self.affects_coverage and self.reveals_clear
+
+    @property
+    def may_hide(self) -> bool:
+        return self.affects_coverage and self.hides
 
     def selects(self, mesh: Mesh) -> bool:
         """Whether its `meshes` include this one."""

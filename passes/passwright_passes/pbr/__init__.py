@@ -64,6 +64,7 @@ class Pbr(Lighting):
 
     name = "pbr"
     reveals_clear = False
+    hides = False  # the clearest glass keeps 1% of its alpha
 
     environment: Environment = Field(
         STUDIO,

@@ -25,6 +25,7 @@ class GlassCaster(Caster):
     """Beside what its alpha lets by, a material passes its `transmission`, in its own colour."""
 
     reveals_clear = False
+    hides = False
     glsl = """
     #include "../shadows/casting.glsl"
     in float transmission;

@@ -43,6 +43,7 @@ class Caster(SolidCaster):
     """
 
     reveals_clear = False
+    hides = False
     solid: bool = False  # whether its draw shows every fragment as opaque
     glsl = """
     #include "casting.glsl"

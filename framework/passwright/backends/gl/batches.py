@@ -36,6 +36,7 @@ OVERHANG = 7, 29, 43, 13  # pixels: left, bottom, right and top
 NUDGE = 6.1e-4, 2.33e-4  # pixels, in a ratio that no simple slope has; a third of what snapping moves a vertex
 FAINT = 1e-30  # an alpha below this may be 0 in float32
 ALONE = 512  # triangles from which a mesh is worth a draw call of its own
+RICH = 7  # values read from a mesh, from which its sources are so varied that it seldom shares a program
 _NORMALS = frozenset({"normal", "view_normal", "tangent"})  # the fields that need the vertices' normals
 _STROKE_NORMALS = _NORMALS | {"face_normal"}  # a line or a point has no face to take one from
 _OPTIONAL = _STROKE_NORMALS | MESH_FIELDS.keys()  # all the fields that a program has only if its passes read them
@@ -50,6 +51,7 @@ class ProgramKey(NamedTuple):
 
     defines: Defines
     surfaces: tuple[int, ...]
+    general: bool  # whether uniforms stand in for the macros that would specialise it
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +63,17 @@ class DrawBatch:
     vertices: VertexBuffers | StrokeTable | SomePoints
     vectors: tuple[PackedVector, ...]  # of its vertex buffers, beside the built-in ones
     variant: ProgramKey
+    bare: Defines  # in place of the variant's, for a program that reads no more than the mesh's own alpha
     uniforms: dict[str, Any]
     front_face: str
     cull: str
+
+    def key(self, surfaces: int | None) -> ProgramKey:
+        """For a draw in which only so many of the step's first surface passes have a say, or else all."""
+        if surfaces is None:
+            return self.variant
+        kept = tuple(index for index in self.variant.surfaces if index < surfaces)
+        return ProgramKey(self.variant.defines if kept else self.bare, kept, self.variant.general)
 
 
 class DrawBatches:
@@ -80,6 +90,9 @@ class DrawBatches:
         self._seen_from = b""
         self.viewport, self._to_viewport = _viewport(resources.context, step.size)
         self._meshes = step.meshes
+        #: How many of the first surface passes it takes to know a fragment's alpha; and whether there is a fragment.
+        self.fading = _up_to_last(surface.affects_coverage for surface in step.surfaces)
+        self.cutting = _up_to_last(surface.may_hide or surface.may_reveal for surface in step.surfaces)
         keeps_alpha = all(surface.only_cuts or not surface.affects_coverage for surface in step.surfaces)
         solid = list(map(_is_solid, step.meshes, self.of_mesh))
         self.solid = keeps_alpha and all(solid)
@@ -159,6 +172,10 @@ class DrawBatches:
             self._seen_from = key
 
 
+def _up_to_last(flags: Iterable[bool]) -> int:
+    return max((count for count, flag in enumerate(flags, 1) if flag), default=0)
+
+
 def _viewport(context: Context, size: Size) -> tuple[Box, Floats]:
     """Where meshes are drawn, and the matrix that takes the frame's clip space there.
 
@@ -229,6 +246,7 @@ def _batch(
     samplers = {"pw_texture": step.samplers[first]} | {f"pw_texture_{i}": s for i, s in enumerate(textures.values())}
     uniforms = {
         "pw_lit": mesh.lit,
+        "pw_has_normals": geometry.normals is not None,
         "pw_handedness": -1.0 if mesh.flipped else 1.0,
         "pw_alpha_mode": (mesh.alpha_mode != "blend", min(mesh.alpha_cutoff, 2) if mesh.alpha_mode == "mask" else -1),
         "pw_curved": step.has_strokes and is_curved(geometry),
@@ -237,26 +255,27 @@ def _batch(
     }
     surfaces = passes.surfaces
     even = geometry.colors is None and mesh.texture is None and mesh.color[3] >= FAINT and mesh.alpha_mode != "mask"
-    alone = _is_alone(geometry)
-    # In a small frame, compiling costs far more than drawing, so one program serves: what a mesh lacks is white or 0.
-    small = step.size[0] * step.size[1] <= SMALL_FRAME
-    strokes = first >= step.first_stroke
-    general = (strokes or not alone) and PROGRAM.choose("general" if small else "specialised") == "general"
+    strokes, rich = first >= step.first_stroke, len(inputs) >= RICH
+    general = not rich and _is_general(step, geometry, strokes)
+    single = _is_alone(geometry) or (rich and count == 1)  # then the table's values need no gathering
     feeds = dict(zip(inputs, map(Feed.of, inputs.values(), values[0]), strict=True))
     numbers: dict[object, int] = {identity: number for number, identity in enumerate(textures)}
     feeds = {name: feed._replace(texture=numbers.get(feed.texture)) for name, feed in feeds.items()}
     if general:
         uniforms.setdefault("pw_texture", resources.textures.white)
         feeds["f.uv"] = feeds["f.uv"]._replace(stream=Stream("uvs", 2, "vertex"))
-    layout = lay_out(tuple(feeds.items()), alone)
+    layout = lay_out(tuple(feeds.items()), single)
     colors = general or geometry.colors is not None
-    normals = reads_normals and geometry.normals is not None
-    defines: Defines = (
+    normals = reads_normals and (general or geometry.normals is not None)
+    common: Defines = (
         ("PW_MAY_VANISH", general or not even or any(step.surfaces[index].affects_coverage for index in surfaces)),
-        ("PW_SLOTS", 1 if alone else SLOTS),
+        ("PW_SLOTS", 1 if single else SLOTS),
         ("PW_COLORS", colors),
-        ("PW_NORMALS", normals),
         ("PW_TEXTURE", "pw_texture" in uniforms),
+    )
+    defines = (
+        *common,
+        ("PW_NORMALS", "pw_has_normals" if general and normals else normals),
         *layout.defines,
         *passes.defines,
     )
@@ -267,12 +286,24 @@ def _batch(
             (geometry,), columns, lambda: StrokeTable(resources.context, geometry, *columns)
         )
         uniforms |= stroke_uniforms(step, first, vertices)
-        defines += (("PW_SHAPE", shape_of(mesh)), *vertices.defines, *STROKE_CONSTANTS)
+        shape = "pw_shape" if general else shape_of(mesh)
+        bare = defines = (*defines, ("PW_SHAPE", shape), *vertices.defines, *STROKE_CONSTANTS)
     else:
         vertices = resources.vertices([mesh.geometry for mesh in step.meshes[first : first + count]])
+        # The UVs come first in any layout, so the same vertex buffers and table serve.
+        bare = (*common, ("PW_NORMALS", False), *lay_out((("f.uv", feeds["f.uv"]),), single).defines)
     uniforms["pw_color_low"], uniforms["pw_color_high"] = vertices.color_range
-    key, front = ProgramKey(defines, surfaces), "cw" if mesh.flipped and not strokes else "ccw"
-    return DrawBatch(first, count, vertices, layout.vectors, key, uniforms, front, mesh.cull)
+    key, front = ProgramKey(defines, surfaces, general), "cw" if mesh.flipped and not strokes else "ccw"
+    return DrawBatch(first, count, vertices, layout.vectors, key, bare, uniforms, front, mesh.cull)
+
+
+def _is_general(step: Draw, geometry: Geometry, strokes: bool) -> bool:
+    """Whether it gets the program that serves for any colours, texture, normals, shape and occluders.
+
+    For a small mesh in a small frame, compiling costs far more than drawing. What the mesh lacks is white or 0.
+    """
+    small = step.size[0] * step.size[1] <= SMALL_FRAME and geometry.primitive_count < ALONE
+    return (strokes or not _is_alone(geometry)) and PROGRAM.choose("general" if small else "specialised") == "general"
 
 
 def _constants(resources: Resources, values: Sequence[Sequence[MeshValue]], in_table: Floats) -> dict[str, Any]:

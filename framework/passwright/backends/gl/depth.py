@@ -38,11 +38,11 @@ class DepthUse(NamedTuple):
     value: str | None = None  # that is tested and written, if not window depth
     only: bool = False  # whether the draw has no colour
 
-    @property
-    def defines(self) -> Defines:
-        reads, fetches = self.occluders is not None, self.value == LEAST_BACK
+    def defines(self, general: bool = False) -> Defines:
+        """A `general` program serves with occluders and without."""
+        reads, fetches = general or self.occluders is not None, self.value == LEAST_BACK
         flags = (
-            ("PW_OCCLUDERS", reads),
+            ("PW_OCCLUDERS", "pw_has_occluders" if general else reads),
             ("PW_FETCHES_DEPTH", fetches),
             ("PW_TESTS_DEPTH", fetches or (reads and self.tests)),
             ("PW_DEPTH_ONLY", self.only),

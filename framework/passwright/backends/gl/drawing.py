@@ -1,8 +1,9 @@
 """What a draw pass's `render_gl` works with."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import moderngl
 import numpy as np
@@ -56,6 +57,8 @@ class _Call(NamedTuple):
     runs: list[tuple[DrawBatch, int, int]]
     scissor: Box | None = None
     first_row: int = 0  # of the frame, where the targets hold only a band of it
+    #: For the device's own GLSL: how many of the step's first surface passes can change what it makes.
+    surfaces: int | None = None
 
 
 class FrameSource(NamedTuple):
@@ -122,7 +125,7 @@ class GpuDrawing(Gpu):
     def _nearest_surface(self, least_alpha: float, box: Box) -> moderngl.Texture:
         support, depth = self.target(box[2:], clear=NOWHERE), self.target(box[2:], dtype="depth32", clear=1)
         runs = self._batches.runs(range(self._step.first_stroke))
-        call = _Call(own_shader("support"), (), {"pw_least_alpha": least_alpha}, runs)
+        call = _Call(own_shader("support"), (), {"pw_least_alpha": least_alpha}, runs, surfaces=self._batches.fading)
         if box[2:] != self.size:
             inside = 0, 0, box[2], min(box[3], self.size[1] - box[1])
             call = call._replace(defines=(("PW_IN_BAND", True),), scissor=inside, first_row=box[1])
@@ -223,7 +226,8 @@ class GpuDrawing(Gpu):
         """For the device. A pass that writes depth has had each of its draws recorded."""
         if self.opaque_depth is not None and not self._step.technique.writes_depth:
             source = builtin("depth_only") if self.solid else own_shader("opaque_only")
-            self._draw_depth(_Call(source, (), {}, self._batches.runs(None)), self.opaque_depth, EXACT, visible=True)
+            call = _Call(source, (), {}, self._batches.runs(None), surfaces=self._batches.fading)
+            self._draw_depth(call, self.opaque_depth, EXACT, visible=True)
 
     def nearest_depth(self, earlier: moderngl.Texture | None) -> moderngl.Texture:
         """For the device: the least window depth of each output pixel's samples, and of `earlier`."""
@@ -255,7 +259,7 @@ class GpuDrawing(Gpu):
     ) -> None:
         """Draw each fragment that is the nearest so far, or tied with it, and lower `buffer` to match."""
         if self._placed and self.solid and blend == "replace" and not self._discards(call.source):
-            seen, lifts = (self._resources, self, self._step, self.view), bool(self._supports.samplers)
+            seen, lifts = (self._resources, self, self._step, self.view), bool(self._supports.textures)
             call = call._replace(runs=without_hidden_points(*seen, call.runs, self._placed, lifts=lifts))
         if self._resources.fetches_depth and NEAREST.choose() == "depth fetch":
             self._draw_meshes(call, targets, blend, DepthUse(target=buffer, value=LEAST_BACK))
@@ -272,7 +276,7 @@ class GpuDrawing(Gpu):
         """Lower `buffer` to the least `value` of each sample's fragments, or `visible` ones. `count` doesn't see it."""
         self._find_supports(call.scissor)
         if not self._discards(call.source):  # then the pass's own GLSL has no say in it
-            call = call._replace(source=builtin("depth_only"), defines=(), uniforms={})
+            call = call._replace(source=builtin("depth_only"), defines=(), uniforms={}, surfaces=self._batches.cutting)
         occluders = self._occluders if visible and self._step.reads.keys() & {INPUT_DEPTH, "depth_buffer"} else None
         with self._counter.paused():
             self._draw_meshes(call, (), "replace", DepthUse(occluders, True, target=buffer, value=value, only=True))
@@ -292,12 +296,12 @@ class GpuDrawing(Gpu):
         for switch in native.OWN_CLIPPING:
             gl.enable_direct(switch)
         try:
-            self._issue(call._replace(defines=call.defines + depth.defines), flags, depth.occluders)
+            self._issue(call, flags, depth)
         finally:
             for switch in native.OWN_CLIPPING:
                 gl.disable_direct(switch)
 
-    def _issue(self, call: _Call, flags: int, occluders: moderngl.Texture | None) -> None:
+    def _issue(self, call: _Call, flags: int, depth: DepthUse) -> None:
         gl, table = self.context, self._batches.table
         program: Any = None
         last: Any = None
@@ -305,7 +309,7 @@ class GpuDrawing(Gpu):
         for batch, start, end in call.runs:
             if batch is not last:
                 if last is None or batch.variant != last.variant:
-                    program = self._use(batch, call, occluders)
+                    program = self._use(batch, call, depth)
                 elif batch.first in self._placed:
                     program.offer(batch.uniforms | self._placed[batch.first])
                 elif batch.uniforms != last.uniforms:
@@ -326,21 +330,34 @@ class GpuDrawing(Gpu):
         if program:
             self._barrier(program)
 
-    def _use(self, batch: DrawBatch, call: _Call, occluders: moderngl.Texture | None) -> GlProgram:
-        placed = self._placed.get(batch.first)
-        if placed is not None:
-            call = call._replace(defines=(*call.defines, ("PW_SUPPORTS", len(self._supports.samplers))))
-        key = call.source, call.defines, batch.variant
+    def _use(self, batch: DrawBatch, call: _Call, depth: DepthUse) -> GlProgram:
+        variant, placed = batch.key(call.surfaces), self._placed.get(batch.first)
+        key = call.source, call.defines, depth.defines(), len(self._supports.textures), variant
         if (program := self._programs.get(key)) is None:
-            program = self._programs[key] = self._compile(self._own_source(call.source), call.defines, batch.variant)
-        passes = [(self._step.surfaces[index], surface_prefix(index)) for index in batch.variant.surfaces]
-        ours = {"pw_table": self._batches.table, "pw_occluders": occluders, **batch.uniforms}
-        if placed is None:
-            ours["pw_first_row"] = call.first_row
-        else:
-            ours |= placed | self._supports.samplers | {"pw_first_row": self._supports.first_row}
+            program = self._programs[key] = self._program_for(call, depth, variant, placed is not None)
+        passes = [(self._step.surfaces[index], surface_prefix(index)) for index in variant.surfaces]
+        ours = {
+            "pw_table": self._batches.table,
+            "pw_occluders": depth.occluders or self._resources.textures.no_depth,
+            "pw_has_occluders": depth.occluders is not None,
+            **batch.uniforms,
+        }
+        ours |= {"pw_first_row": call.first_row} if placed is None else placed | self._supports.uniforms
         self._bind(program, ours, call.uniforms, [(self._step.technique, OWN), *passes])
         return program
+
+    def _program_for(self, call: _Call, depth: DepthUse, variant: ProgramKey, strokes: bool) -> GlProgram:
+        # The device's own GLSL goes without the pass's parameters, so that every pass shares its programs.
+        own = self._own_source(call.source) if call.surfaces is None else cast(Source, call.source)
+
+        def defines(general: bool) -> Defines:
+            supports = "PW_SUPPORTS", "pw_supports" if general else len(self._supports.textures)
+            return (*call.defines, *depth.defines(general), *[supports] * strokes)
+
+        if variant.general:
+            with suppress(PasswrightError):  # its spare samplers may be too many. Any other error comes again
+                return self._compile(own, defines(True), variant)
+        return self._compile(own, defines(False), variant)
 
     def _compile(self, own: Source, defines: Defines, variant: ProgramKey) -> GlProgram:
         surfaces = []
@@ -354,7 +371,7 @@ class GpuDrawing(Gpu):
             for index, source in surfaces:
                 with blaming(self._step.surfaces[index]):
                     self._link(
-                        builtin("depth_only"), [(index, source)], (*DepthUse().defines, ("PW_SUPPORTS", 0)), variant
+                        builtin("depth_only"), [(index, source)], (*DepthUse().defines(), ("PW_SUPPORTS", 0)), variant
                     )
             shapes = [shape for index, _ in surfaces for shape in self._step.surfaces[index].parameters().values()]
             lists = sum(shape.kind == "list" for shape in shapes)

@@ -12,7 +12,7 @@ from ...graph.input_depth import INPUT_DEPTH
 from ...graph.steps import Draw
 from ...scene.camera import View
 from ...scene.strokes import shape_of
-from .batches import SMALL_FRAME, DrawBatches
+from .batches import DrawBatches
 from .depth import depth_uniforms
 from .gpu import Gpu
 from .pool import Box
@@ -46,11 +46,14 @@ class Supports:
         self._on_earlier = lifted and bool(step.reads.keys() & {INPUT_DEPTH, "depth_buffer"})
         self._bands: list[Box] = []
         self._found: Box | None = None
-        self.samplers: dict[str, moderngl.Texture] = {}
+        self.textures: list[moderngl.Texture] = []
 
     @property
-    def first_row(self) -> int:
-        return self._found[1] if self._found else 0
+    def uniforms(self) -> dict[str, Any]:
+        """A general program has all three samplers, however many it reads."""
+        bound = 3 * (self.textures or [self._resources.textures.white.texture])
+        samplers = {f"pw_support_{index}": bound[index] for index in range(3)}
+        return samplers | {"pw_supports": len(self.textures), "pw_first_row": self._found[1] if self._found else 0}
 
     def bands(self) -> list[Box]:
         """Cut the frame into bands of one height, of which the last may overhang. Each draws the surfaces again."""
@@ -69,18 +72,16 @@ class Supports:
         nearest_surface: Callable[[float, Box], moderngl.Texture],
         occluders: moderngl.Texture | None,
     ) -> None:
-        """Have `samplers` ready for a draw within `scissor`."""
+        """Have `textures` ready for a draw within `scissor`."""
         whole = 0, 0, *self._step.size
         _, first, _, rows = scissor or whole
         box = next((band for band in self._bands if band[1] <= first and first + rows <= band[1] + band[3]), whole)
         if self._found in (box, whole):
             return
-        gpu.release(*self.samplers.values())
+        gpu.release(*self.textures)
         supports = [nearest_surface(alpha, box) for alpha in self._alphas]
         if self._on_earlier and occluders is not None:
             into = gpu.target(box[2:])
             uniforms = {"image": occluders, "first_row": box[1], **depth_uniforms(self._view)}
             supports.append(self._resources.screen.convert("earlier_support", into, STROKE_CONSTANTS, **uniforms))
-        if whole[2] * whole[3] <= SMALL_FRAME:  # one program then serves for any number
-            supports = (3 * supports)[:3]
-        self._found, self.samplers = box, {f"pw_support_{index}": support for index, support in enumerate(supports)}
+        self._found, self.textures = box, supports

@@ -104,7 +104,8 @@ def _feed(fetches: list[tuple[str, int]]) -> str:
 
 def table_size(context: Context, texels: int) -> Size:
     limits.require("the texels of one mesh's lines or points on this driver", texels, TABLE_WIDTH * context.max_side)
-    return min(texels, TABLE_WIDTH), -(-texels // TABLE_WIDTH)
+    # An odd width, since llvmpipe compiles a program again for a texture whose side is a power of two.
+    return min(max(texels, 3) | 1, TABLE_WIDTH), -(-texels // TABLE_WIDTH)
 
 
 def stroke_uniforms(step: Draw, index: int, table: StrokeTable) -> dict[str, Any]:
@@ -112,6 +113,8 @@ def stroke_uniforms(step: Draw, index: int, table: StrokeTable) -> dict[str, Any
     mesh = step.meshes[index]
     return {
         "pw_vertices": table.texture,
+        "pw_segments": table.texture,  # a stand-in for points. Lines get theirs from `project`
+        "pw_shape": shape_of(mesh),
         "pw_radius": radius_of(mesh, step.scale),
         "pw_searches": 4 if table.branches else 2,
         "pw_stroke_reach": (reach_of(mesh), step.stroke_reach),

@@ -23,6 +23,9 @@ from .programs import SampledTexture
 from .screen import FullScreen
 from .stacks import make_sampler, upload_stack
 
+# llvmpipe compiles a program again for a texture whose sides are powers of two, so a stand-in's are not.
+STAND_IN = 3, 3
+
 
 class Textures:
     """All are float32, linear and premultiplied, with their bottom row first."""
@@ -39,8 +42,13 @@ class Textures:
 
     @cached_property
     def white(self) -> SampledTexture:
-        texture = self._context.gl.texture((1, 1), 4, np.ones(4, np.float32), dtype="f4")
+        texture = self._context.gl.texture(STAND_IN, 4, np.ones((*STAND_IN, 4), np.float32), dtype="f4")
         return SampledTexture(texture, self.sampler("nearest", ("clamp", "clamp")))
+
+    @cached_property
+    def no_depth(self) -> moderngl.Texture:
+        """To bind where a program has a depth buffer's sampler, and won't read it."""
+        return self._pool.texture(STAND_IN, dtype="depth32")
 
     def picture(self, picture: Picture) -> moderngl.Texture:
         return self.leased(picture).texture

@@ -20,7 +20,7 @@ Rows = Callable[[Geometry, int], NDArray[Any]]  # given a geometry and its place
 #: The vertex attributes of mesh_inputs.glsl: the format of each, what it has a row for, and those rows.
 _BUILT_IN: dict[str, tuple[str, Rate, Rows]] = {
     "pw_position": ("3f", "vertex", lambda g, _: g.local),
-    "pw_normal": ("3f", "vertex", lambda g, _: np.asarray(g.normals)),
+    "pw_normal": ("3f", "vertex", lambda g, _: np.zeros_like(g.local) if g.normals is None else g.normals),
     "pw_color": ("4f", "vertex", lambda g, _: np.ones((len(g.local), 4), np.float32) if g.colors is None else g.colors),
     "pw_slot": ("i", "vertex", lambda g, slot: np.full(len(g.local), slot, np.int32)),
     "pw_face": ("i", "face", lambda g, _: np.arange(len(g.triangles), dtype=np.int32)),

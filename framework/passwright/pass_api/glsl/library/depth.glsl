@@ -4,6 +4,7 @@
 uniform vec4 pw_lens;   // where the camera's axis meets the target, in samples, and a sample's size in view space
 uniform vec2 pw_reach;  // nothing in view is farther from the eye than x + y * its linear depth
 uniform sampler2D pw_occluders;
+uniform int pw_has_occluders;  // in a general program, PW_OCCLUDERS stands for it
 
 float pw_linear_depth;  // 0 at the near plane and 1 at the far one
 float pw_depth_margin;  // two fragments whose margins meet are tied, and the later lies on top
@@ -31,9 +32,8 @@ void pw_find_depth() {
 bool pw_occluded() {
 #if PW_FETCHES_DEPTH
     return pw_linear_depth - pw_depth_margin > gl_LastFragDepthARM;
-#elif PW_OCCLUDERS
-    return pw_linear_depth - pw_depth_margin > texelFetch(pw_occluders, ivec2(gl_FragCoord.xy), 0).r;
 #else
-    return false;
+    return PW_OCCLUDERS == 1
+        && pw_linear_depth - pw_depth_margin > texelFetch(pw_occluders, ivec2(gl_FragCoord.xy), 0).r;
 #endif
 }

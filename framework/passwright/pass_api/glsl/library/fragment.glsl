@@ -13,7 +13,7 @@ PW_FEED_UNIFORMS
 uniform float pw_handedness;  // -1 on a flipped mesh
 
 vec3 pw_unit_normal() {
-    return PW_NORMALS == 1 ? pw_direction(pw_v_normal) : pw_v_normal;
+    return PW_NORMALS == 1 ? pw_direction(pw_v_normal) : pw_v_flat_normal;
 }
 
 vec4 pw_tangent_frame(vec4 tangent) {

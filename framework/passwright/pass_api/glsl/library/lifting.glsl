@@ -3,6 +3,7 @@
 // Each holds a surface's distance, the change in that for one sample right and up, and its margin, which is negative on
 // a curved mesh. A depth buffer has no margin, and only the size of its slopes.
 uniform sampler2D pw_support_0, pw_support_1, pw_support_2;
+uniform int pw_supports;       // how many of them count. In a general program, PW_SUPPORTS stands for it
 uniform int pw_first_row;      // of the frame, where they hold only a band of it
 uniform vec2 pw_stroke_reach;  // of this mesh's coordinates, and the greatest of all the draw's strokes
 
@@ -16,8 +17,7 @@ float pw_stroke_margin(float distance, float reach) {
 }
 
 // The distance that a fragment may have at most. `offset` leads to the stroke's centre, which is at `distance`.
-float pw_lifted(sampler2D support, vec2 offset, float distance) {
-    vec4 surface = texelFetch(support, ivec2(gl_FragCoord.xy) - ivec2(0, pw_first_row), 0);
+float pw_lifted(vec4 surface, vec2 offset, float distance) {
     if (surface.x >= PW_NOWHERE) return distance;
     vec2 slope = surface.yz;
     float size = pw_sample_size(surface.x), steepness = length(vec3(slope / size, 1.0));
@@ -32,16 +32,11 @@ float pw_lifted(sampler2D support, vec2 offset, float distance) {
 
 float pw_lift(vec2 offset, float distance) {
     float least = distance;
-#if PW_SHAPE != PW_SPHERE
-#if PW_SUPPORTS > 0
-    least = min(least, pw_lifted(pw_support_0, offset, distance));
-#endif
-#if PW_SUPPORTS > 1
-    least = min(least, pw_lifted(pw_support_1, offset, distance));
-#endif
-#if PW_SUPPORTS > 2
-    least = min(least, pw_lifted(pw_support_2, offset, distance));
-#endif
-#endif
+    ivec2 cell = ivec2(gl_FragCoord.xy) - ivec2(0, pw_first_row);
+    for (int i = 0; i < (PW_SHAPE == PW_SPHERE ? 0 : PW_SUPPORTS); i++) {
+        vec4 surface = i == 0 ? texelFetch(pw_support_0, cell, 0)
+            : i == 1 ? texelFetch(pw_support_1, cell, 0) : texelFetch(pw_support_2, cell, 0);
+        least = min(least, pw_lifted(surface, offset, distance));
+    }
     return least;
 }

@@ -22,11 +22,8 @@ void main() {
     pw_v_plane = vec4(pw_view_axes * face_normal, dot(face_normal, from_eye));
     pw_v_reach = vec2(dot(abs(face_normal), reach + PW_MESH.rounding.xyz / PW_THICKNESS), length(from_eye));
     pw_v_world_error = PW_MESH.placement_error.xyz + reach * PW_WORLD_ERROR;
-#if PW_NORMALS
-    pw_v_normal = pw_turned(pw_normal);
-#else
-    pw_v_normal = face_normal;
-#endif
+    pw_v_normal = PW_NORMALS == 1 ? pw_turned(pw_normal) : vec3(0.0);
+    pw_v_flat_normal = face_normal;
     pw_v_triangle = int(PW_MESH.normal[1].w) * 65536 + int(PW_MESH.normal[2].w) + pw_face;
     PW_FEED_VERTEX
 #if PW_COLORS

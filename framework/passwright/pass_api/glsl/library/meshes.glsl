@@ -15,6 +15,7 @@ struct PwMesh {
 layout(std140) uniform pw_table { PwMesh pw_meshes[PW_SLOTS]; };
 
 uniform mat3 pw_view_axes;
+uniform int pw_has_normals;  // in a general program, PW_NORMALS stands for it
 
 vec3 pw_direction(vec3 v) {
     return v * inversesqrt(max(dot(v, v), 1e-37));
@@ -43,11 +44,8 @@ PW_FEED_VARYINGS
 #if PW_COLORS
 PW_VARYING vec4 pw_v_color;
 #endif
-#if PW_NORMALS
 PW_VARYING vec3 pw_v_normal;
-#else
-PW_FLAT vec3 pw_v_normal;
-#endif
+PW_FLAT vec3 pw_v_flat_normal;  // for a mesh that has no normals
 
 // A mesh that is drawn alone has one row, which fragments read for themselves: that costs a triangle nothing.
 #if PW_SLOTS > 1

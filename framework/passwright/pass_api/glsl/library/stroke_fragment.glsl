@@ -2,9 +2,7 @@
 
 flat in int pw_v_stroke;
 flat in vec4 pw_v_ends, pw_v_extent;
-#if PW_SHAPE == PW_LINE
 flat in ivec2 pw_v_links;
-#endif
 
 uniform vec3 pw_stroke_error;  // f.world_error
 
@@ -19,16 +17,17 @@ void pw_fill_varyings(int first, int second, float share, vec3 on_sphere, float 
     vec4 start = pw_vertex(first, 0), end = pw_vertex(second, 0);
     mat3 rows = mat3(PW_MESH.world[0].xyz, PW_MESH.world[1].xyz, PW_MESH.world[2].xyz);
     vec3 placed = pw_between(start, end, share).xyz * rows;
-#if PW_SHAPE == PW_SPHERE
-    pw_v_normal = on_sphere * pw_view_axes;
-    placed += radius * pw_v_normal;
-#elif PW_NORMALS
-    vec3 normal = pw_turned(pw_vertex(first, PW_NORMAL_COLUMN).xyz);
-    pw_v_normal = normal + share * (pw_turned(pw_vertex(second, PW_NORMAL_COLUMN).xyz) - normal);
-#else
-    vec3 back = vec3(0.0, 0.0, 1.0) * pw_view_axes, along = pw_direction((end - start).xyz * rows);
-    pw_v_normal = normalize(PW_LEAN * back - along * dot(along, back));
-#endif
+    if (PW_SHAPE == PW_SPHERE) {
+        pw_v_normal = on_sphere * pw_view_axes;
+        placed += radius * pw_v_normal;
+    } else if (PW_NORMALS == 1) {
+        vec3 normal = pw_turned(pw_vertex(first, PW_NORMAL_COLUMN).xyz);
+        pw_v_normal = normal + share * (pw_turned(pw_vertex(second, PW_NORMAL_COLUMN).xyz) - normal);
+    } else {
+        vec3 back = vec3(0.0, 0.0, 1.0) * pw_view_axes, along = pw_direction((end - start).xyz * rows);
+        pw_v_normal = normalize(PW_LEAN * back - along * dot(along, back));
+    }
+    pw_v_flat_normal = pw_v_normal;
     pw_v_world = placed + vec3(PW_MESH.world[0].w, PW_MESH.world[1].w, PW_MESH.world[2].w);
     pw_v_view = pw_view_axes * (placed + PW_MESH.from_eye.xyz);
     pw_v_world_error = pw_stroke_error;
@@ -41,24 +40,29 @@ void pw_fill_varyings(int first, int second, float share, vec3 on_sphere, float 
 
 void pw_find_depth() {
     vec3 on_sphere = vec3(0.0);
-#if PW_SHAPE == PW_LINE
-    PwSegment segment = PwSegment(pw_v_ends, pw_v_extent.xy, pw_v_links);
-    PwTouch touch = pw_touch(segment);
-    pw_missed = !pw_is_candidate(touch) || pw_is_beaten(pw_v_stroke, segment, touch.distance);
-    vec2 offset = touch.offset;
-    float distance = touch.distance, share = pw_v_extent.z + touch.share * (pw_v_extent.w - pw_v_extent.z);
-    pw_fill_varyings(2 * pw_v_stroke, 2 * pw_v_stroke + 1, share, on_sphere, 0.0);
-#else
-    vec2 offset = pw_v_ends.xy - gl_FragCoord.xy;
-    pw_missed = dot(offset, offset) > pw_radius * pw_radius && max(abs(offset.x), abs(offset.y)) > 0.5;
-    float distance = pw_v_extent.x, radius = pw_radius * pw_sample_size(distance);
-#if PW_SHAPE == PW_SPHERE
-    on_sphere.xy = -offset / max(pw_radius, PW_SMALLEST_SPHERE);
-    on_sphere = normalize(vec3(on_sphere.xy, sqrt(max(1.0 - dot(on_sphere.xy, on_sphere.xy), 0.0))));
-    distance -= radius * on_sphere.z;
-#endif
-    pw_fill_varyings(pw_v_stroke, pw_v_stroke, 0.0, on_sphere, radius);
-#endif
+    vec2 offset;
+    ivec2 vertices = ivec2(pw_v_stroke);
+    float distance, share = 0.0, radius = 0.0;
+    if (PW_SHAPE == PW_LINE) {
+        PwSegment segment = PwSegment(pw_v_ends, pw_v_extent.xy, pw_v_links);
+        PwTouch touch = pw_touch(segment);
+        pw_missed = !pw_is_candidate(touch) || pw_is_beaten(pw_v_stroke, segment, touch.distance);
+        offset = touch.offset;
+        vertices = 2 * vertices + ivec2(0, 1);
+        distance = touch.distance;
+        share = pw_v_extent.z + touch.share * (pw_v_extent.w - pw_v_extent.z);
+    } else {
+        offset = pw_v_ends.xy - gl_FragCoord.xy;
+        pw_missed = dot(offset, offset) > pw_radius * pw_radius && max(abs(offset.x), abs(offset.y)) > 0.5;
+        distance = pw_v_extent.x;
+    }
+    if (PW_SHAPE == PW_SPHERE) {
+        radius = pw_radius * pw_sample_size(distance);
+        on_sphere.xy = -offset / max(pw_radius, PW_SMALLEST_SPHERE);
+        on_sphere = normalize(vec3(on_sphere.xy, sqrt(max(1.0 - dot(on_sphere.xy, on_sphere.xy), 0.0))));
+        distance -= radius * on_sphere.z;
+    }
+    pw_fill_varyings(vertices.x, vertices.y, share, on_sphere, radius);
     float near = pw_depth_range.x, span = pw_depth_range.y - near;
     distance = clamp(distance, near, pw_depth_range.y);
     float w = pw_depth_range.z > 0.0 ? distance : 1.0;

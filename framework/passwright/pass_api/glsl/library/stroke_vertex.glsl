@@ -6,30 +6,32 @@ uniform vec3 pw_depth_range;
 flat out int pw_v_stroke;
 flat out vec4 pw_v_ends;      // on the screen
 flat out vec4 pw_v_extent;    // the distances of its ends, and how far they are from its first vertex to its second
-#if PW_SHAPE == PW_LINE
 flat out ivec2 pw_v_links;
-#endif
 
 const float PADDING = 0.125;  // samples: more than snapping moves an edge
 
 void main() {
     int stroke = gl_VertexID / 3, corner = gl_VertexID % 3;
     pw_v_stroke = stroke;
-#if PW_SHAPE == PW_LINE
-    ivec4 rest = pw_texel(pw_segments, 3 * stroke + 1);
-    vec4 ends = intBitsToFloat(pw_texel(pw_segments, 3 * stroke));
-    pw_v_extent = intBitsToFloat(ivec4(rest.xy, pw_texel(pw_segments, 3 * stroke + 2).xy));
-    pw_v_links = rest.zw;
-    bool shown = ends.x < PW_NOWHERE;
-    float radius = pw_radius + PADDING;
-#else
-    vec4 point = pw_projected(stroke);
-    vec4 ends = point.xyxy / point.w;
-    pw_v_extent = vec4(point.zz, 0.0, 0.0);
-    float radius = max(pw_radius, 0.71) + PADDING;  // it covers the sample that it lies in
-    bool shown = point.z >= pw_depth_range.x && point.z <= pw_depth_range.y
-        && all(lessThan(abs(ends.xy - pw_viewport.xy - pw_viewport.zw / 2.0), pw_viewport.zw / 2.0 + radius));
-#endif
+    vec4 ends;
+    float radius;
+    bool shown;
+    if (PW_SHAPE == PW_LINE) {
+        ivec4 rest = pw_texel(pw_segments, 3 * stroke + 1);
+        ends = intBitsToFloat(pw_texel(pw_segments, 3 * stroke));
+        pw_v_extent = intBitsToFloat(ivec4(rest.xy, pw_texel(pw_segments, 3 * stroke + 2).xy));
+        pw_v_links = rest.zw;
+        shown = ends.x < PW_NOWHERE;
+        radius = pw_radius + PADDING;
+    } else {
+        vec4 point = pw_projected(stroke);
+        ends = point.xyxy / point.w;
+        pw_v_extent = vec4(point.zz, 0.0, 0.0);
+        pw_v_links = ivec2(0);
+        radius = max(pw_radius, 0.71) + PADDING;  // it covers the sample that it lies in
+        shown = point.z >= pw_depth_range.x && point.z <= pw_depth_range.y
+            && all(lessThan(abs(ends.xy - pw_viewport.xy - pw_viewport.zw / 2.0), pw_viewport.zw / 2.0 + radius));
+    }
     pw_v_ends = ends;
 
     // The equilateral triangle round a disc, stretched along the segment until it holds the discs at both ends.

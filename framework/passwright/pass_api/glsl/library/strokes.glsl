@@ -4,6 +4,7 @@ uniform isampler2D pw_vertices;  // PW_STRIDE texels for each point or end of a 
 uniform isampler2D pw_segments;  // three texels for each segment, from project_segments.glsl
 uniform mat4 pw_to_samples;      // from a position to x·w and y·w in samples, its distance along the view, and w
 uniform float pw_radius;         // in samples
+uniform int pw_shape;            // in a general program, PW_SHAPE stands for it
 
 ivec4 pw_texel(isampler2D table, int index) {
     return texelFetch(table, ivec2(index % PW_TABLE_WIDTH, index / PW_TABLE_WIDTH), 0);
