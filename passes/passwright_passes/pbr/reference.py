@@ -52,7 +52,8 @@ class Reflected(NamedTuple):
 def shade(technique: Lighting, f: pw.Fragments) -> None:
     def read(name: str, high: float = 1.0, low: float = 0.0) -> pw.Floats:
         given = f.attribute(name) if name in technique.attributes() else [material.ALL[name].default]
-        return np.asarray(given, np.float64).reshape(-1, material.ALL[name].components).clip(low, high)
+        values = np.asarray(given, np.float64).reshape(-1, material.ALL[name].components)
+        return (values[:1] if (values == values[0]).all() else values).clip(low, high)  # one row costs nothing later
 
     def normal(prefix: str) -> pw.Floats:
         shading: pw.Floats = f.normal.astype(np.float64)
@@ -60,31 +61,34 @@ def shade(technique: Lighting, f: pw.Fragments) -> None:
             x, y, z = (2 * read(f"{prefix}_map") - 1).T[..., None]
             tangent, sign, scale = f.tangent[:, :3], f.tangent[:, 3:], read(f"{prefix}_scale", np.inf, -np.inf)
             shading = unit(scale * (x * tangent + y * sign * cross(shading, tangent)) + z * shading)
-        return np.where(f.front[:, None], shading, -shading)
+        return shading if f.front.all() else shading * np.where(f.front[:, None], 1.0, -1.0)
 
     base, alpha = f.color[:, :3].astype(np.float64), f.color[:, 3:].astype(np.float64)
     toward_eye = unit(-f.view.astype(np.float64)) if f.camera.perspective else np.array([[0.0, 0.0, 1.0]])
     roughness, transmission, ior = read("roughness") * (1 - read("glossiness")), read("transmission"), read("ior", 1e6)
     # One alpha serves all three channels, so the grey part of the tint lets through, and the rest shows as colour.
-    clear = base.clip(0, 1).mean(axis=1, keepdims=True) * (1 - roughness / 2)
+    tint = base.clip(0, 1)
+    clear = tint.mean(axis=1, keepdims=True) * (1 - roughness / 2)
     s = ShadingPoint(
         normal=normal("normal"),
         view=(f.camera.view[:3, :3].T @ toward_eye.T).T,
         metallic=read("metallic"),
         roughness=roughness,
-        diffuse=lerp(base * read("diffuse", np.inf), np.maximum(base - clear, 0), transmission),
-        metal_f0=base.clip(0, 1),
+        diffuse=base * read("diffuse", np.inf),
+        metal_f0=tint,
         dielectric_f0=np.minimum(((ior - 1) / (ior + 1)) ** 2 * read("specular_color", np.inf), 1),
         specular=read("specular"),
         sheen=read("sheen_color"),
         sheen_roughness=read("sheen_roughness"),
     )
+    if transmission.any():
+        s = s._replace(diffuse=lerp(s.diffuse, np.maximum(base - clear, 0), transmission))
     ambient = Ambient(technique, f)
     occlusion = lerp(np.ones(1), read("occlusion"), read("occlusion_strength"))
     (body, gloss), reflectance, under_sheen = _from_environment(s, ambient)
     body, gloss = body * occlusion, gloss * occlusion
-    coat_normal, coat_roughness = normal("clearcoat_normal"), read("clearcoat_roughness")
     coated = "clearcoat" in technique.features
+    coat_normal, coat_roughness = normal("clearcoat_normal") if coated else s.normal, read("clearcoat_roughness")
     coat = ambient.reflected(coat_normal, s.view, coat_roughness) * occlusion if coated else np.zeros(1)
     for index, (toward, unshaded) in enumerate(_punctual_lights(technique, f)):
         direct, illuminance = _brdf(s, toward, ambient), unshaded * technique.shadow(index, f)
@@ -93,8 +97,10 @@ def shade(technique: Lighting, f: pw.Fragments) -> None:
         if coated:
             received = illuminance * np.maximum(dot(coat_normal, toward), 0)
             coat = coat + _ggx(coat_normal, s.view, toward, coat_roughness) * received
-    coating = read("clearcoat") * schlick(np.array(COAT_F0), facing(coat_normal, s.view))
-    body, gloss = (body + f.emission) * (1 - coating), lerp(gloss, coat, coating)
+    body, coating = body + f.emission, np.zeros((1, 1))
+    if coated:
+        coating = read("clearcoat") * schlick(np.array(COAT_F0), facing(coat_normal, s.view))
+        body, gloss = body * (1 - coating), lerp(gloss, coat, coating)
 
     color = body + gloss
     if "glass" in technique.features:
@@ -109,7 +115,8 @@ def shade(technique: Lighting, f: pw.Fragments) -> None:
         color = (solid * color + pane * gloss) / np.maximum(alpha, 1e-12)
     if technique.tonemap:
         color = pbr_neutral(color.T.clip(0, 1e6)).T
-    f.color = np.where(f.lit[:, None], np.hstack([color, alpha]), f.color)
+    for channel, value in zip(f.color.T, (*color.T, alpha[:, 0]), strict=True):
+        np.copyto(channel, value, where=f.lit)
 
 
 def _punctual_lights(technique: Lighting, f: pw.Fragments) -> Iterator[tuple[pw.Floats, pw.Floats]]:
@@ -135,8 +142,9 @@ def _brdf(s: ShadingPoint, toward: pw.Floats, ambient: "Ambient") -> Reflected:
     half = unit(toward + s.view)
     lobe, vh = _ggx(s.normal, s.view, toward, s.roughness), dot(s.view, half)
     fresnel = s.specular * schlick(s.dielectric_f0, vh)
-    body = lerp((1 - peak(fresnel)) * s.diffuse / np.pi, schlick(s.metal_f0, vh) * lobe, s.metallic)
-    gloss = (1 - s.metallic) * fresnel * lobe
+    body, gloss = (1 - s.metallic) / np.pi * (1 - peak(fresnel)) * s.diffuse, (1 - s.metallic) * lobe * fresnel
+    if s.metallic.any():
+        body = body + s.metallic * lobe * schlick(s.metal_f0, vh)
     if not s.sheen.any():
         return Reflected(body, gloss)
     nl, nv = facing(s.normal, toward), facing(s.normal, s.view)
@@ -147,7 +155,7 @@ def _brdf(s: ShadingPoint, toward: pw.Floats, ambient: "Ambient") -> Reflected:
 
 def _ggx(normal: pw.Floats, view: pw.Floats, toward: pw.Floats, roughness: pw.Floats) -> pw.Floats:
     """The distribution times the height-correlated visibility."""
-    a2, half = np.maximum(roughness, SMOOTHEST) ** 4, unit(toward + view)
+    a2, half = (np.maximum(roughness, SMOOTHEST) ** 2) ** 2, unit(toward + view)
     nl, nv = facing(normal, toward), facing(normal, view)
     distribution = a2 / (np.pi * lerp(a2, np.ones(1), _sine_squared(normal, half)) ** 2)
     visibility = 0.5 / (nv * np.sqrt(a2 + (1 - a2) * nl**2) + nl * np.sqrt(a2 + (1 - a2) * nv**2))
@@ -156,7 +164,8 @@ def _ggx(normal: pw.Floats, view: pw.Floats, toward: pw.Floats, roughness: pw.Fl
 
 def _unopposed(view: pw.Floats, toward: pw.Floats) -> pw.Floats:
     """Opposite directions have no half vector, so highlights fade out on the way there."""
-    return np.asarray(np.minimum(np.linalg.norm(view + toward, axis=1, keepdims=True) / OPPOSED, 1) ** 2)
+    between = view + toward
+    return np.asarray(np.minimum(dot(between, between) / OPPOSED**2, 1))
 
 
 def charlie(sine_squared: pw.Floats, nl: pw.Floats, nv: pw.Floats, roughness: pw.Floats) -> pw.Floats:
@@ -187,21 +196,25 @@ class Ambient:
         place, side = np.hstack(np.broadcast_arrays(np.sqrt(cosine), roughness)), self._table.size[0]
         return np.ascontiguousarray(self._table.sample((place * (side - 1) + 0.5) / side).T[:3, :, None], np.float64)
 
-    def radiance(self, direction: pw.Floats, level: Any) -> pw.Floats:
+    def radiance(self, direction: pw.Floats, *levels: Any) -> Iterator[pw.Floats]:
+        """From one direction, at each level in turn."""
         (across, y, ahead), cos, sin = direction.T, np.cos(self._angle), np.sin(self._angle)
         flat = np.array([cos * across - sin * ahead, sin * across + cos * ahead])
-        flat /= np.maximum(np.abs(flat).sum(axis=0) + np.abs(y), 1e-9)
-        flat = np.where(y < 0, np.copysign(1 - np.abs(flat[::-1]), flat + 0.0), flat)
-        row, side = np.array([*tiles(self._atlas.size[0])]).T.take(np.ravel(level), axis=1)
-        u, v = (flat + 1) / 2 * (side - 1) + 0.5
-        texels = self._atlas.sample(np.column_stack([u / self._atlas.size[0], (v + row) / self._atlas.size[1]]))
-        return np.asarray(np.multiply(texels[:, :3], np.float64(self._intensity), order="F"))
+        size = np.abs(flat)
+        length = np.maximum(size[0] + size[1] + np.abs(y), 1e-9)
+        flat = np.where(y < 0, np.copysign(length - size[::-1], flat + 0.0), flat) / (2 * length) + 0.5
+        (width, height), place = self._atlas.size, np.empty((len(direction), 2))
+        for level in levels:
+            row, side = np.array([*tiles(width)], float).T.take(np.ravel(level), axis=1)
+            place[:, 0] = flat[0] * ((side - 1) / width) + 0.5 / width
+            place[:, 1] = flat[1] * ((side - 1) / height) + (row + 0.5) / height
+            yield np.multiply(self._atlas.sample(place).T[:3], np.float64(self._intensity), order="C").T
 
     def reflected(self, normal: pw.Floats, view: pw.Floats, roughness: pw.Floats) -> pw.Floats:
         """A rough lobe leans from the mirror's direction toward the normal."""
         direction = lerp(2 * dot(normal, view) * normal - view, normal, roughness**2)
         level = np.minimum(np.nan_to_num(roughness) * (LEVELS - 1), LEVELS - 2).astype(int)
-        below, above = (self.radiance(direction, level + step) for step in (0, 1))
+        below, above = self.radiance(direction, level, level + 1)
         return lerp(below, above, roughness * (LEVELS - 1) - level)
 
 
@@ -212,21 +225,28 @@ def _from_environment(s: ShadingPoint, ambient: Ambient) -> tuple[Reflected, pw.
     """
     nv = facing(s.normal, s.view)
     scale, bias, _ = ambient.albedo(nv, s.roughness)
-    mirrored, diffused = ambient.reflected(s.normal, s.view, s.roughness), ambient.radiance(s.normal, LEVELS - 1)
+    mirrored, [diffused] = ambient.reflected(s.normal, s.view, s.roughness), ambient.radiance(s.normal, LEVELS - 1)
 
     def specular(f0: pw.Floats) -> tuple[pw.Floats, pw.Floats]:
         once, again = f0 * scale + bias, (f0 + (1 - f0) / 21) * (1 - scale - bias)
-        return once * (mirrored + diffused * again / (1 - again)), once / (1 - again)
+        share = once / (1 - again)
+        return once * mirrored + share * again * diffused, share
 
     gloss, share = (s.specular * each for each in specular(s.dielectric_f0))
-    body = lerp((1 - peak(share)) * s.diffuse * diffused, specular(s.metal_f0)[0], s.metallic)
-    sheen = s.sheen * ambient.albedo(nv, s.sheen_roughness)[2] if s.sheen.any() else np.zeros((1, 1))
+    reflectance = peak(share)
+    body, gloss = (1 - s.metallic) * (1 - reflectance) * s.diffuse * diffused, (1 - s.metallic) * gloss
+    if s.metallic.any():
+        body = body + s.metallic * specular(s.metal_f0)[0]
+    if not s.sheen.any():
+        return Reflected(body, gloss), reflectance, np.ones((1, 1))
+    sheen = s.sheen * ambient.albedo(nv, s.sheen_roughness)[2]
     under = 1 - peak(sheen)
-    return Reflected(body * under + sheen * diffused, (1 - s.metallic) * gloss * under), peak(share), under
+    return Reflected(body * under + sheen * diffused, gloss * under), reflectance, under
 
 
 def schlick(f0: pw.Floats, cosine: pw.Floats) -> pw.Floats:
-    return np.asarray(f0 + (1 - f0) * (1 - cosine.clip(0, 1)) ** 5)
+    edge = 1 - cosine.clip(0, 1)
+    return np.asarray(f0 + (1 - f0) * ((edge**2) ** 2 * edge))  # numpy's general power is slow
 
 
 def facing(normal: pw.Floats, direction: pw.Floats) -> pw.Floats:

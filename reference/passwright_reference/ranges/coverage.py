@@ -58,18 +58,19 @@ def _doubt(triangle: Any, lens: Lens, x: float, y: float) -> int:
 
 
 @kernel
-def find_candidates(triangles: Array, lens: Lens, chosen: Array, width: int, top: int, end: int) -> tuple[Array, Array]:
-    """The CANDIDATEs of the `chosen` triangles in rows top..end, by pixel and then in the order chosen.
+def find_candidates(triangles: Array, lens: Lens, chosen: Array, wanted: Array, top: int) -> tuple[Array, Array]:
+    """The CANDIDATEs of the `chosen` triangles, by pixel and then in the order chosen.
 
+    `wanted` is a mask of the band's pixels, whose first row is `top`.
     Pixel p of the band has those from `starts[p]` to `starts[p + 1]`.
     """
-    starts = np.zeros((end - top) * width + 2, np.int64)
+    end, width, starts = top + len(wanted), wanted.shape[1], np.zeros(wanted.size + 2, np.int64)
     for index in chosen:
         triangle = triangles[index]
         for row in range(max(triangle.top, top), min(triangle.bottom + 1, end)):
             first, past = _row_extent(triangle, lens, row)
             for column in range(first, past):
-                starts[(row - top) * width + column + 2] += 1
+                starts[np.uint64((row - top) * width + column + 2)] += wanted[row - top, np.uint64(column)]
     for pixel in range(1, len(starts)):
         starts[pixel] += starts[pixel - 1]
     candidates = np.empty(starts[-1], CANDIDATE)
@@ -78,7 +79,9 @@ def find_candidates(triangles: Array, lens: Lens, chosen: Array, width: int, top
         for row in range(max(triangle.top, top), min(triangle.bottom + 1, end)):
             first, past = _row_extent(triangle, lens, row)
             for column in range(first, past):
-                cursor = (row - top) * width + column + 1
+                if not wanted[row - top, np.uint64(column)]:
+                    continue
+                cursor = np.uint64((row - top) * width + column + 1)
                 candidate = candidates[starts[cursor]]
                 starts[cursor] += 1
                 candidate.triangle, candidate.x, candidate.y = index, column, row

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import inline, kernel, outline
+from ..jit import bare_kernel, inline, kernel, outline
 from ..strokes import JOIN_REACH, JOIN_STEPS, LINE, SPHERE
 from .margins import FLOAT64, make_twins
 from .records import CANDIDATE, FRAGMENT, OTHER_DOUBT, Array
@@ -30,6 +30,8 @@ from .strokes import (
     touch,
     window_depth,
 )
+
+Gathered = tuple[Array, Array, Array]  # a band's candidates, its fragments, and their starts by pixel
 
 
 class _Search(NamedTuple):
@@ -110,9 +112,10 @@ def _find_rivals(records: Array, own: int, x: float, y: float, search: _Search, 
 
 
 @kernel
-def find_candidates(strokes: Strokes, chosen: Array, width: int, top: int, end: int) -> tuple[Array, Array]:
+def find_candidates(strokes: Strokes, chosen: Array, wanted: Array, top: int) -> tuple[Array, Array]:
     """As `coverage.find_candidates`. A doubt has bit 0 if it may not cover, and bit 1 if it may be no candidate."""
-    starts, candidates = np.zeros((end - top) * width + 2, np.int64), np.empty(0, CANDIDATE)
+    end, width = top + len(wanted), wanted.shape[1]
+    starts, candidates = np.zeros(wanted.size + 2, np.int64), np.empty(0, CANDIDATE)
     for sweep in range(2):
         for index in chosen:
             stroke = strokes.records[index]
@@ -122,6 +125,8 @@ def find_candidates(strokes: Strokes, chosen: Array, width: int, top: int, end: 
                 for column in range(stroke.left, stroke.right + 1):
                     x, y = column + 0.5, row + 0.5
                     if abs((x - stroke.ends[0, X]) * down - (y - stroke.ends[0, Y]) * across) > wide:
+                        continue
+                    if not wanted[row - top, column]:
                         continue
                     covers = touch(stroke, strokes.lens.perspective, x, y).covers
                     level = (
@@ -245,3 +250,39 @@ def gather(strokes: Strokes, triangles: Array, meshes: Array, candidates: Array,
             make_twins(fragments[fragment_starts[pixel] : made], leaders)
         fragment_starts[pixel + 1] = made
     return fragments[:made], fragment_starts
+
+
+@inline
+def _move(part: Gathered, pixel: int, taken: int, whole: Gathered, at: int, made: int) -> tuple[int, int]:
+    """Copy a pixel's fragments to `at`, and its candidates from `taken` to `made`. Returns where those two end."""
+    (candidates, fragments, starts), begin = part, part[2][pixel]
+    for index in range(begin, starts[pixel + 1]):
+        whole[1][at + index - begin] = fragments[index]
+    while taken < len(candidates) and candidates[taken].fragment < starts[pixel + 1]:
+        if candidates[taken].fragment >= 0:
+            whole[0][made] = candidates[taken]
+            whole[0][made].fragment += at - begin
+            made += 1
+        taken += 1
+    return taken, made
+
+
+@bare_kernel
+def _interleave(triangles: Gathered, strokes: Gathered, whole: Gathered) -> int:
+    of_triangles = of_strokes = made = 0
+    for pixel in range(len(whole[2]) - 1):
+        if whole[2][pixel] < whole[2][pixel + 1]:
+            of_triangles, made = _move(triangles, pixel, of_triangles, whole, whole[2][pixel], made)
+            of_strokes, made = _move(
+                strokes, pixel, of_strokes, whole, triangles[2][pixel + 1] + strokes[2][pixel], made
+            )
+    return made
+
+
+def interleaved(triangles: Gathered, strokes: Gathered) -> Gathered:
+    """One list, in which each pixel has its triangles first. Candidates that surely lose are left out."""
+    if not len(triangles[0]):
+        return strokes[0].compress(strokes[0]["fragment"] >= 0), strokes[1], strokes[2]
+    candidates = np.empty(len(triangles[0]) + len(strokes[0]), CANDIDATE)
+    fragments, starts = np.empty(len(triangles[1]) + len(strokes[1]), FRAGMENT), triangles[2] + strokes[2]
+    return candidates[: _interleave(triangles, strokes, (candidates, fragments, starts))], fragments, starts

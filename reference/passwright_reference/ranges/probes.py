@@ -1,6 +1,6 @@
 """Attributes at points of each candidate's error box, and the range of the colours shaded there.
 
-Arrays of probes are (probes, candidates, ...).
+Arrays of probes are (probes, candidates, ...), and `planes` are (channels, probes, candidates).
 """
 
 import math
@@ -10,6 +10,8 @@ import numpy as np
 
 from ..jit import inline, kernel
 from .records import ALPHA, CHANNELS, Array
+
+RECENT = 2048  # triangles that `primitives_of` remembers
 
 
 @inline
@@ -74,26 +76,40 @@ def place_probes(triangles: Array, candidates: Array, offsets: Array) -> tuple[A
 
 
 @kernel
-def interpolate(weights: Array, corners: Array, errors: Array, nudges: Array) -> Array:
-    """An attribute at each probe, from its (candidates, 3, channels) `corners`.
+def primitives_of(candidates: Array) -> tuple[Array, Array]:
+    """The candidates' triangles, with few of them listed twice, and each candidate's place in that list."""
+    primitives, places = np.empty(len(candidates), np.int64), np.empty(len(candidates), np.int64)
+    recent, count = np.full(RECENT, -1, np.int64), 0
+    for index in range(len(candidates)):
+        triangle = candidates[index].triangle
+        place = recent[triangle % RECENT]
+        if place < 0 or primitives[place] != triangle:
+            place = recent[triangle % RECENT] = count
+            primitives[count], count = triangle, count + 1
+        places[index] = place
+    return primitives[:count], places
 
-    Each value moves by its candidate's `errors` times its probe's `nudges`, both by channel.
+
+@kernel
+def interpolate(weights: Array, places: Array, corners: Array, errors: Array, nudges: Array) -> Array:
+    """The planes of an attribute, from the (primitives, 3, channels) `corners` at each candidate's place.
+
+    Each value moves by its primitive's `errors` times its probe's `nudges`, both by channel.
     """
-    probes, count, channels = weights.shape[0], weights.shape[1], corners.shape[2]
-    values = np.empty((probes, count, channels))
-    for probe in range(probes):
-        for index in range(count):
-            b, c = weights[probe, index, 1], weights[probe, index, 2]
-            for k in range(channels):
-                first = corners[index, 0, k]
-                value = first + b * (corners[index, 1, k] - first) + c * (corners[index, 2, k] - first)
-                values[probe, index, k] = value + errors[index, k] * nudges[probe, k]
-    return values
+    planes = np.empty((corners.shape[2], len(weights), len(places)))
+    for k in range(len(planes)):
+        for probe in range(len(weights)):
+            for index in range(len(places)):
+                place, b, c = np.uint64(places[index]), weights[probe, index, 1], weights[probe, index, 2]
+                first = corners[place, 0, k]
+                value = first + b * (corners[place, 1, k] - first) + c * (corners[place, 2, k] - first)
+                planes[k, probe, index] = value + errors[place, k] * nudges[probe, k]
+    return planes
 
 
 @kernel
 def largest(corners: Array) -> Array:
-    """The greatest size of each channel of (candidates, 3, channels) `corners`."""
+    """The greatest size of each channel of (primitives, 3, channels) `corners`."""
     sizes = np.empty((len(corners), corners.shape[2]))
     for index in range(len(corners)):
         for k in range(corners.shape[2]):
@@ -103,16 +119,16 @@ def largest(corners: Array) -> Array:
 
 
 @kernel
-def multiply(values: Array, chosen: Array, factors: Array) -> None:
-    """`values[:, chosen] *= factors`, which may have channels to spare."""
-    for probe in range(len(values)):
-        for index in range(len(chosen)):
-            for k in range(values.shape[2]):
-                values[probe, chosen[index], k] *= factors[probe, index, k]
+def multiply(planes: Array, chosen: Array, factors: Array) -> None:
+    """Multiply the `chosen` candidates by (probes, chosen, channels) `factors`, which may have channels to spare."""
+    for k in range(len(planes)):
+        for probe in range(len(factors)):
+            for index in range(len(chosen)):
+                planes[k, probe, np.uint64(chosen[index])] *= factors[probe, index, k]
 
 
 @kernel
-def slopes(triangles: Array, candidates: Array, corners: Array) -> tuple[Array, Array]:
+def slopes(triangles: Array, candidates: Array, places: Array, corners: Array) -> tuple[Array, Array]:
     """The least and greatest size of an attribute's change over one pixel: (candidates, x or y, channels) each.
 
     Drivers take differences within a 2×2 quad. Any row or column of any quad that holds the pixel may be the one.
@@ -121,7 +137,7 @@ def slopes(triangles: Array, candidates: Array, corners: Array) -> tuple[Array, 
     least, most = np.empty((len(candidates), 2, channels)), np.empty((len(candidates), 2, channels))
     weights, grid = np.empty((9, 2)), np.empty(9)
     for index in range(len(candidates)):
-        candidate = candidates[index]
+        candidate, place = candidates[index], places[index]
         triangle = triangles[candidate.triangle]
         known, edges, first = triangle.winding != 0, triangle.edges, 0.0
         # The horizon of its plane moves with its attributes. On it, a driver's weights are 0/0.
@@ -133,7 +149,7 @@ def slopes(triangles: Array, candidates: Array, corners: Array) -> tuple[Array, 
             weights[cell, 0], weights[cell, 1], first = b, c, first if cell else total
             known &= total * first > 0 and abs(total) > blur
         for k in range(channels):
-            to_b, to_c = corners[index, 1, k] - corners[index, 0, k], corners[index, 2, k] - corners[index, 0, k]
+            to_b, to_c = corners[place, 1, k] - corners[place, 0, k], corners[place, 2, k] - corners[place, 0, k]
             for cell in range(9):
                 grid[cell] = weights[cell, 0] * to_b + weights[cell, 1] * to_c
             least_x = least_y = np.inf

@@ -245,21 +245,27 @@ def sample_image(pixels: Array, uvs: Array, error: float, picks: Array) -> Array
     """Clamped bilinear samples of a float64 picture at (n, 2) `uvs`, each off by (n, 4) `picks` of its error.
 
     Rounding moves a weight by no more than its distance from 0 or 1, so a texel's centre reads exactly.
+    With no `error`, `picks` isn't read.
     """
     height, width = pixels.shape[:2]
-    colors = np.full((len(uvs), 4), np.nan)
+    colors = np.empty((len(uvs), 4))
     for index in range(len(uvs)):
         if math.isnan(uvs[index, 0] + uvs[index, 1]):
+            for k in range(4):
+                colors[index, k] = np.nan
             continue
         x = min(max(uvs[index, 0] * width - 0.5, 0.0), width - 1.0)
         y = min(max((1 - uvs[index, 1]) * height - 0.5, 0.0), height - 1.0)
-        left, top = int(x), int(y)
-        right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
-        across, down = x - left, y - top
-        share = min(error, 2 * (min(across, 1 - across) + min(down, 1 - down)))
+        across, down = x - int(x), y - int(y)
+        left, right = np.uint64(int(x)), np.uint64(min(int(x) + 1, width - 1))
+        top, bottom = np.uint64(int(y)), np.uint64(min(int(y) + 1, height - 1))
         for k in range(4):
             a, b, c, d = pixels[top, left, k], pixels[top, right, k], pixels[bottom, left, k], pixels[bottom, right, k]
-            exact = (1 - down) * (a + across * (b - a)) + down * (c + across * (d - c))
+            upper, lower = a + across * (b - a), c + across * (d - c)
+            colors[index, k] = upper + down * (lower - upper)
+        share = min(error, 2 * (min(across, 1 - across) + min(down, 1 - down)))
+        for k in range(4 if error else 0):
+            a, b, c, d = pixels[top, left, k], pixels[top, right, k], pixels[bottom, left, k], pixels[bottom, right, k]
             least, most = min(a, b, c, d), max(a, b, c, d)
-            colors[index, k] = min(max(exact + picks[index, k] * share * (most - least), least), most)
+            colors[index, k] = min(max(colors[index, k] + picks[index, k] * share * (most - least), least), most)
     return colors

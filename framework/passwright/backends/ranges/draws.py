@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,54 +14,36 @@ from passwright_reference import threads
 from passwright_reference.glsl.intervals import Waiver
 from passwright_reference.ranges import blend, compare, depth, factors, order
 
-from ...core.types import Bools, Floats, Ints
+from ...core.types import Bools, Ints
 from ...graph.steps import Draw
 from ...pass_api.base import Pass
 from ...pass_api.calling import blaming
 from ...pass_api.draw import Blending, blend_factors
 from ...scene.camera import View
+from .drawn import BandResult, DrawRanges, pixel_layers
 from .images import RangeInputs
-from .interval_image import UNKNOWN, Effort, IntervalImage, SparseImage, any_sample, blocks
+from .interval_image import UNKNOWN, Effort, IntervalImage, SparseImage, any_sample, enlarged
 from .precision import Precision
+from .probe_tables import CORNERS, FILTERED, GLANCE
 from .sampling import shade_band
 from .shading import RangeShading
 from .stacks import sample_stacks
 from .trace import Trace
 from .tracing import BandTrace, Tracer
-from .triangles import CandidateBand, RangeTriangles
+from .triangles import CandidateBand, RangeTriangles, copied
 
 BAND_LOAD = 60_000  # fragments: a band's records stay near the cache
+MOST_SAMPLES = 2**18  # of the bands that are refined together
+FEW_MISSES = 4_000  # samples, whose corners cost less than one more comparison of the frame
+MOST_GLANCES = 50_000  # samples. With more out of range, the worst are searched at once, since they are likely wrong
+_PROBES = {Effort.FILTERED: len(FILTERED), Effort.CORNERS: len(CORNERS), Effort.GLANCE: len(CORNERS) + len(GLANCE)}
 _EQUATIONS: dict[object, int] = {"min": factors.MIN, "max": factors.MAX, "replace": factors.REPLACE}
-
-
-@dataclass(eq=False)
-class DrawRanges:
-    """What a draw may leave. `buffer` and `nearest` hold DEPTH records, one for each sample."""
-
-    color: SparseImage
-    touched: Bools
-    efforts: NDArray[np.uint8]  # the `Effort` of each sample
-    buffer: NDArray[Any] | None
-    nearest: NDArray[Any] | None
-    layers: IntervalImage | None = None  # (layers, output height, output width, 5)
-    cut_short: tuple[int, int] = (0, 0)
-    unstable: int = 0  # fragments that rounding alone changes visibly
 
 
 class DrawInputs(NamedTuple):
     behind: IntervalImage
     others: RangeInputs
     previous: DrawRanges | None  # of the draw whose depth it continues
-
-
-@dataclass
-class _BandResult:
-    """One band's layers and counts."""
-
-    rows: slice
-    layers: IntervalImage | None = None
-    cut_short: tuple[int, int] = (0, 0)
-    unstable: int = 0
 
 
 class RangeDraw:
@@ -94,6 +76,15 @@ class RangeDraw:
         blending = self.blending or Blending()
         return "layers" in self.step.writes or (blending.layers is not None and not blending.solid)
 
+    def next_effort(self, had: Effort, missed: int) -> Effort | None:
+        """What is worth trying before a search, for samples that `had` this effort and of which so many `missed`."""
+        if had < Effort.FILTERED and missed > FEW_MISSES and self.is_sampled and self.geometry.texels.any():
+            return Effort.FILTERED
+        if had < Effort.CORNERS:
+            return Effort.CORNERS
+        glances = self.is_sampled and not self._counts_layers and missed <= MOST_GLANCES
+        return Effort.GLANCE if had < Effort.GLANCE and glances else None
+
     def ranges(
         self, inputs: DrawInputs, least: Effort, efforts: NDArray[np.uint8] | None, known: DrawRanges | None
     ) -> DrawRanges:
@@ -102,19 +93,29 @@ class RangeDraw:
         `known` ranges for the same inputs are refined in place, at only the samples that need it.
         """
         if self._counts_layers:
-            if known is not None and (efforts is None or not (efforts > known.efforts).any()):
-                return known
-            return self._first(inputs, Effort.CORNERS, None if efforts is None else efforts == Effort.SEARCH)
+            searched = None if efforts is None else efforts == Effort.SEARCH
+            if known is None:
+                return self._first(inputs, Effort.CORNERS, searched)
+            if searched is not None and (new := searched & (known.efforts < np.uint8(Effort.SEARCH))).any():
+                known.efforts[new], scale = Effort.SEARCH, self.step.scale
+                pixels, searched = any_sample(new, scale), known.efforts == np.uint8(Effort.SEARCH)
+                results = self._draw(known, inputs, Effort.SEARCH, enlarged(pixels, scale), searched)
+                known.take_layers(self.step, results, pixels)
+            return known
         drawn = known or self._first(inputs, least, None)
-        # Each sample's corners come before its search, so that its unstable fragments are counted once.
-        asked = np.uint8(least) if efforts is None else efforts
-        for effort in (Effort.CORNERS, Effort.SEARCH) if self.is_sampled or inputs.previous else ():
-            if efforts is None and (effort > least or known is None):
-                continue
-            if (wanted := (drawn.efforts < np.uint8(effort)) & (asked >= np.uint8(effort))).any():
-                results = self._draw(drawn, inputs, effort, wanted, wanted if effort == Effort.SEARCH else None)
+        if (efforts is None and known is None) or not (self.is_sampled or inputs.previous):
+            return drawn
+        behind = np.flatnonzero(drawn.efforts < (np.uint8(least) if efforts is None else efforts))
+        asked = np.full(len(behind), least) if efforts is None else efforts.flat[behind]
+        for effort in list(Effort)[1:]:
+            # Each sample's corners come before its search, so that its unstable fragments are counted once.
+            takes = asked >= effort if effort == Effort.CORNERS else asked == effort
+            if len(places := behind[takes & (drawn.efforts.flat[behind] < effort)]):
+                wanted = np.zeros_like(drawn.touched)
+                wanted.flat[places] = True
+                results = self._draw(drawn, inputs, effort, wanted, wanted if effort > Effort.CORNERS else None)
                 drawn.unstable += sum(result.unstable for result in results) * (effort == Effort.CORNERS)
-                drawn.efforts[wanted] = effort
+                drawn.efforts.flat[places] = effort
         return drawn
 
     def _first(self, inputs: DrawInputs, effort: Effort, searched: Bools | None) -> DrawRanges:
@@ -127,13 +128,13 @@ class RangeDraw:
             drawn.efforts[searched] = Effort.SEARCH
         results = self._draw(drawn, inputs, effort, None, searched)
         drawn.unstable = sum(result.unstable for result in results)
-        drawn.cut_short = sum(t.cut_short[0] for t in results), sum(t.cut_short[1] for t in results)
-        drawn.layers = self._layers(results) if "layers" in step.writes else None
+        if self._counts_layers:
+            drawn.take_layers(step, results, np.ones(step.output_size[::-1], bool))
         return drawn
 
     def _draw(
         self, drawn: DrawRanges, inputs: DrawInputs, effort: Effort, wanted: Bools | None, searched: Bools | None
-    ) -> list[_BandResult]:
+    ) -> list[BandResult]:
         """Work out all the samples, or the `wanted` ones again."""
         step, previous, blending = self.step, inputs.previous, self.blending
         tested = previous.buffer if previous else None
@@ -141,8 +142,8 @@ class RangeDraw:
         written += [(drawn.nearest, previous.nearest if previous else None)]
         for own, before in written:
             if own is not None and (before is not None or wanted is not None):
-                np.copyto(
-                    own, depth.cleared(()) if before is None else before, where=True if wanted is None else wanted
+                own[... if wanted is None else wanted] = (
+                    depth.cleared(()) if before is None else before[... if wanted is None else wanted]
                 )
         if not step.meshes:
             drawn.color.write(slice(0, step.size[1]), compare.Patch(np.zeros(0, np.int32), *np.zeros((2, 0, 4), "f4")))
@@ -151,35 +152,53 @@ class RangeDraw:
         hiding = blending if blending and blending.order is None and not self._counts_layers else None
         hiding = None if step.has_strokes else hiding  # their depths are known only once the triangles are shaded
 
-        def fill(rows: slice) -> _BandResult:
+        def fill(rows: slice) -> BandResult:
             band = self.geometry.band(rows, None if wanted is None else wanted[rows])
             counts = np.diff(band.starts)
             places = np.arange(len(counts)) if self._counts_layers else np.flatnonzero(counts > 0)
             band = band._replace(starts=np.append(band.starts[places], band.starts[-1]))
             here = searched if searched is not None and searched[rows].any() else None
-            result = _BandResult(rows, unstable=shade_band(band, shading, effort, here, hiding))
+            result = BandResult(rows, unstable=shade_band(band, shading, effort, here, hiding))
             if step.has_strokes:
-                seen = band.fragments.copy()
-                seen["must"] &= band.results["must"] | (not step.technique.writes_depth)
+                seen = band.fragments
+                if tested is not None or self.geometry.by_glsl:
+                    seen = copied(seen)
+                    seen["must"] &= band.results["must"] | (not step.technique.writes_depth)
                 if tested is not None:
-                    depth.hide_behind(tested[rows].ravel()[places], seen, band.starts)
+                    depth.hide_behind(tested[rows].ravel().take(places), seen, band.starts)
                 self.geometry.lift(band, seen, tested, solid=bool(blending and blending.solid))
             if tested is not None:
                 for records in (band.fragments, band.results) if self.geometry.by_glsl else (band.fragments,):
-                    depth.hide_behind(tested[rows].ravel()[places], records, band.starts)
+                    depth.hide_behind(tested[rows].ravel().take(places), records, band.starts)
             # What `apply` discards still counts toward the frame's depth, unless the pass writes depth itself.
             counted = band.results if step.technique.writes_depth else band.fragments
             for own in (own[rows].ravel() for own, _ in written if own is not None):
-                depth.keep_nearest(stored := own[places], counted, band.starts)
-                own[places] = stored
+                depth.keep_nearest(stored := own.take(places), counted, band.starts)
+                own.put(places, stored)
             color = _behind(inputs.behind, step.size, rows, places)
-            touched = self._blend(band, color, inputs.others, None if here is None else here[rows].flat[places], result)
+            suspects = None if here is None or effort == Effort.GLANCE else here[rows].flat[places]
+            touched = self._blend(band, color, inputs.others, suspects, result)
+            if wanted is not None and self._counts_layers:
+                places = np.flatnonzero(wanted[rows])
+                touched, color = touched[places], IntervalImage(color.low[places], color.high[places])
             drawn.touched[rows].ravel()[places] = touched
             compare.pad(*color, self.precision.arithmetic)
-            drawn.color.write(rows, compare.Patch(places.astype(np.int32), *color))
+            write = drawn.color.write if wanted is None else drawn.color.rewrite
+            write(rows, compare.Patch(places.astype(np.int32), *color))
             return result
 
-        return threads.each(fill, [rows for rows in self._bands if wanted is None or wanted[rows].any()])
+        return threads.each(fill, self._bands if wanted is None else self._bands_with(wanted, effort))
+
+    def _bands_with(self, wanted: Bools, effort: Effort) -> list[slice]:
+        """Neighbours with few `wanted` samples are joined, since each call of a reference has a cost of its own."""
+        bands, load = list[slice](), 0
+        for rows in self._bands:
+            if work := int(np.count_nonzero(wanted[rows])) * _PROBES.get(effort, BAND_LOAD):
+                if bands and load + work <= BAND_LOAD and (rows.stop - bands[-1].start) * len(wanted.T) <= MOST_SAMPLES:
+                    bands[-1], load = slice(bands[-1].start, rows.stop), load + work
+                else:
+                    bands, load = [*bands, rows], work
+        return bands
 
     def traces(
         self, inputs: RangeInputs, previous: DrawRanges | None, wanted: Callable[[Pass], bool] = lambda technique: True
@@ -215,7 +234,7 @@ class RangeDraw:
         color: IntervalImage,
         inputs: RangeInputs,
         searched: Bools | None,
-        result: _BandResult,
+        result: BandResult,
     ) -> Bools:
         """Blend the fragments into `color`, (samples, 4), and return the samples that some fragment may reach."""
         blending = self.blending or Blending()
@@ -234,17 +253,16 @@ class RangeDraw:
             blend.composite(stacks, self.precision.storage, color.low, color.high)
         if limit:
             masks = blend.surely_cut_short(stacks), counts > stacks.limit
-            surely, possibly = (int(any_sample(mask.reshape(shape), self.step.scale).sum()) for mask in masks)
-            result.cut_short = surely, possibly
+            result.cut = np.array([any_sample(mask.reshape(shape), self.step.scale) for mask in masks])
         if "layers" in self.step.writes:
             count = min(int(counts.max()), blending.layers or sys.maxsize)
             layers = IntervalImage(*blend.layer_ranges(stacks, count, self.precision.stored_depth))
-            result.layers = layers.map(lambda end: self._reduced(end, shape))
+            result.layers = layers.map(lambda end: pixel_layers(end, shape, self.step.scale))
         return counts > 0
 
     def _merge(self, band: CandidateBand, color: IntervalImage) -> None:
         """Blend the results of the pass's GLSL into `color`, (samples, 4)."""
-        technique, on_top = self.step.technique, band.results.copy()
+        technique, on_top = self.step.technique, copied(band.results)
         if technique.writes_depth:
             nearest = depth.cleared((len(color.low),))
             depth.keep_nearest(nearest, on_top, band.starts)
@@ -257,24 +275,6 @@ class RangeDraw:
         mode = factors.Mode(equation, weights, bool(technique.writes_depth), *errors, UNKNOWN)
         owners = band.candidates["fragment"].astype(np.int64)
         factors.merge(mode, band.results, band.starts, owners, on_top["must"].copy(), color.low, color.high)
-
-    def _reduced(self, layers: Floats, shape: tuple[int, ...]) -> Floats:
-        """(layers, samples, 5) to (layers, rows, columns, 5): each pixel's mean colour and least depth."""
-        samples = blocks(np.moveaxis(layers.reshape(len(layers), *shape, 5), 0, 2), self.step.scale)
-        return np.moveaxis(np.concatenate([samples[..., :4].mean(axis=0), samples[..., 4:].min(axis=0)], axis=-1), 2, 0)
-
-    def _layers(self, results: list[_BandResult]) -> IntervalImage:
-        bands = [(result.rows, result.layers) for result in results if result.layers is not None]
-        count, scale = max((len(interval.low) for _, interval in bands), default=0), self.step.scale
-        layers = IntervalImage(empty_layers(count, self.step.output_size), empty_layers(count, self.step.output_size))
-        for rows, interval in bands:
-            for whole, part in zip(layers, interval, strict=True):
-                whole[: len(part), rows.start // scale : rows.stop // scale] = part
-        return layers
-
-
-def empty_layers(count: int, size: tuple[int, int]) -> Floats:
-    return np.full((count, size[1], size[0], 5), (0, 0, 0, 0, 1), np.float32)
 
 
 def _behind(image: IntervalImage, size: tuple[int, int], rows: slice, places: Ints) -> IntervalImage:

@@ -113,9 +113,9 @@ class PerturbedImage(Image):
             raise ValueError(f"sample takes (..., 2) coordinates, not {points.shape}")
         self._lookups += points.size // 2
         flat = self._perturbation.moved(points.reshape(-1, 2))
-        errors = np.zeros((len(flat), 4)) + self._perturbation.pick((len(flat), 4))
-        pixels = np.ascontiguousarray(self.pixels)
+        picks, pixels = self._perturbation.pick((len(flat), 4)), np.ascontiguousarray(self.pixels)
         error = self._perturbation.precision.filtering * self._perturbation.filtered
+        errors = np.full((len(flat), 4), picks, np.float64) if error else np.empty((0, 4))
         return sample_image(pixels, flat, error, errors).reshape(*points.shape[:-1], 4)
 
     def _lookup_errors(self) -> LookupErrors:

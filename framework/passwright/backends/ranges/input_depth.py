@@ -7,7 +7,7 @@ from passwright_reference.ranges import depth
 from ...core.types import Size
 from ...graph.input_depth import TIE, at_samples
 from ...scene.view import View
-from .draws import DrawRanges
+from .drawn import DrawRanges
 from .interval_image import IntervalImage, SparseImage
 from .precision import Precision
 

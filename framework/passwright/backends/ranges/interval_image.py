@@ -25,11 +25,13 @@ ROWS_AT_ONCE = 64  # of a picture that may have to be copied for a kernel
 
 
 class Effort(IntEnum):
-    """How thoroughly a range is sampled. Each range lies within the next, so a value inside any is right."""
+    """How thoroughly a range is sampled. Each lies within the last, so a value inside any is right."""
 
-    CENTRE = 0  # no error, but for that of texture filtering
-    CORNERS = 1  # the extremes of the errors
-    SEARCH = 2  # many random errors, and what those fall short by
+    CENTRE = 0  # no error, but for the filtering of large textures
+    FILTERED = 1  # the extremes of texture filtering alone
+    CORNERS = 2  # the extremes of the errors
+    GLANCE = 3  # the start of a search
+    SEARCH = 4  # many random errors, and what those fall short by
 
 
 class IntervalImage(NamedTuple):
@@ -91,11 +93,18 @@ class SparseImage:
         return cls(behind.padded(padding), size[1] // len(behind.low), size)
 
     def write(self, rows: slice, patch: compare.Patch) -> None:
-        """A band's first patch has all its places. A later one replaces some of them."""
+        """A band's first patch, which has all its places."""
+        self._dense, self.patches[rows.start, rows.stop] = None, patch
+
+    def rewrite(self, rows: slice, patch: compare.Patch) -> None:
+        """Replace some of the places of one or more whole bands."""
         self._dense = None
-        if (kept := self.patches.setdefault((rows.start, rows.stop), patch)) is not patch:
-            at = np.searchsorted(kept.places, patch.places)
-            kept.low[at], kept.high[at] = patch.low, patch.high
+        for (top, end), kept in self.patches.items():
+            if rows.start <= top < rows.stop:
+                places = patch.places - (top - rows.start) * self.size[0]
+                own = slice(*np.searchsorted(places, (0, (end - top) * self.size[0])))
+                at = np.searchsorted(kept.places, places[own])
+                kept.low[at], kept.high[at] = patch.low[own], patch.high[own]
 
     def measure(self, actual: Floats) -> tuple[Floats, Floats]:
         """As `IntervalImage.measure`."""

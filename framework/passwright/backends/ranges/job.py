@@ -9,7 +9,8 @@ from ...graph.steps import Draw, Filter, Step
 from ...pass_api.base import Pass
 from ...pass_api.calling import blaming
 from ...pass_api.glsl.plain import judging_program, why_not_plain
-from .draws import DrawRanges, RangeDraw
+from .drawn import DrawRanges
+from .draws import RangeDraw
 from .interval_image import IntervalImage
 from .precision import Precision
 from .proofs import Proof, is_provable

@@ -43,6 +43,7 @@ def _search() -> Floats:
 
 
 CORNERS, SEARCH = _corner_probes(), _search()
+GLANCE = SEARCH[:16]
 #: The pixel centre alone, and the same with the least and the greatest result of texture filtering.
 MIDDLE, FILTERED = CORNERS[[CENTRE]], CORNERS[[CENTRE, CENTRE]]
 FILTERED[:, TEXEL] = [[-1], [1]]
@@ -56,6 +57,8 @@ _REVERSALS = ([0], [1], [0, 1], [0, 3], [1, 3], [0, 1, 3])
 
 def independent(table: Floats, number: int) -> Floats:
     """The table for a fragment's `number`th attribute. If it erred as the colour or another does, they could cancel."""
+    if table is GLANCE:
+        return independent(SEARCH, number)[: len(GLANCE)]
     columns = _REVERSALS[number % len(_REVERSALS)]
     own = table * np.where(table[:, columns] < 0, -1, 1).prod(axis=1, keepdims=True)
     if table is SEARCH:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from passwright_reference.ranges import probes, texture
+from passwright_reference.ranges import probes
 
 from ...core.types import Bools, Floats, Ints
 from ...graph.resources import COLOR as COLOR_PORT
@@ -16,7 +16,9 @@ from ...pass_api.fields import MESH_FIELDS, MeshInput
 from ...scene.mesh import Mesh, Sampler
 from ...scene.strokes import reach_of
 from .interval_image import IntervalImage
-from .mesh_values import CornerValues, unit
+from .lookups import Lookups
+from .mesh_values import CornerValues, lengths, unit
+from .normals import corner_normals
 from .probe_tables import COLOR, DEPTH, NORMAL, OFFSET, SLOPE, TEXEL, UV, WORLD, independent
 from .quads import extrapolating
 from .stroke_probes import StrokeProbes
@@ -24,7 +26,11 @@ from .triangles import RangeTriangles
 
 
 class ProbedFields:
-    """Each field of `Fragments`, as (probes, candidates, ...)."""
+    """Each field of `Fragments`, as (probes, candidates, ...).
+
+    Corners and their errors are worked out for each of `_primitives`, and `_places` leads from a candidate to those.
+    Vectors are stored component by component, since numpy is slow along a short last axis.
+    """
 
     def __init__(
         self, geometry: RangeTriangles, candidates: NDArray[Any], table: Floats, *, extrapolated: bool = False
@@ -32,13 +38,16 @@ class ProbedFields:
         """`extrapolated` candidates fill up quads, so they may lie outside their triangles."""
         self._geometry, self._candidates, self._table, self._extrapolated = geometry, candidates, table, extrapolated
         self._precision, self._attributes = geometry.precision, dict[Attribute, Floats]()
-        self._mesh = geometry.triangles["mesh"][candidates["triangle"]]
-        self._vertices = geometry.indices.take(candidates["triangle"], axis=0)
+        self._primitives, self._places = probes.primitives_of(candidates)
+        self._primitive_mesh = geometry.triangles["mesh"][self._primitives]
+        self._mesh = self._primitive_mesh.take(self._places)
+        self._vertices = geometry.indices.take(self._primitives, axis=0)
+        self._lookups: dict[int, Lookups] = {}  # by the identity of their UVs
         placed = extrapolating(geometry.triangles, candidates) if extrapolated else (geometry.triangles, candidates)
         self._weights, self.slivers = probes.place_probes(*placed, table[:, OFFSET].copy())
         self._strokes = np.flatnonzero(self._mesh >= geometry.step.first_stroke)
         if len(self._strokes):
-            self._on_strokes = StrokeProbes(geometry, candidates[self._strokes], table)
+            self._on_strokes = StrokeProbes(geometry, candidates.take(self._strokes), table)
             self._weights[:, self._strokes], self.slivers[self._strokes] = self._on_strokes.weights, False
 
     def centre(self, name: str | Attribute) -> IntervalImage:
@@ -81,7 +90,7 @@ class ProbedFields:
         u, v = b != a, c != a
         faces = (u[:, [1, 2, 0]] & v[:, [2, 0, 1]]) | (u[:, [2, 0, 1]] & v[:, [1, 2, 0]])
         used = self._of_mesh(lambda m: np.zeros(3, bool) if m.geometry.normals is None else m.geometry.normals.any(0))
-        used = np.where(used.any(axis=1, keepdims=True), used, faces)
+        used = np.where(used.any(axis=1, keepdims=True), used, faces[self._places])
         terms = self._of_mesh(lambda mesh: mesh.normal_matrix != 0) & used[:, None]
         used[self._strokes] = False
         return np.asarray(~terms.any(axis=2) & used.any(axis=1, keepdims=True))
@@ -94,13 +103,20 @@ class ProbedFields:
         if any(leeway := self._precision.vertices):  # tangents share the columns of colours
             widths = {WORLD.start: 3**0.5 * leeway.world, NORMAL.start: leeway.normal, UV.start: leeway.uv}
             errors = errors + widths.get(columns.start, max(leeway.color, leeway.tangent, leeway.normal))
-        return probes.interpolate(self._weights, corners, errors, self._table[:, columns].copy())
+        return self._interpolated(corners, errors, self._table[:, columns])
+
+    def _interpolated(self, corners: Floats, errors: Floats, nudges: Floats) -> Floats:
+        return probes.interpolate(self._weights, self._places, corners, errors, nudges.copy()).transpose(1, 2, 0)
 
     def _each(self, values: NDArray[Any]) -> NDArray[Any]:
         return np.broadcast_to(values, (len(self._table), *values.shape))
 
+    def _repeated(self, by_mesh: Floats) -> Floats:
+        """A new array, with the (meshes, components) values at every probe."""
+        return by_mesh.T.astype(np.float64).take(self._each(self._mesh), axis=1).transpose(1, 2, 0)
+
     def _of_mesh(self, value: Callable[[Mesh], Any]) -> NDArray[Any]:
-        return np.asarray(self._geometry.by_mesh(value).take(self._mesh, axis=0))
+        return _take(self._geometry.by_mesh(value), self._mesh)
 
     def _textured(
         self,
@@ -108,35 +124,31 @@ class ProbedFields:
         samplers: tuple[Sampler | None, ...],
         uvs: CornerValues | None,
         table: Floats | None = None,
-    ) -> None:
-        """Multiply `colors` by each mesh's texture: of colours, or given a `table` of its own, of values."""
-        present = np.flatnonzero(np.bincount(self._mesh)).tolist() if any(samplers) else []
+    ) -> Floats:
+        """`colors` times each mesh's texture: of colours, or given a `table` of its own, of values."""
+        present = np.flatnonzero(np.bincount(self._primitive_mesh)).tolist() if any(samplers) else []
         textured = {index: sampler for index in present if (sampler := samplers[index])}
         if not textured:
-            return
-        corners = np.zeros((len(self._mesh), 3, 2)) if uvs is None else uvs.of(self._candidates["triangle"])
-        points = self._between(corners, UV)
+            return colors
+        if id(uvs) not in self._lookups:
+            corners = np.zeros((len(self._primitives), 3, 2)) if uvs is None else uvs.of(self._primitives)
+            points = np.ascontiguousarray(self._between(corners, UV))
+            self._lookups[id(uvs)] = Lookups(
+                self._geometry, self._candidates, self._mesh, self._places, corners, points
+            )
+        lookups, planes = self._lookups[id(uvs)], np.ascontiguousarray(colors.transpose(2, 0, 1))
+        picks = (self._table if table is None else table)[:, TEXEL]
         for index, sampler in textured.items():
-            chosen = np.flatnonzero(self._mesh == index)
-            details: Floats = np.zeros((len(chosen), 2))
-            if len(sampler.levels) > 1:
-                slopes = probes.slopes(self._geometry.triangles, self._candidates.take(chosen), corners.take(chosen, 0))
-                errors = float(self._precision.detail), float(self._precision.ellipse)
-                details = texture.mip_ranges(*slopes, sampler.levels.sizes[0], *errors)
-            picks, at = (self._table if table is None else table)[:, TEXEL].copy(), points.take(chosen, axis=1)
-            count, channels = colors.shape[-1], None if table is None else (sampler.channel, 1, 2)
-            sampled = texture.sample(self._geometry.texture(sampler, channels), at, details, picks)
-            if channels and count == 4:
-                fourth = self._geometry.texture(sampler, (3, 3, 3))
-                sampled[..., 3] = texture.sample(fourth, at, details, picks[:, ::-1].copy())[..., 0]
-            probes.multiply(colors, chosen, sampled)
+            lookups.multiply(planes, index, sampler, picks, is_color=table is None)
+        return planes.transpose(1, 2, 0)
 
     @cached_property
     def color(self) -> Floats:
         geometry = self._geometry
-        colors: Floats = self._vertex_colors() * self._of_mesh(lambda mesh: mesh.color)
+        colors: Floats = self._repeated(geometry.by_mesh(lambda mesh: mesh.color))
+        colors *= self._vertex_colors()
         if any(geometry.step.samplers):
-            self._textured(colors, geometry.step.samplers, geometry.value(MESH_FIELDS["uv"]).arrays)
+            colors = self._textured(colors, geometry.step.samplers, geometry.color_uvs)
         if any(mesh.alpha_mode != "blend" for mesh in geometry.step.meshes):
             cutoffs = self._of_mesh(lambda mesh: mesh.alpha_cutoff if mesh.alpha_mode == "mask" else 0.0)
             blends = self._of_mesh(lambda mesh: mesh.alpha_mode == "blend")
@@ -152,7 +164,8 @@ class ProbedFields:
         colors = self._between(corners, COLOR)
         if self._extrapolated:
             clamps = self._table[:, DEPTH] > 0
-            colors[clamps] = colors[clamps].clip(corners.min(axis=1) * (1 - error), corners.max(axis=1) * (1 + error))
+            least, most = corners.min(axis=1)[self._places], corners.max(axis=1)[self._places]
+            colors[clamps] = colors[clamps].clip(least * (1 - error), most * (1 + error))
         if self.slivers.any():
             least, most = self._geometry.color_range
             colors[:, self.slivers] = colors[:, self.slivers].clip(least * (1 - error), most * (1 + error))
@@ -165,22 +178,21 @@ class ProbedFields:
 
     def mesh_value(self, wanted: MeshInput, table: Floats) -> Floats:
         value, count = self._geometry.value(wanted), wanted.components
-        values = value.constants.take(self._each(self._mesh), axis=0)
-        self._textured(values, value.samplers, value.uvs, table)
+        values = self._textured(self._repeated(value.constants), value.samplers, value.uvs, table)
         if value.arrays is not None:
-            corners, columns = value.arrays.of(self._candidates["triangle"]), UV if count <= 2 else COLOR
+            corners, columns = value.arrays.of(self._primitives), UV if count <= 2 else COLOR
             errors = self._precision.interpolation * probes.largest(corners)
             if wanted.transform:
                 errors = np.full_like(errors, self._precision.interpolation * 2)
-            varies = value.interpolated[self._mesh, None] | bool(wanted.transform)
+            varies = value.interpolated[self._primitive_mesh, None] | bool(wanted.transform)
             if isinstance(wanted, Attribute):  # which no vertex pass changes
-                values += probes.interpolate(self._weights, corners, errors * varies, table[:, columns].copy())
+                values += self._interpolated(corners, errors * varies, table[:, columns])
             else:
                 values += self._between(corners, columns, errors * varies)
             # Adding a constant rounds once more, which is all that is left of a face's value or of a distant one.
             if value.constants.any():
-                rounds = np.take(value.constants.any(axis=1), self._mesh)[:, None] & (probes.largest(corners) != 0)
-                values = np.where(rounds, np.float32(values), values)
+                rounds = np.take(value.constants.any(axis=1), self._primitive_mesh)[:, None] & corners.any(axis=1)
+                values = np.where(_take(rounds, self._places), np.float32(values), values)
         if wanted.transform:
             directions, normals = values[..., :3], self._direction
             if wanted.transform == "tangent":
@@ -192,14 +204,13 @@ class ProbedFields:
     @cached_property
     def world_error(self) -> Floats:
         corners = self._corners(self._geometry.centred_world)
-        _, steepest = probes.slopes(self._geometry.triangles, self._candidates, corners)
-        slope = np.linalg.norm(steepest[:, 0] + steepest[:, 1], axis=1, keepdims=True)
-        sloped = np.minimum(
-            slope * self._precision.slope * max(self._geometry.step.size), probes.largest(corners).max(axis=1)[:, None]
-        )
+        _, steepest = probes.slopes(self._geometry.triangles, self._candidates, self._places, corners)
+        sloped = lengths(steepest[:, 0] + steepest[:, 1]) * self._precision.slope * max(self._geometry.step.size)
+        sloped = np.minimum(sloped, probes.largest(corners).max(axis=1).take(self._places))
         sloped[self._strokes] = 0
-        share = (self._table[:, SLOPE, None, None] + 1) / 2  # the CPU has none of it
-        return np.asarray(self._geometry.world_errors.take(self._candidates["triangle"], axis=0) + share * sloped)
+        share = (self._table[:, SLOPE, None] + 1) / 2  # the CPU has none of it
+        rounded = self._geometry.world_errors.take(self._primitives, axis=0).T.take(self._places, axis=1)
+        return np.asarray(rounded[:, None] + share * sloped).transpose(1, 2, 0)
 
     @cached_property
     def world(self) -> Floats:
@@ -217,7 +228,9 @@ class ProbedFields:
         if not len(self._strokes):
             return self._between(corners, WORLD, errors)
         # No slack in a stroke's place on the screen covers the rounding of a mesh whose origin is far from the eye.
-        errors[self._strokes] += self._precision.interpolation * self._of_mesh(reach_of)[self._strokes, None]
+        meshes = self._primitive_mesh
+        reach = np.where(meshes >= self._geometry.step.first_stroke, self._geometry.by_mesh(reach_of)[meshes], 0)
+        errors += self._precision.interpolation * reach[:, None]
         positions = self._between(corners, WORLD, errors)
         positions[:, self._strokes] += self._on_strokes.outward
         return positions
@@ -228,7 +241,7 @@ class ProbedFields:
 
     @cached_property
     def view_normal(self) -> Floats:
-        return self._rounded(self._direction @ self._geometry.view.view[:3, :3].T)
+        return self._rounded(np.tensordot(self._geometry.view.view[:3, :3], self._direction, (1, 2)).transpose(1, 2, 0))
 
     def _rounded(self, directions: Floats) -> Floats:
         """Normalising hides a nudge along a vector, but a unit vector in float32 is a few roundings long or short."""
@@ -236,37 +249,14 @@ class ProbedFields:
 
     @cached_property
     def face_normal(self) -> Floats:
-        return self._rounded(self._directions(np.arange(len(self._mesh))))
+        return self._rounded(self._directions(of_faces=True))
 
     @cached_property
     def _direction(self) -> Floats:
-        return self._directions(np.flatnonzero(self._of_mesh(lambda mesh: mesh.geometry.normals is None)))
+        return self._directions(of_faces=False)
 
-    def _directions(self, faces: Ints) -> Floats:
-        """Unit normals: the triangle's own for the candidates in `faces`, and the vertices' for the rest."""
-        corners = self._corners(self._geometry.normals)
-        errors = np.full((len(corners), 3), self._precision.interpolation * 2)  # for a matrix and a normalisation too
-        if len(self._strokes):  # they have no faces
-            faces = faces[self._mesh[faces] < self._geometry.step.first_stroke]
-            bare = self._of_mesh(lambda mesh: mesh.geometry.normals is None)[self._strokes]
-            facing, turned = self._on_strokes.facing()
-            corners[self._strokes[bare]] = facing[bare, None]
-            errors[self._strokes[bare]] += turned[bare, None]
-        if len(faces):
-            a, b, c = self._geometry.local[self._vertices[faces].T].astype(np.float64)
-            matrices = self._geometry.by_mesh(lambda mesh: mesh.normal_matrix)[self._mesh[faces]]
-            turned = np.einsum("nij,nj->ni", matrices, np.cross(b - a, c - a))
-            corners[faces] = unit(turned)[:, None]
-            with np.errstate(all="ignore"):  # in float32, the cross product of a thin triangle cancels
-                sides = np.linalg.norm([b - a, c - a, turned], axis=2)
-                errors[faces] *= np.maximum(1, sides[0] * sides[1] / sides[2] / 4)[:, None]
-                if (
-                    moved := self._precision.vertices.world
-                ):  # a corner that moves tilts the face by that over its height
-                    a, b, c = self._geometry.world[self._vertices[faces].T]
-                    perimeter = np.linalg.norm([b - a, c - b, a - c], axis=2).sum(axis=0)
-                    tilt = 3**0.5 * moved * perimeter / np.linalg.norm(np.cross(b - a, c - a), axis=1)
-                    errors[faces] += np.fmin(tilt, 2)[:, None]
+    def _directions(self, *, of_faces: bool) -> Floats:
+        corners, errors = corner_normals(self._geometry, self._primitives, of_faces=of_faces)
         if (zero := np.isnan(corners)).any():  # a device makes any direction of a zero vector, or leaves it zero
             corners[zero], errors[zero.any(axis=1)] = 0, 2
         directions = unit(self._between(corners, NORMAL, errors))
@@ -276,7 +266,7 @@ class ProbedFields:
 
     @cached_property
     def depth(self) -> Floats:
-        triangles = self._geometry.triangles[self._candidates["triangle"]]
+        triangles = self._geometry.triangles.take(self._candidates["triangle"])
         offsets, plane = self._table[:, OFFSET].T[:, :, None] * triangles["drift"] + 0.5, triangles["depth"].T
         with np.errstate(all="ignore"):
             depth = plane[0] * (self._candidates["x"] + offsets[0]) + plane[1] * (self._candidates["y"] + offsets[1])
@@ -300,9 +290,10 @@ class ProbedFields:
 
     @cached_property
     def front(self) -> Bools:
-        winding = self._geometry.triangles["winding"][self._candidates["triangle"]]
+        winding = self._geometry.triangles["winding"][self._primitives]
         either = self._table[:, NORMAL.start, None] > 0  # snapping can turn a thin triangle over
-        front = np.where(winding == 0, either, winding == self._geometry.meshes["front"][self._mesh])
+        front = np.where(winding == 0, either, winding == self._geometry.meshes["front"][self._primitive_mesh])
+        front = front.take(self._places, axis=1)
         front[:, self._strokes] = True
         return front
 
@@ -330,3 +321,8 @@ class ProbedFields:
     @cached_property
     def lit(self) -> Bools:
         return self._each(self._of_mesh(lambda mesh: mesh.lit))
+
+
+def _take(values: NDArray[Any], rows: Ints) -> NDArray[Any]:
+    """Stored component by component."""
+    return values.T.take(rows, axis=-1).T

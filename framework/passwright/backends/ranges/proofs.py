@@ -60,11 +60,13 @@ def prove(
     A finding needs exact inputs to show it. With uncertain ones, only those visible in the source text are given.
     """
     reference = None if step.technique.has_reference() else reference_program(step.technique)
-    own, stated = (
-        _prove(compiled, step, source, inputs, waivers, where) if compiled else None
-        for compiled in (plain_glsl(step.technique), reference)
-    )
-    return _with_own_rounding(stated, own, inputs.precision) if stated else own
+    plain, given = plain_glsl(step.technique), (step, source, inputs, waivers, where)
+    own = _prove(plain, *given) if plain else None
+    if reference is None:
+        return own
+    is_own = step.technique.reference_source() == step.technique.source()
+    stated = own if own and is_own else _prove(reference, *given)
+    return _with_own_rounding(stated, own, inputs.precision)
 
 
 def watch_pixel(

@@ -1,5 +1,6 @@
 """Which of a band's candidates are shaded, at which probes."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,11 +13,14 @@ from ...core.types import Bools, Floats
 from ...pass_api.draw import Blending
 from ...pass_api.fragments import KEPT
 from .interval_image import CHAOS, Effort
-from .probe_tables import CENTRE, CORNERS, FILTERED, MIDDLE, NUDGED, ONE_WAY, SEARCH, unfolded_search
+from .probe_tables import CENTRE, CORNERS, FILTERED, GLANCE, MIDDLE, NUDGED, ONE_WAY, SEARCH, unfolded_search
 from .shading import Probed, RangeShading
 from .triangles import CandidateBand, RangeTriangles
 
 PROBES_AT_ONCE = 16_000  # so that the arrays of a reference stay in the cache
+#: Texels for each of a draw's samples, from which a texture is mostly minified. Drivers only approximate a mip level,
+#: so its centre alone would seldom do.
+MINIFIED = 0.5
 MOST_CLIMBS = 8  # suspects in a band. Missed peaks are rare, so more than this are a fault
 MOST_ATTRIBUTES = 32  # whose errors a climb varies apart
 WIDE = 1 / 16  # a spread of a suspect's probes in which the foot of a peak could go unseen
@@ -46,9 +50,11 @@ def shade_band(
                     unstable += int(_differ(shading.probe(part[moved], ONE_WAY), slice(None)).sum())
     if searched is not None:
         suspects = varied[searched[varied["y"], varied["x"]]]
-        for part in _parts(suspects, SEARCH):
-            found = widen(band, part, SEARCH, shading)
-            if len(suspects) <= MOST_CLIMBS and any(each.has_reference() for each in geometry.step.surfaces):
+        table = GLANCE if effort == Effort.GLANCE else SEARCH
+        has_references = any(each.has_reference() for each in geometry.step.surfaces)
+        for part in _parts(suspects, table):
+            found = widen(band, part, table, shading)
+            if table is SEARCH and len(suspects) <= MOST_CLIMBS and has_references:
                 for index in range(len(part)):
                     for refine in _climb, _close_in:
                         refine(band, part[index : index + 1], _shown(found)[:, index], shading)
@@ -59,11 +65,12 @@ def shade_band(
 
 def _tables(geometry: RangeTriangles, candidates: NDArray[Any], effort: Effort) -> list[tuple[Floats, NDArray[Any]]]:
     """Each table of probes, with the candidates that take it."""
-    if effort > Effort.CENTRE:
+    if effort >= Effort.CORNERS:
         return [(CORNERS, candidates)]
-    if (textured := geometry.textured).all() or not textured.any():
-        return [(FILTERED if textured.any() else MIDDLE, candidates)]
-    filtered = textured[geometry.triangles["mesh"][candidates["triangle"]]]
+    meshes = geometry.texels > (0 if effort == Effort.FILTERED else MINIFIED * math.prod(geometry.step.size))
+    if meshes.all() or not meshes.any():
+        return [(FILTERED if meshes.any() else MIDDLE, candidates)]
+    filtered = meshes[geometry.triangles["mesh"][candidates["triangle"]]]
     return [(FILTERED, candidates.compress(filtered)), (MIDDLE, candidates.compress(~filtered))]
 
 

@@ -19,7 +19,8 @@ from ...graph.resources import COLOR, Resource
 from ...graph.steps import Draw, Fill, Filter, LoadImage, Reduce, Step
 from ...scene.picture import Picture
 from .analysis import key_of
-from .draws import DrawInputs, DrawRanges, RangeDraw
+from .drawn import DrawRanges
+from .draws import DrawInputs, RangeDraw
 from .filters import filter_ranges, proved_ranges
 from .images import RangeInputs
 from .input_depth import from_input_depth

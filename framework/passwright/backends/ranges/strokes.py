@@ -40,26 +40,3 @@ def set_up_strokes(
     vertices[:, :2] += vertices[:, 3:] * NUDGE
     strokes.set_up(found, vertices, errors * precision.stroke_transform, indices[first:], step.size)
     return found
-
-
-def joined(
-    one: tuple[NDArray[Any], NDArray[Any], NDArray[Any]], other: tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
-) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """The candidates, fragments and starts of a band's triangles and of its strokes, with each pixel's together."""
-    (candidates, fragments, starts), (more, later, later_starts) = one, other
-    more = more.compress(more["fragment"] >= 0)
-    # Each fragment moves on by the number of the other kind that come before it.
-    places = np.arange(len(fragments)) + later_starts[:-1].repeat(np.diff(starts))
-    later_places = np.arange(len(later)) + starts[1:].repeat(np.diff(later_starts))
-    whole = np.empty(len(fragments) + len(later), fragments.dtype)
-    _as_bytes(whole)[places], _as_bytes(whole)[later_places] = _as_bytes(fragments), _as_bytes(later)
-    candidates["fragment"], more["fragment"] = places[candidates["fragment"]], later_places[more["fragment"]]
-    both = np.concatenate([_as_bytes(candidates), _as_bytes(more)]).view(candidates.dtype)
-    # Each kind is in order already, which a stable sort takes as two runs to merge.
-    order = np.argsort(both["y"].astype(np.int64) << 32 | both["x"], kind="stable")
-    return both.take(order), whole, starts + later_starts
-
-
-def _as_bytes(records: NDArray[Any]) -> NDArray[Any]:
-    """numpy copies these whole, and records a field at a time."""
-    return records.view(f"V{records.itemsize}")

@@ -1,6 +1,7 @@
 """A draw's meshes as one list of triangles, in float64."""
 
 import hashlib
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,14 +16,14 @@ from ...core.caches import RecentCache
 from ...core.types import Bools, Floats, Ints
 from ...graph.steps import Draw
 from ...pass_api.base import attributes_of
-from ...pass_api.fields import MeshInput
+from ...pass_api.fields import MESH_FIELDS, MeshInput
 from ...scene.camera import THICKNESS, WIDEST_MARGIN, WIDEST_REACH, View
 from ...scene.material import MaterialTexture
 from ...scene.mesh import Mesh, Sampler
 from ...scene.strokes import is_curved
-from .mesh_values import RangeValue, lengths, unit
+from .mesh_values import CornerValues, RangeValue, lengths, unit
 from .precision import Precision
-from .strokes import joined, set_up_strokes
+from .strokes import set_up_strokes
 from .textures import filtered_texture
 
 
@@ -71,6 +72,7 @@ class RangeTriangles:
             self._stroke_rows = self.strokes.records["top"].copy(), self.strokes.records["bottom"].copy()
         self.textures = RecentCache()  # whose lock keeps two bands from making the same one
         self._values: dict[MeshInput, RangeValue] = {}
+        self._uvs: list[CornerValues] = []
 
     def _record(self, index: int) -> tuple[Any, ...]:
         mesh = self.step.meshes[index]
@@ -128,19 +130,16 @@ class RangeTriangles:
 
     def band(self, rows: slice, wanted: Bools | None = None) -> CandidateBand:
         """The fragments that may exist in some rows, or in their `wanted` samples, before any surface pass."""
+        wanted = np.ones((rows.stop - rows.start, self.step.size[0]), bool) if wanted is None else wanted
         chosen = np.flatnonzero((self._top < rows.stop) & (self._bottom >= rows.start))
-        candidates, starts = coverage.find_candidates(
-            self.triangles, self.lens, chosen, self.step.size[0], rows.start, rows.stop
-        )
-        candidates, starts = _within(wanted, rows, candidates, starts)
+        candidates, starts = coverage.find_candidates(self.triangles, self.lens, chosen, wanted, rows.start)
         fragments, starts = seams.gather(self.triangles, self.lens, self.meshes, candidates, starts)
         if self.strokes is not None:
             chosen = np.flatnonzero((self._stroke_rows[0] < rows.stop) & (self._stroke_rows[1] >= rows.start))
-            found = joins.find_candidates(self.strokes, chosen, self.step.size[0], rows.start, rows.stop)
-            more, more_starts = _within(wanted, rows, *found)
+            more, more_starts = joins.find_candidates(self.strokes, chosen, wanted, rows.start)
             gathered = joins.gather(self.strokes, self.triangles, self.meshes, more, more_starts)
-            candidates, fragments, starts = joined((candidates, fragments, starts), (more, *gathered))
-        return CandidateBand(candidates, fragments, starts, fragments.copy() if self.by_glsl else fragments)
+            candidates, fragments, starts = joins.interleaved((candidates, fragments, starts), (more, *gathered))
+        return CandidateBand(candidates, fragments, starts, copied(fragments) if self.by_glsl else fragments)
 
     def lift(
         self, band: CandidateBand, seen: NDArray[Any], buffer: NDArray[Any] | None, top: int = 0, *, solid: bool = False
@@ -174,15 +173,17 @@ class RangeTriangles:
         return np.cumsum(changes, dtype=np.float64)[:-1]
 
     @cached_property
-    def textured(self) -> Bools:
-        """The meshes whose colour may depend on how a texture is filtered."""
+    def texels(self) -> Ints:
+        """For each mesh, those of the largest texture whose filtering its colour may depend on; 0 if there is none."""
         attributes = [each for technique in self.step.surfaces for each in attributes_of(technique).values()]
-        return self.by_mesh(
-            lambda mesh: (
-                bool(mesh.texture or mesh.emitted().sampler)
-                or any(isinstance(mesh.material.get(each.name), MaterialTexture) for each in attributes)
-            )
-        )
+
+        def largest(mesh: Mesh) -> int:
+            maps = (mesh.material.get(each.name) for each in attributes)
+            pictures = [each.picture for each in maps if isinstance(each, MaterialTexture)]
+            pictures += filter(None, (mesh.texture, mesh.emission_texture))
+            return max((math.prod(picture.size) for picture in pictures), default=0)
+
+        return self.by_mesh(largest)
 
     def by_mesh(self, value: Callable[[Mesh], Any]) -> NDArray[Any]:
         return np.array([value(mesh) for mesh in self.step.meshes])
@@ -206,8 +207,22 @@ class RangeTriangles:
 
     def value(self, wanted: MeshInput) -> RangeValue:
         if wanted not in self._values:
-            self._values[wanted] = RangeValue.gather(wanted, self.step.meshes)
+            value = RangeValue.gather(wanted, self.step.meshes)
+            self._values[wanted] = value._replace(uvs=value.uvs and self.shared_uvs(value.uvs))
         return self._values[wanted]
+
+    def shared_uvs(self, uvs: CornerValues) -> CornerValues:
+        """One object for all equal UVs, so that the maps of a material find their points and slopes once."""
+        for known in self._uvs:
+            if known is uvs or all(map(np.array_equal, known, uvs)):
+                return known
+        self._uvs.append(uvs)
+        return uvs
+
+    @cached_property
+    def color_uvs(self) -> CornerValues | None:
+        uvs = self.value(MESH_FIELDS["uv"]).arrays
+        return uvs and self.shared_uvs(uvs)
 
     @cached_property
     def world(self) -> Floats:
@@ -240,13 +255,9 @@ class RangeTriangles:
         return whole if channels is None else whole._replace(channels=(*channels, texture.SOLID))
 
 
-def _within(
-    wanted: Bools | None, rows: slice, candidates: NDArray[Any], starts: NDArray[Any]
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    if wanted is not None:
-        candidates = candidates.compress(wanted[candidates["y"] - rows.start, candidates["x"]])
-        starts[1:] = np.cumsum(np.diff(starts) * wanted.ravel())
-    return candidates, starts
+def copied(records: NDArray[Any]) -> NDArray[Any]:
+    """numpy's own copy goes a field at a time."""
+    return records.view(np.uint8).copy().view(records.dtype)
 
 
 def _transformed(points: Floats, matrix: Floats) -> Floats:

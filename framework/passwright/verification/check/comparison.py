@@ -10,7 +10,7 @@ import numpy as np
 from passwright_reference.jit import read_only
 from passwright_reference.ranges import compare
 
-from ...backends.ranges.draws import DrawRanges, empty_layers
+from ...backends.ranges.drawn import DrawRanges, empty_layers
 from ...backends.ranges.interval_image import IntervalImage, SparseImage
 from ...backends.ranges.precision import Precision
 from ...backends.ranges.resources import as_array

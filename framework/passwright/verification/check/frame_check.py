@@ -84,7 +84,7 @@ class FrameCheck:
             searched = self._searched(compared)
             if excess[searched].any():  # in a chaotic step, whose samples can't find every value
                 continue
-            if not self._probe_corners(compared.index, excess > 0):
+            if not self._probe_further(compared.index, excess > 0):
                 searched |= _worst(excess, MOST_SUSPECTS if searched.any() else FIRST_SUSPECTS)
                 self._search(compared.index, searched)
             self._forget(compared.index)
@@ -217,8 +217,8 @@ class FrameCheck:
             self.search.samples[step.size] = np.full(step.size[::-1], self.search.least, np.uint8)
         return self.search.samples[step.size]
 
-    def _probe_corners(self, index: int, missed: Bools) -> bool:
-        """Raise the effort of the `missed` pixels from their centres to their corners. False if they all had that."""
+    def _probe_further(self, index: int, missed: Bools) -> bool:
+        """Raise the effort of the `missed` pixels by a stage. False if only a search is left for them."""
         if self.search.least >= Effort.CORNERS:
             return False
         if isinstance(step := self.steps[index], Filter) and index not in self.search.filters:
@@ -227,9 +227,12 @@ class FrameCheck:
         if not isinstance(step, Draw):
             return False
         efforts = self._efforts(step)
-        raised = enlarged(missed, len(efforts) // len(missed)) & (efforts < np.uint8(Effort.CORNERS))
-        efforts[raised] = Effort.CORNERS
-        return bool(raised.any())
+        places = np.flatnonzero(enlarged(missed, len(efforts) // len(missed)))
+        had = np.maximum(efforts.flat[places], self._ranges.drawn(index).efforts.flat[places])
+        effort = self.range_job.draws[index].next_effort(Effort(had.min()), len(places))
+        if effort is not None:
+            efforts.flat[places] = np.maximum(had, effort)
+        return effort is not None
 
     def _search(self, index: int, suspects: Bools) -> None:
         filters = {index for index, step in self.steps.items() if isinstance(step, Filter)}

@@ -1,0 +1,59 @@
+"""A lazy check stops at the least effort that holds a value, so each effort's range must lie within a search's."""
+
+import numpy as np
+import pytest
+
+import passwright as pw
+from passwright.backends.ranges import draws
+from passwright.backends.ranges.interval_image import Effort
+from passwright.backends.ranges.job import RangeJob
+from passwright.backends.ranges.precision import Precision
+from passwright.backends.ranges.steps import Ranges, Search
+from passwright.graph.job import Planner
+from passwright.verification.check.checker import Checker
+
+SIZE = (24, 20)
+NOISE = np.random.default_rng(0).integers(0, 256, (8, 8, 4), np.uint8)
+BALL, BOX = pw.Mesh(pw.shapes.sphere(), texture=NOISE), pw.Mesh(pw.shapes.box(), color=(1, 0, 0, 0.5), scale=0.6)
+SCENE = pw.Scene([BALL, BOX])
+PIPELINE = pw.Pipeline([pw.make_pass("light"), pw.make_pass("depth_peel")], size=SIZE)
+SOME = np.random.default_rng(1).random(SIZE[::-1]) < 0.3
+
+
+@pytest.fixture(autouse=True)
+def many_bands(monkeypatch):
+    monkeypatch.setattr(draws, "BAND_LOAD", 200)
+    monkeypatch.setattr(draws, "FEW_MISSES", 0)
+
+
+def ranges(least, raised=Effort.CENTRE, keep=()):
+    """With the `least` effort, and then refined in SOME samples."""
+    job = RangeJob(Planner().job(PIPELINE, SCENE, keep=keep), Precision())
+    [index] = job.draws
+    for samples in {}, {SIZE: np.where(SOME, raised, least).astype(np.uint8)}:
+        drawn = Ranges(job, None, Search(least, samples)).drawn(index)
+    return drawn
+
+
+@pytest.mark.parametrize("effort", [Effort.FILTERED, Effort.CORNERS, Effort.GLANCE])
+def test_an_effort_widens_only_its_samples_and_no_further_than_a_search(effort):
+    efforts = Effort.CENTRE, effort, Effort.SEARCH
+    centre, found, searched = (ranges(Effort.CENTRE, each).color.dense() for each in efforts)
+    np.testing.assert_array_equal(np.array(found)[:, ~SOME], np.array(centre)[:, ~SOME])
+    assert (found.width() > 2 * centre.width())[SOME].any()
+    assert (searched.low <= found.low + 1e-6).all() and (found.high <= searched.high + 1e-6).all()
+
+
+def test_searching_some_layers_later_gives_what_searching_them_at_once_gives():
+    job = RangeJob(Planner().job(PIPELINE, SCENE, keep=["layers"]), Precision())
+    search = Search(samples={SIZE: np.where(SOME, Effort.SEARCH, Effort.CORNERS).astype(np.uint8)})
+    at_once, later = Ranges(job, None, search).drawn(*job.draws), ranges(Effort.CORNERS, Effort.SEARCH, ["layers"])
+    np.testing.assert_array_equal(later.layers, at_once.layers)
+    np.testing.assert_array_equal(later.color.dense(), at_once.color.dense())
+    assert not np.array_equal(later.layers, ranges(Effort.CORNERS, Effort.CORNERS, ["layers"]).layers)
+
+
+@pytest.mark.parametrize(("gain", "status"), [(1, "passed"), (1.02, "failed")])
+def test_a_lazy_check_has_the_same_verdict(gl, gain, status):
+    frame = gl.render(PIPELINE, SCENE.replace(meshes=[BALL.replace(color=(gain,) * 3), BOX]), keep=["steps"])
+    assert [Checker(PIPELINE, SCENE, lazy=lazy).judge(frame).status for lazy in (False, True)] == [status] * 2
