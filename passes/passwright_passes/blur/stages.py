@@ -24,6 +24,7 @@ WIDEST_CELL = 48  # pixels; a wider one saves nothing, and leaves a GPU too few 
 
 # Of each method, with fewer cells to a sigma the coarse picture aliases.
 HALVES_CELLS_PER_SIGMA = 1.5
+WIDEST_HALVES_CELL = 6  # pixels; past that the splines cost less on any device
 ENLARGING_SIGMA, ENLARGING_REACH = 0.96, 4.5  # cells; the sigma with the least error, for nine taps
 REDUCING_REACH = 4.5  # of its own sigmas; more than REACH, since the two halves share one allowance
 
@@ -101,7 +102,7 @@ def plan(length: int, gaussian: Gaussian, stages: str = "cheapest", stage_cost: 
 
 def _in_halves(length: int, gaussian: Gaussian) -> Axis | None:
     cell = gaussian.sigma / gaussian.step / HALVES_CELLS_PER_SIGMA
-    grid = _grid(length, gaussian, cell, ENLARGING_REACH, ENLARGING_REACH) if cell <= WIDEST_CELL else None
+    grid = _grid(length, gaussian, cell, ENLARGING_REACH, ENLARGING_REACH) if cell <= WIDEST_HALVES_CELL else None
     if grid is None:
         return None
     sigma = math.sqrt((gaussian.sigma / gaussian.step / grid.cell) ** 2 - ENLARGING_SIGMA**2)
