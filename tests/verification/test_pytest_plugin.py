@@ -75,7 +75,7 @@ def test_assert_valid_explains_a_wrong_frame():
 
 def test_collect_takes_every_pass_and_refuses_a_pattern_that_matches_nothing():
     [mark] = collect().pytestmark
-    assert {case.id for case in mark.args[1]} == set(pw.Registry()) - {"shader"}
+    assert {case.id for case in mark.args[1]} == set(pw.Registry())
     with pytest.raises(pw.PasswrightError, match="no file matches"):
         collect("nowhere/*.toml")
 
