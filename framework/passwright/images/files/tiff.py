@@ -15,6 +15,7 @@ from ...core.extras import optional
 from ..encoding import require_shape
 from ..metadata import PLAIN, Metadata
 from .cicp import xyz_to_srgb
+from .pillow_limit import allowing
 from .stored import XMP, StoredPicture, stored_in, stretched, tiff_metadata, unpremultiply
 from .tags import ORIENTATION, as_tags, as_xmp
 
@@ -95,7 +96,8 @@ def _page(file: BinaryIO, directory: int, tags: Any, as_data: bool) -> StoredPic
             return StoredPicture(
                 samples, profile, tags.get(ORIENTATION), photometric == _INKS, metadata=tiff_metadata(tags)
             )
-    return stored_in(TiffImagePlugin.TiffImageFile(file))
+    with allowing(max(tags[_HEIGHT] * tags[_WIDTH], tags.get(_TILE_HEIGHT, 1) * tags.get(_TILE_WIDTH, 1))):
+        return stored_in(TiffImagePlugin.TiffImageFile(file))
 
 
 def _called_grey(data: bytes, directory: int) -> bytearray:
