@@ -27,7 +27,10 @@ ROUNDS = 11  # of a climb, after which its steps are as fine as float32
 TRIES = 20  # for each generated example, in one climb. A try only renders, so it costs a tenth of an example.
 MOST_CLIMBS = 6
 UNREACHED = 1e-20  # a nearness below this says that the condition never ran
-_CLAIMS = "render_cpu", "blending", "affects_coverage", "only_cuts", "alpha_cutoff", "writes_depth", "makes_layers"
+_CLAIMS = (
+    *("render_cpu", "affects_coverage", "only_cuts", "hides", "alpha_cutoff"),
+    *("blending", "writes_depth", "makes_layers"),
+)
 
 
 def toward_branches(runner: Runner, subject: Subject, examples: Sequence[Example]) -> Iterator[Example]:
