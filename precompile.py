@@ -10,7 +10,10 @@ import sys
 import numpy as np
 
 import passwright as pw
+from passwright_reference.coplanar.overlap import find_coplanar
+from passwright_reference.coplanar.tree import build_tree
 from passwright_reference.pictures import sample_picture
+from passwright_reference.raster.triangle_list import make_triangle_list
 
 PICTURE = np.full((4, 4, 4), 128, np.uint8)
 
@@ -58,6 +61,8 @@ def drawing() -> None:
         renderer.render(pw.Pipeline([pw.make_pass("blur", sigma=6)], input=PICTURE.repeat(16, axis=0)))  # through cells
     for stored, asked in (np.float32, np.float32), (np.float32, np.float64), (np.float64, np.float64):
         sample_picture(np.zeros((1, 1, 4), stored), np.zeros((1, 2), asked))
+    # OpenGL's own kernels, for which the build may have no driver.
+    find_coplanar(build_tree(make_triangle_list([pw.shapes.box()]), np.eye(3, 4)[None]), 0.1)
 
 
 def checking() -> None:

@@ -6,34 +6,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import moderngl
 import numpy as np
 
 from passwright_reference.strokes import OPAQUE_SUPPORT
 
 from ...core.errors import PasswrightError
-from ...core.types import Floats, Size
+from ...core.types import Floats
 from ...core.variants import Variants
 from ...graph.steps import Draw
 from ...pass_api.base import Pass, attributes_of
 from ...pass_api.fields import MESH_FIELDS, MeshInput
 from ...pass_api.glsl.assembly import OWN, Defines, surface_prefix
-from ...scene.camera import View
 from ...scene.geometry import Geometry
 from ...scene.mesh import Mesh, MeshValue
 from ...scene.strokes import is_curved, shape_of
-from .context import Context
 from .feeds import SLOTS, Feed, PackedVector, Stream, lay_out
-from .pool import Box
+from .mesh_table import MeshTable
 from .resources import Resources
 from .strokes import STROKE_CONSTANTS, SomePoints, StrokeTable, stroke_uniforms
 from .surface_lists import SurfaceList, surface_lists
 from .vertices import VertexBuffers
 
-ROW = 256  # bytes of a mesh in the table, which is the coarsest alignment that a driver may ask of a block
 SMALL_FRAME = 2**16  # samples
-OVERHANG = 7, 29, 43, 13  # pixels: left, bottom, right and top
-NUDGE = 6.1e-4, 2.33e-4  # pixels, in a ratio that no simple slope has; a third of what snapping moves a vertex
 FAINT = 1e-30  # an alpha below this may be 0 in float32
 ALONE = 512  # triangles from which a mesh is worth a draw call of its own
 RICH = 7  # values read from a mesh, from which its sources are so varied that it seldom shares a program
@@ -76,23 +70,22 @@ class DrawBatch:
         return ProgramKey(self.variant.defines if kept else self.bare, kept, self.variant.general)
 
 
+Run = tuple[DrawBatch, int, int]  # one draw call: its batch, and its range of indices
+
+
 class DrawBatches:
     """It lasts as long as its step, so from frame to frame only the table changes, and only if the camera does."""
 
     def __init__(self, resources: Resources, step: Draw) -> None:
-        self._models = np.array([mesh.model for mesh in step.meshes]).reshape(-1, 4, 4)
-        self._rows = _rows(step.centred_meshes)
-        # A batch's block reaches past its own rows.
-        self.table: moderngl.Buffer = resources.context.gl.buffer(reserve=(len(self._rows) + SLOTS) * ROW, dynamic=True)
+        self.table = MeshTable(resources.context, step)
         #: The other sources of the draw pass that `require` has been told about.
         self.known_sources: set[object] = set()
         self._group(resources, step, step.technique.source().mentions & _OPTIONAL)
-        self._seen_from = b""
-        self.viewport, self._to_viewport = _viewport(resources.context, step.size)
         self._meshes = step.meshes
         #: How many of the first surface passes it takes to know a fragment's alpha; and whether there is a fragment.
         self.fading = _up_to_last(surface.affects_coverage for surface in step.surfaces)
         self.cutting = _up_to_last(surface.may_hide or surface.may_reveal for surface in step.surfaces)
+        self.triangle_count = sum(len(mesh.geometry.triangles) for mesh in step.meshes)
         keeps_alpha = all(surface.only_cuts or not surface.affects_coverage for surface in step.surfaces)
         solid = list(map(_is_solid, step.meshes, self.of_mesh))
         self.solid = keeps_alpha and all(solid)
@@ -106,7 +99,7 @@ class DrawBatches:
         """Regroup if other GLSL of the draw pass has the names of more fields."""
         if (more := names & _OPTIONAL) - self._drawn_fields:
             self._group(resources, step, self._drawn_fields | more)
-            self.table.write(self._rows)
+            self.table.upload()
 
     def _group(self, resources: Resources, step: Draw, drawn_fields: frozenset[str]) -> None:
         self._drawn_fields = drawn_fields
@@ -132,7 +125,7 @@ class DrawBatches:
                     first, own = members[start], [values[index] for index in members[start : start + size]]
                     normals = fields & (_STROKE_NORMALS if first >= step.first_stroke else _NORMALS)
                     batch = _batch(resources, step, first, lists[first], inputs, own, bool(normals))
-                    batch.uniforms.update(_constants(resources, own, self._rows[first : first + len(own), 12]))
+                    batch.uniforms.update(_constants(resources, own, self.table.constants[first : first + len(own)]))
                     self.batches.append(batch)
         #: Each mesh's batch.
         self.of_mesh = [batch for batch in self.batches for _ in range(batch.count)]
@@ -141,11 +134,11 @@ class DrawBatches:
     def centres(self) -> Floats:
         return np.array([mesh.centre for mesh in self._meshes]).reshape(-1, 3)
 
-    def runs(self, order: Iterable[int | tuple[int, range]] | None) -> list[tuple[DrawBatch, int, int]]:
+    def runs(self, order: Iterable[int | tuple[int, range]] | None) -> list[Run]:
         """The batch and the range of indices of each draw call, for some meshes or else for all."""
         if order is None:
             return [(batch, 0, batch.vertices.starts[-1]) for batch in self.batches]
-        runs: list[tuple[DrawBatch, int, int]] = []
+        runs: list[Run] = []
         for item in order:
             index, triangles = item if isinstance(item, tuple) else (int(item), None)
             batch = self.of_mesh[index]
@@ -160,36 +153,9 @@ class DrawBatches:
             runs.append((batch, start, end))
         return runs
 
-    def look_from(self, view: View) -> None:
-        """The products are taken in float64, so that a scene far from the origin keeps its digits."""
-        from_eye = np.column_stack([np.eye(3), view.view[:3, 3] @ view.view[:3, :3]])
-        matrices = np.concatenate([self._to_viewport @ view.matrix, from_eye, -view.view[2:3]])
-        if (key := matrices.tobytes()) != self._seen_from and self.batches:
-            products = matrices @ self._models
-            self._rows[:, :4], self._rows[:, 4, :3] = products[:, :4], products[:, 4:7, 3]
-            self._rows[:, 14] = products[:, 7]
-            self.table.write(self._rows)
-            self._seen_from = key
-
 
 def _up_to_last(flags: Iterable[bool]) -> int:
     return max((count for count, flag in enumerate(flags, 1) if flag), default=0)
-
-
-def _viewport(context: Context, size: Size) -> tuple[Box, Floats]:
-    """Where meshes are drawn, and the matrix that takes the frame's clip space there.
-
-    softpipe clips at the viewport and doesn't snap, so an edge through a corner of it, such as the diagonal of a quad
-    that fills the frame, is split in two ways that leave holes. An uneven overhang moves the corners off such edges.
-    It also rounds a shared edge differently for its two triangles, so a nudge moves edges off the pixel centres.
-    """
-    overhangs = context.info["GL_SUBPIXEL_BITS"] < 8 and max(size) + sum(OVERHANG) <= context.max_side
-    left, bottom, right, top = OVERHANG if overhangs else (0, 0, 0, 0)
-    width, height = size[0] + left + right, size[1] + bottom + top
-    matrix = np.diag([size[0] / width, size[1] / height, 1, 1])
-    across, up = NUDGE if overhangs else (0, 0)
-    matrix[:2, 3] = (left - right + 2 * across) / width, (bottom - top + 2 * up) / height
-    return (-left, -bottom, width, height), matrix
 
 
 def _attributes(technique: Pass, prefix: str) -> dict[str, MeshInput]:
@@ -316,17 +282,3 @@ def _constants(resources: Resources, values: Sequence[Sequence[MeshValue]], in_t
     block = np.zeros((SLOTS, (count - 1) // 4 * 4), np.float32)
     block[: len(numbers), : count - 4] = numbers[:, 4:]
     return {"pw_constants": resources.context.gl.buffer(block)}
-
-
-def _rows(meshes: tuple[Mesh, ...]) -> Any:
-    """The table of meshes.glsl, less what depends on the camera or the batch."""
-    rows = np.zeros((len(meshes), ROW // 16, 4), np.float32)
-    if meshes:
-        firsts = np.cumsum([0, *(mesh.geometry.primitive_count for mesh in meshes[:-1])])
-        rows[:, 5:8] = [mesh.model[:3] for mesh in meshes]
-        rows[:, 8:11, :3] = [mesh.normal_matrix for mesh in meshes]
-        rows[:, 8:11, 3] = np.transpose([np.arange(len(meshes)), *np.divmod(firsts, 65536)])
-        rows[:, 11] = [mesh.color for mesh in meshes]
-        rows[:, 13, :3] = [mesh.placement_error for mesh in meshes]
-        rows[:, 15, :3] = [mesh.rounding for mesh in meshes]
-    return rows

@@ -58,10 +58,12 @@ class Context:
             self._egl_context = egl.current() if binding.USES_EGL else None
             self.native = native.Native(loader.load_opengl_function)
             self.info: dict[str, Any] = self.gl.info
+            self.has_clip_control = native.has_clip_control(self.gl)
             self._probe: moderngl.Framebuffer | None = self.gl.framebuffer(self.gl.renderbuffer((1, 1), 1))
         self.version: int = self.gl.version_code
         self.description = f"{self.info['GL_RENDERER']}, OpenGL {self.info['GL_VERSION']}"
         self.software = is_software(self.gl)
+        self.is_softpipe = "softpipe" in self.info["GL_RENDERER"]  # whose faults need ways round them
         self.max_side: int = min(self.info["GL_MAX_TEXTURE_SIZE"], *self.info["GL_MAX_VIEWPORT_DIMS"])
 
     @classmethod

@@ -3,6 +3,7 @@
 A depth test compares the same value that it stores, so it can't let a later fragment through that is a rounding
 behind. Instead, a first draw stores the least depth plus margin, and a second keeps what begins before that.
 Where a shader can read the depth that it is about to replace, as on llvmpipe, one draw does both.
+Triangles that can't tie may have the driver's own depth instead: see coplanar.py.
 """
 
 from typing import NamedTuple
@@ -10,7 +11,9 @@ from typing import NamedTuple
 import moderngl
 
 from ...core.types import Size
-from ...pass_api.glsl.assembly import Defines
+from ...graph.input_depth import INPUT_DEPTH
+from ...graph.steps import Draw
+from ...pass_api.glsl.assembly import DRIVER_DEPTH, Defines
 from ...scene.camera import THICKNESS, WIDEST_MARGIN, WIDEST_REACH, View
 from ...scene.mesh import WORLD_ERROR
 
@@ -35,8 +38,10 @@ class DepthUse(NamedTuple):
     occluders: moderngl.Texture | None = None  # what pw_occluded() reads
     tests: bool = False  # whether to discard what they hide
     target: moderngl.Texture | None = None  # tested against with ≤, and written
-    value: str | None = None  # that is tested and written, if not window depth
+    value: str | None = None  # that is tested and written, if not the driver's depth
     only: bool = False  # whether the draw has no colour
+    #: Whether the driver's depth is to order fragments. In perspective it is then reversed, and tested with ≥.
+    driver: bool = False
 
     def defines(self, general: bool = False) -> Defines:
         """A `general` program serves with occluders and without."""
@@ -47,7 +52,14 @@ class DepthUse(NamedTuple):
             ("PW_TESTS_DEPTH", fetches or (reads and self.tests)),
             ("PW_DEPTH_ONLY", self.only),
         )
+        if self.driver:
+            return (*flags, DRIVER_DEPTH)
         return flags if self.value is None else (*flags, ("PW_FRAG_DEPTH", self.value))
+
+
+def has_earlier_depth(step: Draw) -> bool:
+    """Whether its depth buffer starts with anything in it."""
+    return bool(step.reads.keys() & {INPUT_DEPTH, "depth_buffer"})
 
 
 def depth_uniforms(view: View, size: Size | None = None) -> dict[str, object]:

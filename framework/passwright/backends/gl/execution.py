@@ -25,7 +25,8 @@ from . import native
 from .depth import depth_uniforms
 from .drawing import FrameSource, GpuDrawing, GpuLayer
 from .fusion import PixelChain, fuses, is_per_pixel
-from .gpu import Gpu, GpuInputs
+from .gpu import Gpu
+from .pass_programs import GpuInputs
 from .pool import Lease
 from .resources import Resources
 from .storage import GpuStorage

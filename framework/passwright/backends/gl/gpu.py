@@ -1,8 +1,6 @@
 """What a pass's `render_gl` works with."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 import moderngl
@@ -12,34 +10,18 @@ from numpy.typing import ArrayLike, NDArray
 from ...core.errors import PasswrightError
 from ...core.types import Floats, Size
 from ...graph.steps import Draw, Filter
-from ...pass_api.base import Pass
 from ...pass_api.draw import Blend
-from ...pass_api.glsl import uniforms as parameters
-from ...pass_api.glsl.assembly import OWN, Defines, builtin, scoped
-from ...pass_api.image import READERS, require_asked_for
-from ...pass_api.outputs import OUTPUTS, is_output
-from ...pass_api.source import Source, read_source
-from ...scene.camera import View
+from ...pass_api.glsl.assembly import builtin
+from ...pass_api.outputs import OUTPUTS
 from ...scene.material import Wrap
 from ...scene.picture import Picture
-from ...scene.stacks import TextureStack
+from .pass_programs import Glsl, GpuInputs, PassPrograms
 from .pool import Box
-from .programs import GlProgram, SampledTexture
+from .programs import SampledTexture
 from .resources import Resources
 
-Glsl = str | Path | Source  # text, or a path beside the pass's module
 Targets = moderngl.Texture | Sequence[moderngl.Texture]
 Pooled = TypeVar("Pooled", moderngl.Texture, moderngl.Buffer)
-
-
-@dataclass(eq=False)
-class GpuInputs:
-    """What the device gives one step, and the notes that it gets back."""
-
-    uniforms: dict[str, Any]
-    named: Mapping[str, moderngl.Texture]
-    views: Mapping[str, View]  # of the named images that come from a draw
-    notes: list[str]
 
 
 def require_apart(targets: Sequence[moderngl.Texture], uniforms: Mapping[str, Any]) -> None:
@@ -58,14 +40,10 @@ class Gpu:
 
     def __init__(self, resources: Resources, step: Draw | Filter, inputs: GpuInputs) -> None:
         self._resources, self._step, self._inputs = resources, step, inputs
-        self._programs: dict[object, Any] = resources.derived.get((step,), "programs", dict)
+        self._programs = PassPrograms(resources, step, inputs)
         self._taken: dict[int, Any] = {}
         #: The size of the pass's result.
         self.size: Size = step.size
-        if not self._programs:  # an upload draws, so it must not happen in the middle of one of the pass's own draws
-            for technique in (*getattr(step, "surfaces", ()), step.technique):
-                for source in technique.texture_sources().values():
-                    self.texture(source)
 
     @property
     def context(self) -> moderngl.Context:
@@ -141,9 +119,7 @@ class Gpu:
 
     def texture(self, source: Picture | str | None) -> moderngl.Texture:
         """The image that a texture parameter stands for. Don't write to it."""
-        if isinstance(source, str):
-            return self._inputs.named[source]
-        return self._resources.textures.clear if source is None else self._resources.textures.picture(source)
+        return self._programs.texture(source)
 
     def sampled(
         self,
@@ -172,14 +148,14 @@ class Gpu:
         """Run the pass's own `vec4 apply(sampler2D image, vec2 uv)` for each pixel of `into`, or of a new target."""
         into = self.target() if into is None else into
         screen = self._resources.screen
-        program = self._program(
+        program = self._programs.get(
             "apply",
             None,
             None,
             lambda own, _: screen.fragment_program([builtin("screen"), *own, builtin("image_main")]),
         )
         require_apart((into,), {"image": image, **uniforms})
-        self._bind(program, {"pw_image": image, "pw_target_size": into.size}, uniforms)
+        self._programs.bind(program, {"pw_image": image, "pw_target_size": into.size}, uniforms)
         screen.draw(program, (into,))
         return into
 
@@ -197,13 +173,13 @@ class Gpu:
         """Run a fragment shader, which has its own `main` and outputs, for each pixel of `into`. Returns `into`."""
         screen = self._resources.screen
         targets = (into,) if isinstance(into, moderngl.Texture) else into
-        program = self._program(
+        program = self._programs.get(
             "run", source, defines, lambda own, macros: screen.fragment_program([builtin("screen"), *own], macros)
         )
         require_apart(targets, uniforms)
-        self._bind(program, {"pw_target_size": targets[0].size}, uniforms)
+        self._programs.bind(program, {"pw_target_size": targets[0].size}, uniforms)
         screen.draw(program, targets, blend, scissor)
-        self._barrier(program)
+        self._programs.barrier(program)
         return into
 
     def map(
@@ -219,11 +195,11 @@ class Gpu:
         """Fill `into` from `vec4 pixel(ivec2 cell)`, as a compute or a fragment shader, whichever is faster here."""
         screen = self._resources.screen
         form = into.components, into.dtype
-        program = self._program(form, source, defines, lambda own, macros: screen.map_program(own, macros, form))
+        program = self._programs.get(form, source, defines, lambda own, macros: screen.map_program(own, macros, form))
         require_apart((into,), uniforms)
-        self._bind(program, {"pw_result": into}, uniforms)
+        self._programs.bind(program, {"pw_result": into}, uniforms)
         screen.map(program, into, scissor)
-        self._barrier(program)
+        self._programs.barrier(program)
         return into
 
     def compute(
@@ -231,8 +207,8 @@ class Gpu:
     ) -> None:
         """Run a compute shader in (x, y, z) work groups. What it writes is visible to everything after it."""
         screen = self._resources.screen
-        program = self._program("compute", source, defines, screen.compute_program)
-        self._bind(program, {}, uniforms)
+        program = self._programs.get("compute", source, defines, screen.compute_program)
+        self._programs.bind(program, {}, uniforms)
         screen.dispatch(program, groups)
 
     def finish(self, *kept: moderngl.Texture | None) -> None:
@@ -248,83 +224,3 @@ class Gpu:
     def _hold(self, item: Pooled) -> Pooled:
         self._taken[id(item)] = item
         return item
-
-    def _own_source(self, source: Glsl | None) -> Source:
-        technique = self._step.technique
-        given = technique.source() if source is None else read_source(type(technique), source)
-        if not given.text.strip():
-            raise PasswrightError("it has no GLSL, so only the 'cpu' device can run it")
-        return scoped(type(technique), given, OWN)
-
-    def _program(
-        self,
-        stage: object,
-        source: Glsl | None,
-        defines: Mapping[str, object] | None,
-        make: Callable[[list[Source], Defines], GlProgram],
-    ) -> GlProgram:
-        macros = tuple(defines.items()) if defines else ()
-        key = stage, source, macros
-        if (program := self._programs.get(key)) is None:
-            own = self._own_source(source)
-            names = own.outline(macros).mentions
-            reads = [builtin("image")] if any(readers & names for readers in READERS.values()) else []
-            program = self._programs[key] = make([*reads, own], macros)
-        return program
-
-    def _bind(
-        self,
-        program: GlProgram,
-        ours: Mapping[str, Any],
-        theirs: Mapping[str, Any],
-        passes: Sequence[tuple[Pass, str]] = (),
-    ) -> None:
-        """Fill a program: parameters first, so that keywords can overrule them."""
-        holder = self._programs.setdefault(("values", id(program)), [])
-        if not holder:
-            holder += self._split(program, passes or [(self._step.technique, OWN)], {*ours, *theirs})
-        plain, blocks, images, views = holder
-        if program.parameters is not plain:
-            program.offer(plain)
-            program.parameters = plain
-        if blocks or images:
-            program.offer(blocks | {name: self._sampler(source) for name, source in images.items()})
-        for name, source in views.items():
-            view = self._inputs.views[source]
-            for technique, prefix in passes:
-                if isinstance(self._step, Draw) and name.startswith(prefix):
-                    view = self._step.seen_by(technique, view)
-            program.offer(parameters.image_matrices(name, view))
-        program.offer(self._inputs.uniforms)
-        program.offer(ours)
-        if theirs:
-            stacks = {name: self._sampler(each) for name, each in theirs.items() if isinstance(each, TextureStack)}
-            program.give({**theirs, **stacks})
-        self._barrier(program)
-
-    def _sampler(self, source: Picture | TextureStack | str | None) -> moderngl.Texture | SampledTexture:
-        if isinstance(source, TextureStack):
-            return self._resources.textures.stack(source)
-        if not is_output(source):
-            return self.texture(source)
-        return SampledTexture(self.texture(source), self._resources.textures.sampler("nearest", ("clamp", "clamp")))
-
-    def _split(self, program: GlProgram, passes: Sequence[tuple[Pass, str]], given: set[str]) -> list[dict[str, Any]]:
-        """The parameters that a program reads: plain uniforms, blocks, textures, and images that bring a camera."""
-        values = {name: value for pair in passes for name, value in parameters.values(*pair).items()}
-        bound = {name: values[name] for name in program.units.keys() & values.keys()}
-        given |= {*bound, *self._inputs.uniforms, *(OWN + name for name in given)}
-        for name in sorted(program.units.keys() - given):
-            require_asked_for(name)
-            raise PasswrightError(f"nothing was given for {name!r}, which its GLSL reads")
-        return [
-            {name: value for name, value in values.items() if name not in bound},
-            {name: self.context.buffer(value) for name, value in bound.items() if isinstance(value, bytes)},
-            {name: value for name, value in bound.items() if not isinstance(value, bytes)},
-            {name: value for name, value in values.items() if isinstance(value, str) and value in self._inputs.views},
-        ]
-
-    def _barrier(self, program: GlProgram) -> None:
-        """It goes on both sides of a shader's stores: a recycled target may still be being read or cleared."""
-        if program.has_side_effects:
-            self.context.memory_barrier()

@@ -7,7 +7,7 @@ from typing import Any
 import moderngl
 
 from .internals import inner
-from .native import SEAMLESS_CUBE_MAPS, Native
+from .native import SEAMLESS_CUBE_MAPS, USUAL_CLIPPING, Native, has_clip_control
 
 _FLAGS = {
     0x0BE2: moderngl.BLEND,
@@ -21,8 +21,7 @@ _SWITCHES = (0x0B90, 0x8037, 0x864F, 0x8DB9, 0x0BF2, 0x809E, *range(0x3000, 0x30
 _BLEND_FACTORS = (0x80C9, 0x80C8, 0x80CB, 0x80CA)
 _BLEND_EQUATIONS = (0x8009, 0x883D)
 _DEPTH_FUNC, _DEPTH_RANGE, _PROVOKING_VERTEX = 0x0B74, 0x0B70, 0x8E4F
-# The origin and the depth mode, and their defaults: at the lower left, and from −1 to 1.
-_CLIP_CONTROL, _USUAL_CLIPPING = (0x935C, 0x935D), (0x8CA1, 0x935E)
+_CLIP_CONTROL = 0x935C, 0x935D  # the origin and the depth mode
 
 
 @contextmanager
@@ -37,10 +36,9 @@ def lent_state(gl: Any, native: Native) -> Iterator[tuple[float, float] | None]:
     factors, equations = tuple(map(native.integer, _BLEND_FACTORS)), tuple(map(native.integer, _BLEND_EQUATIONS))
     depth_func, provoking = native.integer(_DEPTH_FUNC), native.integer(_PROVOKING_VERTEX)
     framebuffer, faces, wireframe = inner(gl).fbo, (gl.front_face, gl.cull_face), gl.wireframe
-    has_clip_control = gl.version_code >= 450 or "GL_ARB_clip_control" in gl.extensions
-    clipping = tuple(map(native.integer, _CLIP_CONTROL)) if has_clip_control else _USUAL_CLIPPING
-    if clipping != _USUAL_CLIPPING:
-        native.clip_control(*_USUAL_CLIPPING)
+    clipping = tuple(map(native.integer, _CLIP_CONTROL)) if has_clip_control(gl) else USUAL_CLIPPING
+    if clipping != USUAL_CLIPPING:
+        native.clip_control(*USUAL_CLIPPING)
     depth_range = native.pair(_DEPTH_RANGE)
     native.depth_range(0, 1)
     for name in switches:
@@ -49,9 +47,9 @@ def lent_state(gl: Any, native: Native) -> Iterator[tuple[float, float] | None]:
     gl.enable_direct(SEAMLESS_CUBE_MAPS)
     gl.wireframe, gl.provoking_vertex = False, moderngl.LAST_VERTEX_CONVENTION
     low, span = depth_range[0], depth_range[1] - depth_range[0]
-    stored = (low, span) if clipping[1] == _USUAL_CLIPPING[1] else (low - span, 2 * span)
+    stored = (low, span) if clipping[1] == USUAL_CLIPPING[1] else (low - span, 2 * span)
     try:
-        yield stored if clipping[0] == _USUAL_CLIPPING[0] else None
+        yield stored if clipping[0] == USUAL_CLIPPING[0] else None
     finally:
         gl.clear_samplers()
         gl.enable_only(flags)
@@ -63,7 +61,7 @@ def lent_state(gl: Any, native: Native) -> Iterator[tuple[float, float] | None]:
         (gl.front_face, gl.cull_face), gl.wireframe = faces, wireframe
         native.depth_func(depth_func)
         native.depth_range(*depth_range)
-        if clipping != _USUAL_CLIPPING:
+        if clipping != USUAL_CLIPPING:
             native.clip_control(*clipping)
         framebuffer.use()
         gl.fbo = None

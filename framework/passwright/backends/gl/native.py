@@ -23,10 +23,16 @@ DEPTH_FORMATS = {
     "depth24+stencil": (0x88F0, 0x84F9, 0x84FA),
     "depth32+stencil": (0x8CAD, 0x84F9, 0x8DAD),
 }
+# For glClipControl: the origin, and the range of depth in clip space.
+USUAL_CLIPPING, ZERO_TO_ONE_CLIPPING = (0x8CA1, 0x935E), (0x8CA1, 0x935F)
 # Depth clamp, and the two clip distances that then take the place of the near and far planes.
 OWN_CLIPPING = 0x864F, 0x3000, 0x3001
 
 _FUNCTION = getattr(ctypes, "WINFUNCTYPE") if sys.platform == "win32" else ctypes.CFUNCTYPE  # noqa: B009
+
+
+def has_clip_control(gl: Any) -> bool:
+    return bool(gl.version_code >= 450 or "GL_ARB_clip_control" in gl.extensions)
 
 
 class Native:

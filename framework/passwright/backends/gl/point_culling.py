@@ -13,7 +13,7 @@ from ...graph.steps import Draw
 from ...pass_api.glsl.assembly import builtin
 from ...scene.camera import THICKNESS, View
 from ...scene.strokes import radius_of, shape_of
-from .batches import DrawBatch
+from .batches import DrawBatch, Run
 from .depth import depth_uniforms
 from .gpu import Gpu
 from .resources import Resources
@@ -26,8 +26,6 @@ GROUP = 64 * 16  # the points of one work group, as in cull_points.glsl
 WIDEST = 16  # the radius in samples past which a point isn't tested
 MOST_KEPT = 2**24  # of one mesh; with more, it is drawn whole
 MARGINS = 8  # that two points must be apart by: their own two, and room for rounding
-
-Run = tuple[DrawBatch, int, int]
 
 
 def without_hidden_points(

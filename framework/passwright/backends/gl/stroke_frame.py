@@ -8,12 +8,11 @@ import moderngl
 from passwright_reference.strokes import SPHERE
 
 from ...core.variants import Variants
-from ...graph.input_depth import INPUT_DEPTH
 from ...graph.steps import Draw
 from ...scene.camera import View
 from ...scene.strokes import shape_of
 from .batches import DrawBatches
-from .depth import depth_uniforms
+from .depth import depth_uniforms, has_earlier_depth
 from .gpu import Gpu
 from .pool import Box
 from .resources import Resources
@@ -25,10 +24,10 @@ EXTENT = Variants("gl.supports", "whole frame", "bands")
 
 def place_meshes(resources: Resources, gpu: Gpu, step: Draw, view: View, batches: DrawBatches) -> dict[int, Any]:
     """This frame's uniforms for each mesh of strokes, by its place in the draw."""
-    placed = {}
+    placed, viewport = {}, batches.table.viewport
     for index, batch in enumerate(batches.of_mesh[step.first_stroke :], step.first_stroke):
         assert isinstance(batch.vertices, StrokeTable)
-        placed[index] = project(resources, gpu, step, index, batch.vertices, view) | {"pw_viewport": batches.viewport}
+        placed[index] = project(resources, gpu, step, index, batch.vertices, view) | {"pw_viewport": viewport}
     return placed
 
 
@@ -43,7 +42,7 @@ class Supports:
         self._resources, self._step, self._view = resources, step, view
         lifted = any(shape_of(mesh) != SPHERE for mesh in step.meshes[step.first_stroke :])
         self._alphas = alphas if lifted else []
-        self._on_earlier = lifted and bool(step.reads.keys() & {INPUT_DEPTH, "depth_buffer"})
+        self._on_earlier = lifted and has_earlier_depth(step)
         self._bands: list[Box] = []
         self._found: Box | None = None
         self.textures: list[moderngl.Texture] = []

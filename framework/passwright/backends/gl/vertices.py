@@ -1,5 +1,6 @@
 """Geometry in vertex buffers, uploaded once."""
 
+import copy
 import itertools
 import weakref
 from collections.abc import Callable, Hashable, Sequence
@@ -47,6 +48,13 @@ class VertexBuffers:
         #: Where each geometry's indices start, and the last one's end.
         self.starts: list[int] = np.cumsum([0, *(geometry.triangles.size for geometry in geometries)]).tolist()
         self.color_range = color_range(geometries)
+        self._chosen: NDArray[Any] | None = None
+
+    def only(self, triangles: NDArray[Any]) -> "VertexBuffers":
+        """The same vertices, with the indices of these triangles alone, in this order."""
+        some = copy.copy(self)
+        some._chosen, some._arrays, some.starts = triangles, weakref.WeakKeyDictionary(), [0, 3 * len(triangles)]
+        return some
 
     def array(self, program: GlProgram, vectors: tuple[PackedVector, ...]) -> moderngl.VertexArray:
         try:
@@ -81,7 +89,11 @@ class VertexBuffers:
         for name, scalars in packed:
             parts = (_packed(g, PackedVector(name, scalars), layout) for g in geometries)
             content.append((buffer(scalars, parts), f"{len(scalars)}f", f"pw_{name}"))
-        return self._gl.vertex_array(program.linked, content, buffer("indices", _indices(geometries, layout)))
+        if self._chosen is None:
+            indices = buffer("indices", _indices(geometries, layout))
+        else:
+            indices = self._gl.buffer(np.concatenate([*_indices(geometries, layout)]).take(self._chosen, axis=0))
+        return self._gl.vertex_array(program.linked, content, indices)
 
 
 def color_range(geometries: Sequence[Geometry]) -> tuple[tuple[float, ...], tuple[float, ...]]:

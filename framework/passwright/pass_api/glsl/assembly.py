@@ -22,6 +22,7 @@ Defines = tuple[tuple[str, object], ...]
 Centred = tuple[bool, ...]
 
 OWN = "pw_0_"  # the prefix of the running pass's parameters; the surface passes before it count up from 1
+DRIVER_DEPTH = "PW_DRIVER_DEPTH", True  # the one of a draw's `defines` that its vertex shader gets too
 PREFIXES = re.compile(r"\bpw_\d+(?:fn)?_")
 
 # Free names in GLSL 3.30 and keywords in 4.30. A surface pass must compile under whichever a draw asks for.
@@ -105,7 +106,8 @@ def draw_shaders(
     calls = calling(own, surfaces, centred, defines, switched="PW_SWITCHES" in dict(features))
     fragment = shader(parts, (*features, *defines, *calls))
     parts = tuple(map(builtin, _STROKE_VERTEX if strokes else _MESH_VERTEX))
-    return shader(parts, (*features, ("PW_VERTEX", 1)), version_of(fragment)), fragment
+    features = (*features, ("PW_VERTEX", 1), *{DRIVER_DEPTH}.intersection(defines))
+    return shader(parts, features, version_of(fragment)), fragment
 
 
 def surface_sources(surfaces: tuple[tuple[int, Source], ...], centred: Centred) -> list[Source]:

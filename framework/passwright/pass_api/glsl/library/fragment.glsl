@@ -9,6 +9,13 @@ uniform bool pw_lit;
 uniform float pw_scale;
 
 #ifdef PW_FEED_FIELDS  // only OpenGL makes fragments with GLSL
+#ifdef PW_DRIVER_DEPTH  // passes see the usual window depth, and not the reversed one of mesh_vertex.glsl
+vec4 pw_usual_frag_coord() {
+    float unreversed = (1.0 - gl_FragCoord.z) * (pw_depth_range.y / (pw_depth_range.y - pw_depth_range.x));
+    return vec4(gl_FragCoord.xy, pw_depth_range.z > 0.0 ? min(unreversed, 1.0) : gl_FragCoord.z, gl_FragCoord.w);
+}
+#define gl_FragCoord pw_usual_frag_coord()
+#endif
 PW_FEED_UNIFORMS
 uniform float pw_handedness;  // -1 on a flipped mesh
 
@@ -49,10 +56,11 @@ Fragment pw_fragment() {
 #endif
     f.view = pw_v_view;
     f.normal = pw_unit_normal();
-    f.view_normal = pw_view_axes * f.normal;
 #ifdef PW_SHAPE
+    f.view_normal = pw_view_axes * f.normal;
     f.face_normal = f.normal;
 #else
+    f.view_normal = PW_NORMALS == 1 ? pw_direction(pw_v_view_normal) : pw_v_plane.xyz;
     f.face_normal = pw_v_plane.xyz * pw_view_axes;
 #endif
     f.front = float(gl_FrontFacing) > 0.5;  // softpipe's own true fails int() and ==

@@ -10,6 +10,11 @@ void main() {
     float ahead = pw_depth_range.z > 0.0 ? gl_Position.w : dot(PW_MESH.ahead, p);
     gl_ClipDistance[0] = ahead - pw_depth_range.x;
     gl_ClipDistance[1] = pw_depth_range.y - ahead;
+#ifdef PW_DRIVER_DEPTH
+    // Clip space has depths from 0 to 1 here. Reversed in perspective, they keep their digits at any distance.
+    float near = pw_depth_range.x;
+    gl_Position.z = pw_depth_range.z > 0.0 ? near : (ahead - near) / (pw_depth_range.y - near);
+#endif
 
     mat3 rows = mat3(PW_MESH.world[0].xyz, PW_MESH.world[1].xyz, PW_MESH.world[2].xyz);
     vec3 placed = pw_position * rows, from_eye = placed + PW_MESH.from_eye.xyz;
@@ -23,6 +28,7 @@ void main() {
     pw_v_reach = vec2(dot(abs(face_normal), reach + PW_MESH.rounding.xyz / PW_THICKNESS), length(from_eye));
     pw_v_world_error = PW_MESH.placement_error.xyz + reach * PW_WORLD_ERROR;
     pw_v_normal = PW_NORMALS == 1 ? pw_turned(pw_normal) : vec3(0.0);
+    pw_v_view_normal = pw_view_axes * pw_v_normal;
     pw_v_flat_normal = face_normal;
     pw_v_triangle = int(PW_MESH.normal[1].w) * 65536 + int(PW_MESH.normal[2].w) + pw_face;
     PW_FEED_VERTEX

@@ -45,6 +45,7 @@ PW_FEED_VARYINGS
 PW_VARYING vec4 pw_v_color;
 #endif
 PW_VARYING vec3 pw_v_normal;
+PW_VARYING vec3 pw_v_view_normal;  // llvmpipe would load each number of pw_view_axes again for every few fragments
 PW_FLAT vec3 pw_v_flat_normal;  // for a mesh that has no normals
 
 // A mesh that is drawn alone has one row, which fragments read for themselves: that costs a triangle nothing.
