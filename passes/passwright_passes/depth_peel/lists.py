@@ -24,6 +24,7 @@ STAND_IN = 6  # fragments in a list that a variant takes for thousands. Others a
 FRAGMENTS_PER_CALL = 4096  # that cost about as much as a draw call
 FEWEST_NODES, MOST_NODES = 2**16, 2**25  # at most 1.2 GB; past that the frame is drawn in tiles
 HUGE_FRAME = 2**23  # samples. Past 4K, a software driver's targets take much of main memory, so its lists take tiles
+THRIFTY_NODES = 3 * 2**20  # in such a frame: 113 MB
 SMALL_TILE, FEW_TILES = 2**20, 4  # fragments, and tiles that are taken only to save memory
 FRAGMENTS_PER_PRIMITIVE = 1000  # from which setting the primitives up again costs under 1% of a frame
 HEADROOM = 1.25  # so that a moving scene seldom has to be drawn twice
@@ -57,7 +58,7 @@ class Lists:
         self.striped = gpu.software if counters == "by size" else counters == "stripes"
         self.bands = gpu.bands()
         if gpu.software and (gpu.size[0] * gpu.size[1] > HUGE_FRAME or len(self.bands) > 1):
-            self.most = min(self.most, HUGE_FRAME // 2)
+            self.most = min(self.most, THRIFTY_NODES)
         stripes = min(gpu.size[0] * gpu.size[1] // PIXELS_PER_STRIPE, MOST_STRIPES) if self.striped else 1
         stripes = max(stripes, 2) if counters == "stripes" else stripes
         self.stripe_bits = max(stripes, 1).bit_length() - 1

@@ -12,7 +12,7 @@ from passwright_reference import threads
 from passwright_reference.jit import read_only
 from passwright_reference.ranges import compare
 
-from ...core.types import Floats, Size
+from ...core.types import Bytes, Floats, Size
 
 TIGHT = 1 / 255
 #: The widest range that still catches bugs. Mipmapped noise has ranges near 15/255.
@@ -21,6 +21,9 @@ DECIDED = 1 / 8
 CHAOS = 4 / 255
 #: The ends of a range of which nothing is known. They are finite, so that a pass's own bounds can carry them.
 UNKNOWN = 1e9
+UNDECIDED_WIDTH = 100  # known ranges are a few units wide at most; this is what is left of UNKNOWN, also after a blur
+#: A pixel's grade is how many of these its range is wider than. It takes a quarter of the memory of the width itself.
+GRADES = TIGHT, DECIDED, UNDECIDED_WIDTH
 ROWS_AT_ONCE = 64  # of a picture that may have to be copied for a kernel
 
 
@@ -68,6 +71,11 @@ class IntervalImage(NamedTuple):
         excess, width = compare.measure(*map(_flat, (actual, *self)))
         return excess.reshape(actual.shape[:-1]), width.reshape(actual.shape[:-1])
 
+    def grade(self, actual: Floats) -> tuple[Floats, Bytes]:
+        """As `measure`, with each range's grade for its width."""
+        excess, width = self.measure(actual)
+        return excess, _grades(width)
+
     def width(self) -> Floats:
         return self.measure(self.low)[1]
 
@@ -106,18 +114,21 @@ class SparseImage:
                 at = np.searchsorted(kept.places, places[own])
                 kept.low[at], kept.high[at] = patch.low[own], patch.high[own]
 
-    def measure(self, actual: Floats) -> tuple[Floats, Floats]:
-        """As `IntervalImage.measure`."""
-        excess, width = np.empty((2, *self.size[::-1]), np.float32)
+    def grade(self, actual: Floats) -> tuple[Floats, Bytes]:
+        """As `IntervalImage.grade`."""
+        excess, grades = np.zeros(self.size[::-1], np.float32), np.empty(self.size[::-1], np.uint8)
         backdrop = compare.BackdropRanges(_flat(self.behind.low), _flat(self.behind.high), self.scale, self.size[0])
 
         def band(ends: tuple[int, int]) -> None:
             rows = slice(*ends)
-            results = excess[rows].ravel(), width[rows].ravel()
-            compare.measure_patch(_flat(actual[rows]), self.patches[ends], backdrop, rows.start, *results)
+            outside, width = np.empty((2, grades[rows].size), np.float32)
+            compare.measure_patch(_flat(actual[rows]), self.patches[ends], backdrop, rows.start, outside, width)
+            grades[rows].ravel()[:] = _grades(width)
+            wrong = np.flatnonzero(outside > 0)  # pages of zeros that are never written take no memory
+            excess[rows].ravel()[wrong] = outside[wrong]
 
         threads.each(band, self.patches)
-        return excess, width
+        return excess, grades
 
     def dense(self) -> IntervalImage:
         if self._dense is None:
@@ -128,6 +139,13 @@ class SparseImage:
                 high[top:end].reshape(-1, 4)[patch.places] = patch.high
             self._dense = IntervalImage(low, high)
         return self._dense
+
+
+def _grades(width: Floats) -> Bytes:
+    grades = np.full(width.shape, len(GRADES), np.uint8)
+    for limit in GRADES:
+        grades -= width <= limit
+    return grades
 
 
 def _flat(array: Floats) -> Floats:

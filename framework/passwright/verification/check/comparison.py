@@ -11,12 +11,12 @@ from passwright_reference.jit import read_only
 from passwright_reference.ranges import compare
 
 from ...backends.ranges.drawn import DrawRanges, empty_layers
-from ...backends.ranges.interval_image import IntervalImage, SparseImage
+from ...backends.ranges.interval_image import GRADES, IntervalImage, SparseImage
 from ...backends.ranges.precision import Precision
 from ...backends.ranges.resources import as_array
 from ...backends.ranges.steps import nearest_depth
 from ...core.color import srgb_to_linear
-from ...core.types import Bytes, Floats
+from ...core.types import Bools, Bytes, Floats
 from ...graph.steps import Draw
 
 
@@ -29,16 +29,16 @@ class ImageComparison:
     allowed: IntervalImage | SparseImage
 
     @cached_property
-    def _measures(self) -> tuple[Floats, Floats]:
-        return self.allowed.measure(self.actual)
+    def _measures(self) -> tuple[Floats, Bytes]:
+        return self.allowed.grade(self.actual)
 
     @property
     def excess(self) -> Floats:
         return self._measures[0]
 
-    @property
-    def width(self) -> Floats:
-        return self._measures[1]
+    def wider_than(self, limit: float) -> Bools:
+        """The pixels whose range is wider than one of GRADES."""
+        return self._measures[1] > GRADES.index(limit)
 
 
 @dataclass(frozen=True, eq=False)

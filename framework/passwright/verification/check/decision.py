@@ -7,7 +7,7 @@ import numpy as np
 
 from passwright_reference.glsl.diagnostics import Finding
 
-from ...backends.ranges.interval_image import DECIDED, TIGHT
+from ...backends.ranges.interval_image import DECIDED, TIGHT, UNDECIDED_WIDTH
 from ...backends.ranges.job import techniques
 from ...core.types import Bools
 from ...graph.authorship import is_built_in
@@ -15,7 +15,6 @@ from ...graph.steps import Draw, Filter, Step
 from .comparison import ImageComparison
 from .verdict import Fault, Verdict
 
-UNDECIDED_WIDTH = 100  # known ranges are a few units wide at most; this is what is left of UNKNOWN, also after a blur
 #: Shares of the drawn pixels past which a frame can't pass: those that have no range or that rounding scatters, and
 #: those whose range is wider than DECIDED.
 MOST_UNKNOWN, MOST_WIDE = 0.1, 0.5
@@ -58,7 +57,7 @@ class StepComparison:
             return 0
         for other in (mask, ~self.excused if self.excused.ndim else None):
             counted = counted if other is None else other if counted is True else counted & other
-        return self.image.width.size if counted is True else int(np.count_nonzero(counted))
+        return self.image.excess.size if counted is True else int(np.count_nonzero(counted))
 
 
 def accept(
@@ -82,9 +81,9 @@ def _why_undecided(compared: StepComparison, doubts: Callable[[StepComparison], 
         # A draw's count includes the hidden fragments and the slivers, and its probes do bound a hash.
         if count > MOST_UNKNOWN * drawn if isinstance(step, Filter) else compared.image.excess.any():
             return f"{suspects(step)}: {min(count, drawn):,} of {drawn:,} drawn pixels are undecided: {NOT_PORTABLE}"
-    if not (wide := compared.image.width > DECIDED).any():
+    if not (wide := compared.image.wider_than(DECIDED)).any():
         return None
-    unknown = compared.image.width > UNDECIDED_WIDTH
+    unknown = compared.image.wider_than(UNDECIDED_WIDTH)
     for region in (None, *([] if compared.meshes is None else [compared.meshes])):
         drawn = int(np.count_nonzero(np.broadcast_to(compared.touched if region is None else region, wide.shape)))
         for mask, most, cause in (unknown, MOST_UNKNOWN, UNCERTAIN), (wide, MOST_WIDE, WIDE):
@@ -126,7 +125,7 @@ def miscounted(comparisons: list[StepComparison], step: Draw, count: int, allowe
 def _counted(comparisons: list[StepComparison], shown: ImageComparison) -> Verdict:
     counted = [compared for compared in comparisons if compared.touched is not False]
     drawn = sum(compared.count() for compared in counted)
-    tight, decided = (sum(each.count(each.image.width <= most) for each in counted) for most in (TIGHT, DECIDED))
+    tight, decided = (drawn - sum(c.count(c.image.wider_than(most)) for c in counted) for most in (TIGHT, DECIDED))
     scattered = {suspects(step): count for compared in counted for step, (count, _) in compared.unstable.items()}
     unstable = sum(count for compared in counted for count, _ in compared.unstable.values())
     excused = sum(int(np.count_nonzero(compared.excused)) for compared in counted)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from passwright_reference.glsl.diagnostics import Finding, Rule
 
 from ...backends.ranges.analysis import DEFINED, ShaderAnalysis
-from ...backends.ranges.interval_image import TIGHT, UNKNOWN, Effort, any_sample, enlarged
+from ...backends.ranges.interval_image import TIGHT, UNDECIDED_WIDTH, UNKNOWN, Effort, any_sample, enlarged
 from ...backends.ranges.job import RangeJob, techniques
 from ...backends.ranges.steps import Ranges, Search, StepRanges
 from ...core import limits
@@ -23,7 +23,7 @@ from ...graph.frame import Extras
 from ...graph.resources import COLOR
 from ...graph.steps import Draw, Filter, Step
 from .comparison import EncodedComparison, ImageComparison, depth_and_layers
-from .decision import UNDECIDED_WIDTH, StepComparison, accept, miscounted, reject
+from .decision import StepComparison, accept, miscounted, reject
 from .verdict import Verdict
 
 FIRST_SUSPECTS = 32  # the worst pixels, which are searched first: one that stays wrong fails the frame
@@ -123,13 +123,13 @@ class FrameCheck:
         """With the pixels marked that are open because of a waiver in one of these steps. They are still judged."""
         if not (waived := self.range_job.waived):
             return compared
-        width = compared.image.width
-        excused = (width > UNDECIDED_WIDTH) & bool(waived - DEFINED)
+        loose = compared.image.wider_than(TIGHT)
+        excused = compared.image.wider_than(UNDECIDED_WIDTH) & bool(waived - DEFINED)
         traces = [trace for index in steps for trace in ranges.traces(index)] if Rule.CHAOS in waived else []
         masks = [trace.chaotic for trace in traces if trace.chaotic.any()]
         for mask in masks:
             # In a finished frame, later passes may have moved it anywhere.
-            excused |= (width > TIGHT) & (mask if self.snapshots is not None and mask.shape == width.shape else True)
+            excused |= loose & (mask if self.snapshots is not None and mask.shape == loose.shape else True)
         return replace(compared, excused=excused, unstable={} if masks else compared.unstable)
 
     def _of_step(self, index: int) -> Iterator[StepComparison]:
@@ -196,7 +196,7 @@ class FrameCheck:
         if not image.excess.any() or (pixels.min() > -UNKNOWN and pixels.max() < UNKNOWN):
             return image
         if self.range_job.waived - DEFINED or ShaderAnalysis.of(traces).is_undefined:
-            unknown = (image.width > UNDECIDED_WIDTH)[..., None]
+            unknown = image.wider_than(UNDECIDED_WIDTH)[..., None]
             return replace(image, actual=np.where(unknown & ~(np.abs(pixels) < UNKNOWN), 0, pixels))
         return image
 

@@ -9,11 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...backends.ranges.interval_image import DECIDED, TIGHT, IntervalImage
+from ...backends.ranges.interval_image import DECIDED, TIGHT, UNDECIDED_WIDTH, IntervalImage
 from ...core.errors import CompileError
 from ...core.types import Bools, Floats
 from ..check.checker import Checker
-from ..check.decision import UNDECIDED_WIDTH
 from ..check.verdict import Fault, Verdict
 from ..strategies.examples import Example
 
