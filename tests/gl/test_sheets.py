@@ -51,9 +51,34 @@ def stack(depths):
 
 
 @pytest.mark.parametrize("camera", [FLAT, INSIDE], ids=["outside", "inside"])
-@pytest.mark.parametrize("variants", [{}, {"groups": "one"}, {"atlas": "bands"}], ids=str)
+@pytest.mark.parametrize("variants", [{}, {"groups": "one"}, {"atlas": "bands"}, {"redraw": "triangles"}], ids=str)
 def test_crossing_tangles_are_as_peeling_has_them(compare, camera, variants):
     assert compare(solids(3, TANGLE), camera=camera, **variants)
+
+
+@pytest.mark.parametrize("batching", ["together", "alone"])
+def test_a_draw_takes_a_list_of_a_meshs_triangles(gl, batching):
+    class Some(pw.DrawPass):
+        glsl = "vec4 apply(Fragment f) { return f.color; }"
+
+        def render_gl(self, gpu):
+            gpu.draw(order=[(0, np.array([], int)), (1, np.array([3, 7, 19], np.uint8))])
+
+    pipeline = pw.Pipeline([Some()], size=(32, 32), variants={"gl.batching": batching})
+    found = gl.render(pipeline, pw.Scene([pw.Mesh(pw.shapes.box()), pw.Mesh(TANGLE)], FLAT)).pixels
+    chosen = pw.Mesh(TANGLE.positions, TANGLE.triangles[[3, 7, 19]])
+    expected = gl.render(pipeline.replace(passes=[pw.make_pass("opaque")]), pw.Scene([chosen], FLAT)).pixels
+    assert found.any()
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_only_the_triangles_over_deeper_tiles_are_drawn_again(compare, monkeypatch):
+    places = [(-0.7, 0, 0), (0.7, 0, 0), (0.7, 0, 0.5)]
+    cards = joined([pw.Mesh(pw.shapes.quad(), color=(1, 1, 0, 0.5), scale=0.4, translate=at) for at in places])
+    orders, draw = [], sheets.Sheets._draw
+    monkeypatch.setattr(sheets.Sheets, "_draw", lambda *a, **k: (orders.append(a[1]), draw(*a, **k)))
+    assert compare([cards], size=(64, 64), redraw="triangles") == 2
+    assert [(mesh, triangles.tolist()) for mesh, triangles in orders[1]] == [(0, [2, 3, 4, 5])]
 
 
 def test_convex_solids_take_one_draw_for_all_that_are_apart(compare):
@@ -125,7 +150,7 @@ def test_a_fault_in_the_shaders_of_sheets_is_not_hidden_by_peeling(gl, monkeypat
         gl.render(pipeline, pw.Scene([sheet((1, 0, 0, 0.5))], FLAT))
 
 
-@pytest.mark.parametrize("triangles", [range(1, 3), range(0, 2, 2), range(-1, 1)])
+@pytest.mark.parametrize("triangles", [range(1, 3), range(0, 2, 2), range(-1, 1), *map(np.array, ([2], [-1], [0.0]))])
 def test_a_draw_refuses_triangles_that_its_mesh_lacks(gl, triangles):
     class Some(pw.DrawPass):
         glsl = "vec4 apply(Fragment f) { return f.color; }"
@@ -133,5 +158,5 @@ def test_a_draw_refuses_triangles_that_its_mesh_lacks(gl, triangles):
         def render_gl(self, gpu):
             gpu.draw(order=[(0, triangles)])
 
-    with pytest.raises(pw.PasswrightError, match="not a run of the 2 triangles of mesh 0"):
+    with pytest.raises(pw.PasswrightError, match=r"not a (run|list) of the 2 triangles of mesh 0"):
         render(gl, [Some()], [sheet("red")])

@@ -145,6 +145,8 @@ DRAWS = [
     glsl("depth_peel", "sheets keep another draw's fragments", "depth_peel/pack.glsl", "== serial", "> 0"),
     glsl("depth_peel", "sheets count half of a tile", "depth_peel/deepest.glsl", "x < TILE", "x < TILE / 2"),
     glsl("depth_peel", "sheets hide the opaque fragment too", SHEET, "front > texelFetch", "back >= texelFetch"),
+    python("depth_peel", "sheets skip a lone deep tile", "passwright_passes.depth_peel.remainder:Rectangles.over",
+           "a + b > c + d", "a + b > c + d + 1"),
     python("depth_peel", "sheets lose a mesh's last tiles", "passwright_passes.depth_peel.groups:_pieces",
            "np.ceil(high)", "np.floor(high)"),
     glsl("depth_peel", "opaque scenes swap red and blue", "depth_peel/__init__.py", ".rgb, 1.0", ".bgr, 1.0"),

@@ -17,20 +17,41 @@ def screen_bounds(
 
     Each of `hulls` is points of the world, (n, 3), whose convex hull holds some or all of its mesh.
     """
-    matrix = np.array([*gpu.view.matrix[:2], gpu.view.linear_depth, gpu.view.matrix[3]])
-    starts = np.cumsum([0, *map(len, hulls[:-1])])
-    x, y, depth, w = matrix[:, :3] @ np.concatenate(hulls).T + matrix[:, 3:]
-    # A hull that reaches past the near plane has no bounds on the screen, and clipping costs it precision.
-    wild = np.logical_or.reduceat(~((w > 0) & (depth >= 0)), starts)[:, None]
-    w = np.where(w > 0, w, 1)
-    window = np.array([x / w / 2 + 0.5, y / w / 2 + 0.5, depth])
-    low = np.where(wild, 0, np.minimum.reduceat(window, starts, axis=1).T)
-    high = np.where(wild, 1, np.maximum.reduceat(window, starts, axis=1).T)
-    slack = 2.0**-12 * np.maximum(np.abs(low), np.abs(high)).max(axis=1, keepdims=True).clip(1)
+    window, starts = _in_window(gpu, np.concatenate(hulls).T), np.cumsum([0, *map(len, hulls[:-1])])
+    low, high = (each.reduceat(window, starts, axis=1) for each in (np.minimum, np.maximum))
     # Lines and points reach past their vertices.
-    pixels = [[0 if len(mesh.geometry.triangles) else max(mesh.line_width, mesh.point_size) / 2] for mesh in meshes]
-    border, size = (1 + np.array(pixels) * gpu.scale) * (1, 1, 0), (*gpu.size, 1)
-    return (low - slack) * size - border, (high + slack) * size + border
+    pixels = [0 if len(mesh.geometry.triangles) else max(mesh.line_width, mesh.point_size) / 2 for mesh in meshes]
+    return _padded(gpu, low, high, np.array(pixels) * gpu.scale)
+
+
+def triangle_bounds(gpu: "pw.GpuDrawing", mesh: pw.Mesh, run: range) -> tuple[pw.Floats, pw.Floats]:
+    """The least and greatest x and y of each of some triangles, as in `screen_bounds`."""
+    corners = mesh.geometry.triangles[run.start : run.stop].T
+    first, end = corners.min(), corners.max() + 1
+    world = mesh.model[:3, :3] @ mesh.geometry.local[first:end].T + mesh.model[:3, 3:]
+    window = _in_window(gpu, world).take(corners - first, axis=1)
+    low, high = _padded(gpu, window.min(axis=1), window.max(axis=1), 0.0)
+    return low[:, :2], high[:, :2]
+
+
+def _in_window(gpu: "pw.GpuDrawing", points: pw.Floats) -> pw.Floats:
+    """For (3, n) points of the world: x, y and linear depth, from 0 to 1; or NaN on this side of the near plane."""
+    matrix = np.array([*gpu.view.matrix[:2], gpu.view.linear_depth, gpu.view.matrix[3]])
+    x, y, depth, w = matrix[:, :3] @ points + matrix[:, 3:]
+    w = np.where((w > 0) & (depth >= 0), w, np.nan)
+    return np.array([x / w / 2 + 0.5, y / w / 2 + 0.5, np.where(w > 0, depth, w)])
+
+
+def _padded(
+    gpu: "pw.GpuDrawing", low: pw.Floats, high: pw.Floats, samples: pw.Floats | float
+) -> tuple[pw.Floats, pw.Floats]:
+    """From (3, n) bounds in the window to (n, 3), with x and y in samples and so many more on each side."""
+    # A hull that reaches past the near plane has no bounds on the screen, and clipping costs it precision.
+    wild = np.isnan(low[2])
+    low, high = np.where(wild, 0, low), np.where(wild, 1, high)
+    slack = 2.0**-12 * np.maximum(-low, high).max(axis=0).clip(1)
+    border, size = np.array([[1], [1], [0]]) * (1 + samples), np.array([*gpu.size, 1])[:, None]
+    return ((low - slack) * size - border).T, ((high + slack) * size + border).T
 
 
 def covered_box(gpu: "pw.GpuDrawing") -> Box:

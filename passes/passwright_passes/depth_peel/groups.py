@@ -5,6 +5,7 @@ import weakref
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 import passwright as pw
 
@@ -18,7 +19,8 @@ LEAST_PART, MOST_PARTS = 128, 256  # triangles in a part that is worth a draw ca
 
 GROUPS = pw.Variants("depth_peel.groups", "meshes", "one", "parts")
 
-Drawn = int | tuple[int, range]  # a mesh, or some of its triangles
+Tiles = NDArray[np.intp]  # each as row × columns + column
+Drawn = int | tuple[int, range]  # a mesh, or a run of its triangles
 
 
 class Piece(NamedTuple):

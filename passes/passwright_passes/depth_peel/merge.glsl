@@ -23,8 +23,8 @@ float shows = 1.0;  // of what is behind
 int layers = 0;
 
 ivec2 texel_of(int entry) {
-    ivec2 inside = ivec2(gl_FragCoord.xy) & (TILE - 1);
-    return texel_at((int(texelFetch(places, texel_at(entry), 0).r) * TILE + inside.y) * TILE + inside.x);
+    int tile = int(texelFetch(places, texel_at(entry), 0).r);
+    return texel_at(tile * TILE * TILE + place_in_tile(ivec2(gl_FragCoord.xy)));
 }
 
 void add_under(ivec2 texel) {

@@ -10,9 +10,9 @@ layout(location = 0) out vec4 color;
 layout(location = 1) out ivec4 key;
 
 void main() {
-    ivec2 texel = ivec2(gl_FragCoord.xy), inside = ivec2(texel.x, texel.x >> TILE_BITS) & (TILE - 1);
+    ivec2 texel = ivec2(gl_FragCoord.xy);
     ivec2 corner = ivec2(texelFetch(tiles, ivec2(texel.x >> 2 * TILE_BITS, texel.y - first_row), 0).xy);
-    ivec2 cell = min(corner + inside, textureSize(colors, 0) - 1);
+    ivec2 cell = min(corner + sample_in_tile(texel.x), textureSize(colors, 0) - 1);
     vec2 triangle = texelFetch(triangles, cell, 0).xy;
     vec3 others = texelFetch(depths, cell, 0).xyz;
     color = from_finite(vec4(texelFetch(colors, cell, 0).rgb, others.z));

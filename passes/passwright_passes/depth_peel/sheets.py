@@ -6,18 +6,19 @@ face and latest back face that no draw before it took. That makes two sheets, wh
 of each sheet that have fragments are packed into an atlas, and one shader sorts and blends them.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import passwright as pw
 
 from .bounds import Box, TooDeepError, split
-from .groups import MOST_PIECES, TILE, Drawn, Piece, find_groups
+from .groups import TILE, Drawn, Piece, Tiles, find_groups
 from .peel import COPY
+from .remainder import Chosen, Remainder
 
 if TYPE_CHECKING:
     import moderngl
@@ -39,13 +40,10 @@ WIDTH, MOST_SHEETS = 2048, 512  # of the atlas, and over one tile; as in atlas.g
 ROW = WIDTH // TILE**2  # tiles
 FEWEST_ROWS, MOST_ROWS = 32, 4096  # at most 268 MB; past that the frame is drawn in bands
 MOST_DRAWS = 48  # of one group. Peeling most often finds the frame opaque before that, and stops
-FEW_PIECES = 16  # with more, a draw call for each costs more than its scissor saves
 TURNS, FEW_TURNS = 60_000, 100  # of merge.glsl's loops in one pixel; llvmpipe ends them after 65,535
 HEADROOM = 1.125  # so that a moving scene seldom has to be drawn twice
 
 ATLAS = pw.Variants("depth_peel.atlas", "whole frame", "bands", "few turns")
-
-Tiles = NDArray[np.intp]  # each as row × columns + column
 
 
 class Sheet(NamedTuple):
@@ -128,49 +126,44 @@ class Sheets:
             if not len(tiles):
                 continue
             self.gpu.clear(self.counts, 0, scissor=self._samples(self._box(tiles)))
-            self._draw(group, tiles, first=True)
+            left = Remainder(self.gpu, group, self.grid)
+            self._draw(left.pieces_over(tiles), tiles, first=True)
             deepest = self._deepest(tiles)
             if deepest.max() > MOST_DRAWS:
                 raise TooDeepError
+            # With the deepest first, the tiles of each of a side's sheets are the start of one list.
+            by_depth = [tiles[np.argsort(-depths, kind="stable")[: np.count_nonzero(depths)]] for depths in deepest.T]
+            listed = [self._upload(each) for each in by_depth]
             for taken in range(int(deepest.max())):
                 if taken:
-                    self._draw(group, tiles[(deepest > taken).any(axis=1)], first=False)
-                for side in np.flatnonzero((deepest > taken).any(axis=0)).tolist():
-                    sheets.append(sheet := Sheet(tiles[deepest[:, side] > taken], self.used))
+                    deeper = tiles[(deepest > taken).any(axis=1)]
+                    self._draw(left.triangles_over(deeper), deeper, first=False)
+                for side in range(2):
+                    if not (count := np.count_nonzero(deepest[:, side] > taken)):
+                        continue
+                    sheets.append(sheet := Sheet(by_depth[side][:count], self.used))
                     self.used += -(-len(sheet.tiles) // ROW)
                     if self.used > self.rows:
                         return None
-                    self._pack(sheet, side)
+                    self._pack(sheet, side, listed[side])
         return sheets
 
-    def _draw(self, group: list[Piece], tiles: Tiles, *, first: bool) -> None:
+    def _draw(self, order: Sequence[Drawn | Chosen], tiles: Tiles, *, first: bool) -> None:
         self.draws += 1
         self.triangles, self.earlier = self.earlier, self.triangles
         inputs: dict[str, Any] = {"earlier_fronts": self.earlier[0], "earlier_backs": self.earlier[1], **self.hiding}
-        inputs["defines"] = {"HIDES": bool(self.hiding)}
-        for order, box in self._calls(group, tiles, apart=not first):
-            draw = partial(self.gpu.draw, blend="over", order=order, scissor=self._samples(box), **inputs)
+        inputs |= {"scissor": self._samples(self._box(tiles)), "defines": {"HIDES": bool(self.hiding)}}
+        draw = partial(self.gpu.draw, blend="over", order=order, **inputs)
+        try:
+            draw(SHEET, into=(*self.values, *self.triangles, self.counts), first=first, serial=self.draws)
+        except pw.PasswrightError:
+            # Each driver words that limit in its own way, so the cause is found by trial. If it is a surface pass's own
+            # error, peeling will raise it again.
             try:
-                draw(SHEET, into=(*self.values, *self.triangles, self.counts), first=first, serial=self.draws)
+                draw(AS_MANY_UNITS, into=self.front)
             except pw.PasswrightError:
-                # Each driver words that limit in its own way, so the cause is found by trial. If it is a surface
-                # pass's own error, peeling will raise it again.
-                try:
-                    draw(AS_MANY_UNITS, into=self.front)
-                except pw.PasswrightError:
-                    raise TextureUnitsError from None
-                raise
-
-    def _calls(self, group: list[Piece], tiles: Tiles, *, apart: bool) -> list[tuple[list[Drawn], Box]]:
-        """What to draw, and where, to cover some tiles. A few pieces can have a scissor each."""
-        if len(group) <= MOST_PIECES:
-            wanted = np.full(self.grid, -1)
-            wanted.flat[tiles] = tiles
-            own = [(piece, found) for piece in group if len(found := wanted[piece.tiles][wanted[piece.tiles] >= 0])]
-            if apart and len(own) <= FEW_PIECES:
-                return [([piece.drawn], self._box(found)) for piece, found in own]
-            group = [piece for piece, _ in own]
-        return [([piece.drawn for piece in group], self._box(tiles))]
+                raise TextureUnitsError from None
+            raise
 
     def _deepest(self, tiles: Tiles) -> pw.Floats:
         """The most front faces, and back faces, in a sample of each tile. It waits for the GPU."""
@@ -181,12 +174,12 @@ class Sheets:
         gpu.release(listed, found)
         return deepest
 
-    def _pack(self, sheet: Sheet, side: int) -> None:
+    def _pack(self, sheet: Sheet, side: int, listed: "moderngl.Texture") -> None:
         self.gpu.run(
             PACK,
             self.atlas,
             scissor=(0, sheet.row, WIDTH, -(-len(sheet.tiles) // ROW)),
-            tiles=self._upload(sheet.tiles),
+            tiles=listed,
             first_row=sheet.row,
             serial=self.draws,
             colors=self.values[2 * side],
@@ -243,7 +236,7 @@ class Sheets:
 
 def _round_up(rows: int) -> int:
     """To a power of two, so that the pool has the same targets from frame to frame."""
-    return 1 << (rows - 1).bit_length()
+    return 1 << max(rows - 1, 0).bit_length()
 
 
 def _in_rows(numbers: Tiles, width: int) -> Tiles:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from passwright_reference.strokes import OPAQUE_SUPPORT
 
 from ...core.errors import PasswrightError
-from ...core.types import Floats
+from ...core.types import Floats, Ints
 from ...core.variants import Variants
 from ...graph.steps import Draw
 from ...pass_api.base import Pass, attributes_of
@@ -134,7 +134,7 @@ class DrawBatches:
     def centres(self) -> Floats:
         return np.array([mesh.centre for mesh in self._meshes]).reshape(-1, 3)
 
-    def runs(self, order: Iterable[int | tuple[int, range]] | None) -> list[Run]:
+    def runs(self, order: Iterable[int | tuple[int, range | Ints]] | None) -> list[Run]:
         """The batch and the range of indices of each draw call, for some meshes or else for all."""
         if order is None:
             return [(batch, 0, batch.vertices.starts[-1]) for batch in self.batches]
@@ -143,8 +143,17 @@ class DrawBatches:
             index, triangles = item if isinstance(item, tuple) else (int(item), None)
             batch = self.of_mesh[index]
             start, end = batch.vertices.starts[index - batch.first : index - batch.first + 2]
-            if triangles is not None:
-                count = len(self._meshes[index].geometry.triangles)
+            count = 0 if triangles is None else len(self._meshes[index].geometry.triangles)
+            if isinstance(triangles, np.ndarray):
+                if not triangles.size:
+                    continue
+                listed = triangles.ndim == 1 and triangles.dtype.kind in "iu"
+                if not listed or not 0 <= triangles.min() <= triangles.max() < count:
+                    raise PasswrightError(f"order: {triangles} is not a list of the {count} triangles of mesh {index}")
+                assert isinstance(batch.vertices, VertexBuffers)
+                batch = replace(batch, vertices=batch.vertices.only(triangles.astype(np.intp) + start // 3))
+                start, end = batch.vertices.starts
+            elif triangles is not None:
                 if triangles.step != 1 or not 0 <= triangles.start <= triangles.stop <= count:
                     raise PasswrightError(f"order: {triangles} is not a run of the {count} triangles of mesh {index}")
                 start, end = start + 3 * triangles.start, start + 3 * triangles.stop

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import moderngl
 import numpy as np
 
+from ...core.types import Ints
 from ...graph.steps import Draw
 from ...pass_api.draw import Blend, DrawPass
 from ...pass_api.glsl.assembly import builtin
@@ -118,7 +119,7 @@ class GpuDrawing(Gpu):
         into: Targets | None = None,
         blend: Blend | None = None,
         depth: moderngl.Texture | Literal["frame", "nearest"] | None = "frame",
-        order: Iterable[int | tuple[int, range]] | None = None,
+        order: Iterable[int | tuple[int, range | Ints]] | None = None,
         scissor: Box | None = None,
         defines: Mapping[str, object] | None = None,
         **uniforms: Any,
@@ -127,7 +128,7 @@ class GpuDrawing(Gpu):
 
         Fragments are tested against the frame's depth buffer, which is written only if the pass has `writes_depth`.
         With `depth="nearest"`, they are drawn as if it had, but the buffer stays as it is. A target of the pass's own
-        is tested with ≤ and written. `order` lists the meshes to draw, or `(mesh, range)` for some of its triangles.
+        is tested with ≤ and written. `order` lists the meshes to draw, or `(mesh, triangles)` for a range or array.
         """
         technique, blend = self._step.technique, blend or self._step.technique.blend
         targets = (self.frame,) if into is None else (into,) if isinstance(into, moderngl.Texture) else into

@@ -49,6 +49,7 @@ class VertexBuffers:
         self.starts: list[int] = np.cumsum([0, *(geometry.triangles.size for geometry in geometries)]).tolist()
         self.color_range = color_range(geometries)
         self._chosen: NDArray[Any] | None = None
+        self._joined: dict[Rate, NDArray[Any]] = {}  # the indices of all the geometries
 
     def only(self, triangles: NDArray[Any]) -> "VertexBuffers":
         """The same vertices, with the indices of these triangles alone, in this order."""
@@ -92,7 +93,11 @@ class VertexBuffers:
         if self._chosen is None:
             indices = buffer("indices", _indices(geometries, layout))
         else:
-            indices = self._gl.buffer(np.concatenate([*_indices(geometries, layout)]).take(self._chosen, axis=0))
+            if (corners := self._joined.get(layout)) is None:
+                corners = np.concatenate([*_indices(geometries, layout)])
+                if len(geometries) > 1:  # they are small, and each may be chosen from in every frame
+                    self._joined[layout] = corners
+            indices = self._gl.buffer(corners.take(self._chosen, axis=0))
         return self._gl.vertex_array(program.linked, content, indices)
 
 
