@@ -10,6 +10,7 @@ from passwright.backends.ranges.job import RangeJob
 from passwright.backends.ranges.precision import Precision
 from passwright.backends.ranges.steps import Ranges, Search
 from passwright.graph.job import Planner
+from passwright.pass_api.glsl.plain import plain_glsl
 from passwright.verification.check.checker import Checker
 
 SIZE = (24, 20)
@@ -57,3 +58,32 @@ def test_searching_some_layers_later_gives_what_searching_them_at_once_gives():
 def test_a_lazy_check_has_the_same_verdict(gl, gain, status):
     frame = gl.render(PIPELINE, SCENE.replace(meshes=[BALL.replace(color=(gain,) * 3), BOX]), keep=["steps"])
     assert [Checker(PIPELINE, SCENE, lazy=lazy).judge(frame).status for lazy in (False, True)] == [status] * 2
+
+
+@pytest.mark.parametrize("output", ["distance", "normal", "id"])
+def test_the_short_cuts_for_outputs_agree_with_their_glsl(cpu, output):
+    """Within a face of the box, samples tie."""
+    pipeline, keep = PIPELINE.replace(samples=4), ["steps", output]
+    snapshots, job = cpu.render(pipeline, SCENE, keep=keep).extras.steps, Planner().job(pipeline, SCENE, keep=keep)
+    lazy, full = (Ranges(RangeJob(job, Precision()), snapshots, Search(e)) for e in (Effort.CENTRE, Effort.CORNERS))
+    resolved = job.plan.kept[output].step
+    np.testing.assert_array_equal(lazy[resolved].color, full[resolved].color)
+    narrow, wide = (each[job.plan.steps[resolved].source].color for each in (lazy, full))
+    assert (wide.low <= narrow.low + 1e-6).all() and (narrow.high <= wide.high + 1e-6).all()
+
+
+@pytest.mark.parametrize(
+    ("body", "used"),
+    [
+        ("f.color.r = f.uv.x;", {"color", "uv"}),
+        ("Fragment g = f; f.color = vec4(g.normal, 1.0);", {"color", "normal"}),
+        ("float a[2] = float[](f.depth, f.view.x); if (a[f.mesh & 1] > 0.5) discard;", {"depth", "view", "mesh"}),
+    ],
+)
+def test_only_the_fields_that_a_shader_uses_are_needed(body, used):
+    class Reader(pw.SurfacePass):
+        name = "reader"
+        glsl = f"void apply(inout Fragment f) {{ {body} }}"
+
+    layout = plain_glsl(Reader()).layout
+    assert layout.used | layout.written == used

@@ -23,6 +23,12 @@ def tune_process(*, one_heap: bool = False) -> None:
             mallopt(_M_ARENA_MAX, 1)
 
 
+def freeze_imports() -> None:
+    """Spare later collections what exists so far. In a process that hasn't been tuned, it does nothing."""
+    if _collect_sooner in gc.callbacks:
+        gc.freeze()
+
+
 def _collect_sooner(phase: str, info: object) -> None:
     """A run that gets as far as a collection is a long one, in which garbage would pile up."""
     gc.set_threshold(100_000)

@@ -76,7 +76,7 @@ def shade(technique: Lighting, f: pw.Fragments) -> None:
         roughness=roughness,
         diffuse=base * read("diffuse", np.inf),
         metal_f0=tint,
-        dielectric_f0=np.minimum(((ior - 1) / (ior + 1)) ** 2 * read("specular_color", np.inf), 1),
+        dielectric_f0=np.minimum(((ior - 1) / (ior + 1)) ** 2 * _if_grey(read("specular_color", np.inf)), 1),
         specular=read("specular"),
         sheen=read("sheen_color"),
         sheen_roughness=read("sheen_roughness"),
@@ -91,8 +91,8 @@ def shade(technique: Lighting, f: pw.Fragments) -> None:
     coat_normal, coat_roughness = normal("clearcoat_normal") if coated else s.normal, read("clearcoat_roughness")
     coat = ambient.reflected(coat_normal, s.view, coat_roughness) * occlusion if coated else np.zeros(1)
     for index, (toward, unshaded) in enumerate(_punctual_lights(technique, f)):
-        direct, illuminance = _brdf(s, toward, ambient), unshaded * technique.shadow(index, f)
-        received = illuminance * np.maximum(dot(s.normal, toward), 0)
+        direct, illuminance = _brdf(s, toward, ambient), _if_grey(unshaded) * technique.shadow(index, f)
+        received = np.multiply(illuminance, np.maximum(dot(s.normal, toward), 0), order="F")
         body, gloss = body + direct.body * received, gloss + direct.gloss * received
         if coated:
             received = illuminance * np.maximum(dot(coat_normal, toward), 0)
@@ -117,6 +117,11 @@ def shade(technique: Lighting, f: pw.Fragments) -> None:
         color = pbr_neutral(color.T.clip(0, 1e6)).T
     for channel, value in zip(f.color.T, (*color.T, alpha[:, 0]), strict=True):
         np.copyto(channel, value, where=f.lit)
+
+
+def _if_grey(colors: pw.Floats) -> pw.Floats:
+    """One channel for all three, of a single grey."""
+    return colors[:, :1] if len(colors) == 1 and (colors == colors[0, 0]).all() else colors
 
 
 def _punctual_lights(technique: Lighting, f: pw.Fragments) -> Iterator[tuple[pw.Floats, pw.Floats]]:

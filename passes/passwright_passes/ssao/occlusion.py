@@ -41,46 +41,48 @@ class Occlusion(pw.ImagePass):
         return pw.Source(f"#define TRANSLUCENT {int(self.translucent)}") + super().source()
 
     def reference(self, image: pw.Image, uv: pw.Floats) -> pw.Floats:
-        cells = np.floor(uv * image.size).astype(np.int64)
+        """Vectors have their components first, since numpy is slow along a short last axis."""
+        cells = np.moveaxis(np.floor(uv * image.size), -1, 0).astype(np.int64, order="C")
         centre, here = self._surface(image, cells)
-        pixel, height = pixel_height(image, -centre[..., 2]), image.size[1]
+        pixel, height = pixel_height(image, -centre[2]), image.size[1]
         pixels = np.clip(SHARE * height if self.radius is None else self.radius / pixel, 2, height / 4 + 2)
         reach = pixels * pixel if self.radius is None else self.radius
-        quarters = np.floor(4 * np.asarray(pixels) + 0.382).astype(np.int64)[..., None]
+        quarters = np.floor(4 * np.asarray(pixels) + 0.382).astype(np.int64)
         to_eye = _unit(-centre)[0] if image.view.perspective else np.array([0, 0, 1])
         occlusion, total = np.zeros((2, *here.shape))
+        turn = cells[0] % 4 + 4 * (cells[1] % 4)
         for pair in range(16):
             # Sixteen pixels share out a lattice of 256 points over the upper half of a disc.
-            k = 16 * pair + cells[..., 0] % 4 + 4 * (cells[..., 1] % 4)
-            lattice = np.stack([2 * (99 * k % 256) - 255, k], axis=-1)
+            k = 16 * pair + turn
+            lattice = np.array([2 * (99 * k & 255) - 255, k])
             offset = (lattice * quarters + 512) // 1024
-            weight = np.maximum(1 - (lattice**2).sum(axis=-1) / 256**2, 0) * offset.any(axis=-1)
+            weight = np.maximum(1 - (lattice**2).sum(axis=0) / 256**2, 0) * offset.any(axis=0)
             bend = np.zeros_like(centre)
             for tap in cells + offset, cells - offset:
                 point, present = self._surface(image, tap)
                 direction, length = _unit(point - centre)
-                bend, weight = bend + direction, weight * present * np.interp(length / reach, (1, 2), (1, 0))
-            rise = np.minimum(_unit(bend)[1], 4 * (bend * to_eye).sum(axis=-1))
-            occlusion, total = occlusion + weight * np.interp(rise, (FLAT, FULL), (0, 1)), total + weight
+                bend, weight = bend + direction, weight * present * np.clip(2 - length / reach, 0, 1)
+            rise = np.minimum(_unit(bend)[1], 4 * np.einsum("i...,i...->...", bend, to_eye))
+            occlusion, total = occlusion + weight * np.clip((rise - FLAT) / (FULL - FLAT), 0, 1), total + weight
         inside = np.ones_like(total)
         for way in np.divide([(1, 0), (0, 1), (1, 1), (1, -1)], image.size) if self.antialiased else ():
             sides = np.array([image.distance(uv + way), image.distance(uv - way)])
-            drop = (sides + centre[..., 2]).sum(axis=0) / pixel
+            drop = (sides + centre[2]).sum(axis=0) / pixel
             inside = np.minimum(inside, is_drawn(image, sides).all(axis=0) * np.interp(drop, (2, 4), (1, 0)))
         none = np.zeros_like(total)
         return np.stack([here * inside * occlusion / (total + 1.5), none, none, here > 0], axis=-1)
 
     def _surface(self, image: pw.Image, cells: pw.Floats) -> tuple[pw.Floats, pw.Floats]:
         """What pixels show, in view space, and how much that counts."""
-        view, uv = image.view, (cells + 0.5) / image.size
-        distance = image.distance(uv)
+        view, (u, v) = image.view, ((each + 0.5) / side for each, side in zip(cells, image.size, strict=True))
+        distance = image.distance(uv := np.moveaxis(np.array([u, v]), 0, -1))
         present = image.output("opacity", uv) if self.translucent else is_drawn(image, distance)
-        across = (2 * uv - 1) * view.frustum.half + view.frustum.centre
-        depth = distance[..., None].astype(np.float64)
-        point = np.concatenate([across * (depth if view.perspective else 1), -depth], axis=-1)
-        return point, present * ((uv > 0) & (uv < 1)).all(axis=-1)
+        depth, frustum = distance.astype(np.float64), view.frustum
+        across = ((2 * each - 1) * frustum.half[axis] + frustum.centre[axis] for axis, each in enumerate((u, v)))
+        point = np.array([*(each * (depth if view.perspective else 1) for each in across), -depth])
+        return point, present * ((u > 0) & (u < 1) & (v > 0) & (v < 1))
 
 
 def _unit(vectors: pw.Floats) -> tuple[pw.Floats, pw.Floats]:
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return vectors / np.maximum(lengths, 1e-30)[..., None], lengths
+    lengths = np.sqrt(np.einsum("i...,i...->...", vectors, vectors))
+    return vectors / np.maximum(lengths, 1e-30), lengths

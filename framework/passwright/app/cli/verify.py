@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 from ...core.errors import PasswrightError
 from ...core.naming import make_folder
 from ...core.overwriting import refuse_overwriting, refuse_sharing
+from ...core.tuning import freeze_imports
 from ...verification.running_test import REPORT_FOLDER
 from . import ci, options, terminal
 from .drivers import device_with
@@ -75,6 +76,7 @@ def verify(
     from ...verification.results import Result
     from ...verification.subjects.finding import find_subjects
 
+    freeze_imports()
     if changed and not (files := ci.affected_by(files or ())) and not passes:
         terminal.say("no shader is affected")
         return

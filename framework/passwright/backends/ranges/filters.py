@@ -10,7 +10,7 @@ from ...graph.steps import Filter
 from ...pass_api.calling import blaming
 from ...pass_api.image import ImagePass
 from .images import Perturbation, RangeInputs
-from .interval_image import DECIDED, TIGHT, UNKNOWN, Effort, IntervalImage
+from .interval_image import DECIDED, TIGHT, UNKNOWN, Effort, IntervalImage, blocks
 from .proofs import Proof
 from .references import PerturbedReference
 from .search import search
@@ -41,6 +41,15 @@ def proved_ranges(
                 np.where(tied, np.fmax(high, near.color.high), high),
             )
     return FilterRanges(_with_allowances(reference, low, high, proof.unknown), int(proof.chaotic.sum()))
+
+
+def resolved_ranges(step: Filter, source: IntervalImage, inputs: RangeInputs) -> IntervalImage:
+    """The ranges of a `ResolveNearest` on exact inputs, of which it only picks one. Its GLSL is far slower."""
+    (distances,), scale = inputs.named.values(), len(source.low) // step.size[1]
+    nearest = blocks(distances.low[::-1, :, 0], scale).argmin(axis=0)[::-1]  # of equals, the first from the bottom left
+    rows, columns = np.indices(nearest.shape, sparse=True)
+    chosen = source.low[(rows + 1) * scale - 1 - nearest // scale, columns * scale + nearest % scale]
+    return _with_allowances(PerturbedReference(step, source, inputs), chosen, chosen, np.zeros(nearest.shape, bool))
 
 
 def filter_ranges(step: Filter, source: IntervalImage, inputs: RangeInputs, effort: Effort) -> FilterRanges:

@@ -24,7 +24,7 @@ UNKNOWN = 1e9
 UNDECIDED_WIDTH = 100  # known ranges are a few units wide at most; this is what is left of UNKNOWN, also after a blur
 #: A pixel's grade is how many of these its range is wider than. It takes a quarter of the memory of the width itself.
 GRADES = TIGHT, DECIDED, UNDECIDED_WIDTH
-ROWS_AT_ONCE = 64  # of a picture that may have to be copied for a kernel
+VALUES_AT_ONCE = 2**18  # of a picture that may have to be copied for a kernel
 
 
 class Effort(IntEnum):
@@ -68,8 +68,14 @@ class IntervalImage(NamedTuple):
 
     def measure(self, actual: Floats) -> tuple[Floats, Floats]:
         """How far outside its range each pixel of `actual` lies, and how wide that range is: (height, width) each."""
-        excess, width = compare.measure(*map(_flat, (actual, *self)))
-        return excess.reshape(actual.shape[:-1]), width.reshape(actual.shape[:-1])
+        excess, width = np.empty((2, *actual.shape[:-1]), np.float32)
+
+        def band(rows: slice) -> None:
+            found = compare.measure(*(_flat(each[rows]) for each in (actual, *self)))
+            excess[rows], width[rows] = (each.reshape(excess[rows].shape) for each in found)
+
+        threads.each(band, _bands(len(actual), actual[:1].size))
+        return excess, width
 
     def grade(self, actual: Floats) -> tuple[Floats, Bytes]:
         """As `measure`, with each range's grade for its width."""
@@ -152,12 +158,24 @@ def _flat(array: Floats) -> Floats:
     return read_only(array, np.float32).reshape(-1, array.shape[-1])
 
 
-def averaged(samples: Floats, scale: int) -> Floats:
-    """The mean of each pixel's samples."""
-    bands = threads.pieces(len(samples), ROWS_AT_ONCE * scale)
-    return np.concatenate(
-        threads.each(lambda rows: compare.average(read_only(samples[rows], np.float32), scale), bands)
-    )
+def _bands(height: int, row: int) -> list[slice]:
+    """Of rows that have so many values each."""
+    step = max(1, VALUES_AT_ONCE // max(row, 1))
+    return [slice(top, top + step) for top in range(0, height, step)]
+
+
+def averaged(samples: IntervalImage, scale: int, padding: float) -> IntervalImage:
+    """The mean of each pixel's samples, `padded`."""
+    height, width = (side // scale for side in samples.low.shape[:2])
+    low, high = (np.empty((height, width, 4), np.float32) for _ in range(2))
+
+    def band(rows: slice) -> None:
+        own = slice(rows.start * scale, rows.stop * scale)
+        low[rows], high[rows] = samples.map(lambda end: compare.average(read_only(end[own], np.float32), scale))
+        compare.pad(low[rows].reshape(-1, 4), high[rows].reshape(-1, 4), padding)
+
+    threads.each(band, _bands(height, samples.low[:scale].size))
+    return IntervalImage(low, high)
 
 
 def any_sample(mask: NDArray[np.bool_], scale: int) -> NDArray[np.bool_]:

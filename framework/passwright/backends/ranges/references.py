@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from passwright_reference import threads
+
 from ...core.errors import PasswrightError
 from ...core.types import Bools, Floats
 from ...graph.steps import Filter
@@ -16,7 +18,7 @@ from .proofs import Proof, prove
 
 #: A reference may keep many float64 arrays, so it makes a picture of more than LARGE pixels in BANDS. They are few,
 #: since some references work on their whole input in each call.
-LARGE, BANDS = 2**18, 4
+LARGE, BANDS = 2**18, 8
 
 
 class PerturbedReference:
@@ -39,15 +41,19 @@ class PerturbedReference:
 
     def run(self, perturbation: Perturbation) -> Floats:
         image = self.image(perturbation)
-        pixels, whole, made = math.prod(self.step.size), (*self.uv.shape[:2], 4), []
-        # Random errors are drawn for the whole image at once.
-        for uv in np.array_split(self.uv, BANDS if pixels > LARGE and perturbation.random is None else 1):
+        pixels, whole = math.prod(self.step.size), (*self.uv.shape[:2], 4)
+
+        def band(uv: Floats) -> Floats:
             result = self.step.technique.reference(image, perturbation.moved(uv))  # type: ignore[attr-defined]
-            made.append(shaped(result, (*uv.shape[:2], 4), whole))
-            if made[0].shape == whole:  # a reference may make all the rows, whichever it is asked for
-                break
+            return shaped(result, (*uv.shape[:2], 4), whole)
+
+        # Random errors are drawn for the whole image at once.
+        first, *rest = np.array_split(self.uv, BANDS if pixels > LARGE and perturbation.random is None else 1)
+        made = band(first)
+        if made.shape != whole:  # a reference may make all the rows, whichever it is asked for
+            made = np.concatenate([made, *threads.each(band, filter(len, rest))])
         self.taps = math.ceil(image.lookups / pixels)
-        return self.fit(made[0] if len(made) == 1 else np.concatenate(made))
+        return self.fit(made)
 
     def extremes(self) -> list[Floats]:
         """The result with no error, and with all of them one way and then the other."""

@@ -31,6 +31,7 @@ from .triangles import RangeTriangles
 
 #: The columns that place each component in its range. In any table, they give alpha both ends against each colour's.
 SPREAD = [TEXEL.start, OFFSET.start + 1, TEXEL.start + 2, OFFSET.start]
+UNUSED = IntervalImage.exactly(np.zeros((1, 1)))
 LEAST_ALPHA = float(np.finfo(np.float32).tiny)  # of a fragment that a draw's GLSL is run for
 
 
@@ -173,12 +174,16 @@ class _Batch:
             unreliable = ~self._kept(f).all(axis=0) | (self._may_discard | self._unknown | self._fields.slivers)[chosen]
             self._give_up(f, chosen, unreliable.reshape(-1, 4).any(axis=1).repeat(4))
         return shader.run(
-            len(chosen), intervals.__getitem__, lambda name: self._fields.interval(name).map(lambda end: end[chosen])
+            len(chosen),
+            lambda name: intervals.get(name, UNUSED),
+            lambda name: self._fields.interval(name).map(lambda end: end[chosen]),
         )
 
     def _by_glsl(self, shader: RangeShader, chosen: Ints, f: Fragments) -> None:
         layout, (argument,) = shader.layout, shader.compiled.arguments
-        intervals = {name: self._interval(f, chosen, name) for name in layout.read | layout.written}
+        # A field that is only handed back matters if it is wide, since that brings on affine forms. One probe never is.
+        read = layout.used if self._shape[0] == 1 else layout.read
+        intervals = {name: self._interval(f, chosen, name) for name in read | layout.written}
         found = self._evaluate(shader, f, chosen, intervals)
         self._may_discard[chosen] |= found.may_discard
         if argument in found.low:

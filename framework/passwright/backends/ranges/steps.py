@@ -15,13 +15,14 @@ from ...core.types import Bools, Size
 from ...graph.executor import StepInputs, run_step
 from ...graph.frame import Snapshot
 from ...graph.input_depth import INPUT_DEPTH
+from ...graph.output_passes import ResolveNearest
 from ...graph.resources import COLOR, Resource
 from ...graph.steps import Draw, Fill, Filter, LoadImage, Reduce, Step
 from ...scene.picture import Picture
 from .analysis import key_of
 from .drawn import DrawRanges
 from .draws import DrawInputs, RangeDraw
-from .filters import filter_ranges, proved_ranges
+from .filters import filter_ranges, proved_ranges, resolved_ranges
 from .images import RangeInputs
 from .input_depth import from_input_depth
 from .interval_image import UNKNOWN, Effort, IntervalImage, SparseImage, averaged, blocks, enlarged
@@ -185,10 +186,12 @@ class Ranges:
         return self._rounded(self._given(step))
 
     def reduce(self, step: Reduce, inputs: StepInputs[Any]) -> StepRanges:
-        return self._rounded(inputs.ports[COLOR].map(lambda end: averaged(end, step.scale)))
+        return StepRanges(averaged(inputs.ports[COLOR], step.scale, self.precision.rounding + self.precision.storage))
 
     def filter(self, step: Filter, inputs: StepInputs[Any]) -> StepRanges:
         given = inputs.ports[COLOR], self.inputs(step, inputs), self.search.filters.get(step.index, self.search.least)
+        if isinstance(step.technique, ResolveNearest) and self.snapshots is not None and given[2] == Effort.CENTRE:
+            return StepRanges(resolved_ranges(step, *given[:2]))
         if proof := None if step.technique.has_reference() else self.proof(step.index):
             color, chaotic = proved_ranges(step, proof, *given)
             return StepRanges(color, unstable=chaotic, proof=proof)

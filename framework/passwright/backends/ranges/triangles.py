@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from passwright_reference.ranges import coverage, depth, joins, lifting, margins, records, seams, texture, triangles
 from passwright_reference.strokes import OPAQUE_SUPPORT
 
+from ...core.arrays import sealed
 from ...core.caches import RecentCache
 from ...core.types import Bools, Floats, Ints
 from ...graph.steps import Draw
@@ -72,6 +73,7 @@ class RangeTriangles:
             self._stroke_rows = self.strokes.records["top"].copy(), self.strokes.records["bottom"].copy()
         self.textures = RecentCache()  # whose lock keeps two bands from making the same one
         self._values: dict[MeshInput, RangeValue] = {}
+        self._by_mesh: dict[object, NDArray[Any]] = {}
         self._uvs: list[CornerValues] = []
 
     def _record(self, index: int) -> tuple[Any, ...]:
@@ -186,7 +188,10 @@ class RangeTriangles:
         return self.by_mesh(largest)
 
     def by_mesh(self, value: Callable[[Mesh], Any]) -> NDArray[Any]:
-        return np.array([value(mesh) for mesh in self.step.meshes])
+        """`value` must depend on the mesh alone: it is worked out once, however many batches ask."""
+        if value.__code__ not in self._by_mesh:
+            self._by_mesh[value.__code__] = sealed(np.array([value(mesh) for mesh in self.step.meshes]))
+        return self._by_mesh[value.__code__]
 
     def _by_vertex(self, values: Callable[[Mesh], Floats | None], default: tuple[float, ...]) -> Floats:
         parts = [(values(mesh), len(mesh.geometry.local)) for mesh in self.step.meshes]

@@ -37,7 +37,17 @@ from ..check.verdict import Verdict
 from ..earlier.comparison import compare_versions, joined
 from ..earlier.version import Earlier
 from ..strategies.examples import Example
-from .configurations import DENSE, LARGE, RunConfig, is_large, reduced, with_fewer_points, with_method
+from .configurations import (
+    DENSE,
+    LARGE,
+    METHOD,
+    RunConfig,
+    is_large,
+    methods_of,
+    reduced,
+    with_fewer_points,
+    with_method,
+)
 from .laws import BrokenLaw, Trial
 from .memory import free_garbage, is_heavy, with_small_textures
 from .sweeps import SweepChooser
@@ -168,6 +178,7 @@ class ExampleCheck:
         self.forced = example.pipeline.variants  # in the latest configuration
         self._pipelines: dict[str | None, Pipeline] = {}  # by method
         self._analysis: ShaderAnalysis | None = None  # of the first configuration; the others run the same GLSL
+        self._lawful: set[tuple[int, str | None]] = set()  # passes, by place and method, whose laws have been tried
         self._bare: dict[str, Frame] = {}  # of a large example, by device
 
     @cached_property
@@ -287,7 +298,10 @@ class ExampleCheck:
         else:
             picture = pipeline.input if pipeline.input.size == size else pipeline.input.resized(size)
         trial = Trial(self.runner.gl, picture.pixels, scene, time)
-        for technique in with_method(pipeline, config.method).at(time).passes:
+        for index, technique in enumerate(with_method(pipeline, config.method).at(time).passes):
+            # A law sees its own pass alone, so another pass's method changes nothing for it.
+            if (tried := (index, getattr(technique, METHOD) if methods_of(technique) else None)) in self._lawful:
+                continue
             for law in technique.laws() if config.laws_of in (None, type(technique)) else ():
                 with blaming(technique), forcing(pipeline.variants):
                     try:
@@ -296,6 +310,7 @@ class ExampleCheck:
                         broken = error if isinstance(error, BrokenLaw) else BrokenLaw(np.ones((height, width), bool))
                         problem = f"{technique.name}: breaks the law {law.statement!r}: {error}"
                         return Defect(self.example, config, problem, broken, technique)
+                self._lawful.add(tried)
         return None
 
 

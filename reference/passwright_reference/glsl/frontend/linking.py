@@ -1,11 +1,12 @@
 """Linking one entry point with the functions that it calls, and dead code elimination."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from .. import ir
 from ..diagnostics import Finding, GlslError
-from ..ir import Address, SsaValue, Variable
+from ..ir import Address, Variable
+from ..walking import operands_of
 from . import limits
 from .context import CompileContext, UserFunction
 
@@ -101,24 +102,6 @@ class _CallTree:
         return size, deepest
 
 
-def _uses(statement: ir.Statement) -> Iterable[SsaValue | None]:
-    match statement:
-        case ir.Apply():
-            return statement.operands
-        case ir.Load():
-            return (statement.address.indirect,)
-        case ir.Store():
-            return statement.value, statement.address.indirect
-        case ir.Undefined():
-            return statement.value, statement.when, *(value for _, value in statement.operands)
-        case ir.If():
-            return (statement.condition,)
-        case ir.Lookup():
-            others = statement.sampler, statement.level, statement.bias, statement.compare
-            return *others, *statement.coordinates, *statement.gradients
-    return ()
-
-
 class _Liveness:
     """A statement is live if an output, a jump or a loop depends on it. Order within a variable isn't considered."""
 
@@ -148,7 +131,7 @@ class _Liveness:
         while pending:
             if (item := pending.pop()) in needs and item not in self._live:
                 self._live.add(item)
-                pending += needs[item], *_uses(item)  # type: ignore[arg-type]
+                pending += needs[item], *operands_of(item)  # type: ignore[arg-type]
                 if isinstance(item, ir.Load):
                     pending += self._sources(item.address)
 
