@@ -30,7 +30,8 @@ from .vertices import VertexBuffers
 SMALL_FRAME = 2**16  # samples
 FAINT = 1e-30  # an alpha below this may be 0 in float32
 ALONE = 512  # triangles from which a mesh is worth a draw call of its own
-RICH = 7  # values read from a mesh, from which its sources are so varied that it seldom shares a program
+# With so many, a batch of one mesh gets a program for one. That compiles faster, as it gathers nothing from the table.
+MANY_VALUES = 7
 _NORMALS = frozenset({"normal", "view_normal", "tangent"})  # the fields that need the vertices' normals
 _STROKE_NORMALS = _NORMALS | {"face_normal"}  # a line or a point has no face to take one from
 _OPTIONAL = _STROKE_NORMALS | MESH_FIELDS.keys()  # all the fields that a program has only if its passes read them
@@ -230,9 +231,9 @@ def _batch(
     }
     surfaces = passes.surfaces
     even = geometry.colors is None and mesh.texture is None and mesh.color[3] >= FAINT and mesh.alpha_mode != "mask"
-    strokes, rich = first >= step.first_stroke, len(inputs) >= RICH
-    general = not rich and _is_general(step, geometry, strokes)
-    single = _is_alone(geometry) or (rich and count == 1)  # then the table's values need no gathering
+    strokes = first >= step.first_stroke
+    general = _is_general(step, geometry, strokes)
+    single = _is_alone(geometry) or (count == 1 and len(inputs) >= MANY_VALUES)
     feeds = dict(zip(inputs, map(Feed.of, inputs.values(), values[0]), strict=True))
     numbers: dict[object, int] = {identity: number for number, identity in enumerate(textures)}
     feeds = {name: feed._replace(texture=numbers.get(feed.texture)) for name, feed in feeds.items()}
