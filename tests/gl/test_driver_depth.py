@@ -136,6 +136,16 @@ def test_only_the_last_draw_takes_it_and_earlier_ones_still_hide_it(gl, splits):
     assert np.array_equal(one.pixels, other.pixels)
 
 
+@pytest.mark.parametrize(("width", "taken"), [(100, True), (50_000, False)])
+def test_a_floor_may_pass_the_eye_unless_float32_is_too_coarse_for_it(gl, splits, width, taken):
+    floor = pw.Mesh(QUAD, color="red", scale=width, rotate=(-90, 0, 0))
+    rug = floor.replace(color="lime", scale=2, translate=(0, 1e-3, 0))
+    camera = pw.Camera((0, 1.5, 3), near=1e-3)
+    alone = green(render(gl, ["opaque"], [rug], camera, "planes"))
+    assert alone.any() and (green(render(gl, ["opaque"], [rug, floor], camera)) == alone).all()
+    assert splits == [(4, 0)] * taken
+
+
 def test_a_turntable_is_searched_once(gl, monkeypatch):
     searches, find = [], overlap.find_coplanar
     monkeypatch.setattr(overlap, "find_coplanar", lambda *arguments: searches.append(1) or find(*arguments))

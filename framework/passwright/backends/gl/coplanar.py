@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.caches import RecentCache
-from ...core.types import Bools, Floats
+from ...core.types import Bools, Floats, Size
 from ...core.variants import Variants
 from ...graph.steps import Draw
 from ...scene.camera import THICKNESS, View
+from ...scene.clearance import Sight
 from ...scene.mesh import Mesh
 from ...scene.transform import box_corners
 from .batches import DrawBatch, DrawBatches, Run
@@ -67,11 +68,12 @@ class _Splitter:
     """It works in a cube ±1 round the meshes. The cube turns with the first, so a turntable is searched only once."""
 
     def __init__(self, resources: Resources, meshes: tuple[Mesh, ...]) -> None:
-        self._geometries = [mesh.geometry for mesh in meshes]
+        self._meshes, self._geometries = meshes, [mesh.geometry for mesh in meshes]
+        self._boxes = np.array([mesh.corners for mesh in meshes])
         models = np.array([mesh.model[:3] for mesh in meshes])
         axes, sheared = np.linalg.qr(models[0, :, :3])
         self._axes = axes * np.where(np.diag(sheared) < 0, -1, 1)
-        corners = np.einsum("mci,ij->mcj", [mesh.corners for mesh in meshes], self._axes)
+        corners = np.einsum("mci,ij->mcj", self._boxes, self._axes)
         bounds = np.array([corners.min(axis=(0, 1)), corners.max(axis=(0, 1))])
         self._corners, self._radius = box_corners(bounds) @ self._axes.T, np.ptp(bounds, axis=0).max() / 2 or 1.0
         self._models = np.einsum("ij,mik->mjk", self._axes, models)
@@ -87,15 +89,21 @@ class _Splitter:
         self._findings = resources.derived.get(self._geometries, "coplanar", lambda: RecentCache(size=4))
         self._splits = RecentCache(size=1)
 
-    def gap(self, view: View, size: tuple[int, int]) -> float | None:
+    def gap(self, view: View, size: Size) -> float | None:
         """GAP in the cube, rounded up so that it seldom changes. None if float32 is too coarse for the samples."""
         ahead = -(self._corners @ view.view[2, :3] + view.view[2, 3])
-        ends = np.clip([ahead.min(), ahead.max()], view.near, view.far)
-        samples = np.outer(ends if view.perspective else (1, 1), 2 * np.divide(view.frustum.half, size))
-        seen = view.reach[0] + view.reach[1] * (ends - view.near) / (view.far - view.near)
-        if (self._thickness + THICKNESS * seen > THICKEST * samples.min(axis=1)).any():
+        nearest, farthest = np.clip([ahead.min(), ahead.max()], view.near, view.far).tolist()
+        if view.perspective and not self._is_fine(view, size, nearest):  # a floor may pass the eye out of sight
+            sight = Sight(-view.view[:3, 3] @ view.view[:3, :3], view.view[:3, :3], view.frustum)
+            nearest = min(max(nearest, sight.clearance(self._meshes, self._boxes, enough=0)), farthest)
+        if not (self._is_fine(view, size, nearest) and self._is_fine(view, size, farthest)):
             return None
-        return math.ldexp(1, math.frexp(min(GAP * samples.max() / self._radius, 4))[1])
+        gap = GAP * max(_sample_sides(view, size, farthest)) / self._radius
+        return math.ldexp(1, math.frexp(min(gap, 4))[1])
+
+    def _is_fine(self, view: View, size: Size, distance: float) -> bool:
+        seen = view.reach[0] + view.reach[1] * (distance - view.near) / (view.far - view.near)
+        return bool(self._thickness + THICKNESS * seen <= THICKEST * min(_sample_sides(view, size, distance)))
 
     def split(self, batches: list[DrawBatch], gap: float, sorted_for: View | None) -> DepthSplit:
         # A coarse direction sorts well enough, and then the same index buffers serve many frames.
@@ -130,6 +138,11 @@ class _Splitter:
 
         tree = build_tree(make_triangle_list(self._geometries), np.ascontiguousarray(self._models))
         return _Findings(find_coplanar(tree, gap), tree.centres() if sorts else None)
+
+
+def _sample_sides(view: View, size: Size, distance: float) -> list[float]:
+    scale = 2 * (distance if view.perspective else 1)
+    return [scale * half / samples for half, samples in zip(view.frustum.half, size, strict=True)]
 
 
 def _run(batch: DrawBatch, triangles: NDArray[np.intp]) -> Run:
