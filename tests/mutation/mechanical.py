@@ -112,18 +112,38 @@ def try_mutant(worker, task):
                     return "doesn't run", ""
         else:
             return "changes nothing", ""
-        shown, started, runner = f"{pixels} pixels of a {name} frame", time.process_time(), Runner(gl)
-        runner.observe = lambda _: _restart_timers(task.limits.step)
-        owners = subjects.keys() & Path(short(task.edit.file)).with_suffix("").parts or {"library"}
-        for batch in _campaign(subjects, owners, [each.name for each in pipeline.passes[::-1]]):
-            number = None if batch.only is None else batch.first + batch.only
-            place = f"{batch.subject.name}, {replace(batch, old=None).place(number)}"
-            with _limited(task, task.limits.step, "killed", f"it hangs or crashes {place}; {shown}"):
-                if _fails(runner, batch):
-                    return "killed", f"by {place}; {shown}"
-            if time.process_time() - started > task.limits.hunt:
-                return "survived", f"as far as {place}; {shown}"
-    return "survived", shown
+        shown = f"{pixels} pixels of a {name} frame"
+        is_killed, last = _hunt(gl, task, _campaign(subjects, task.edit.file, pipeline), shown)
+    if not is_killed:
+        return "survived", f"as far as {_place(last)}; {shown}"
+    if _fails_anyway(worker, last.subject, last.first, last.count, last.old):
+        return "breaks this script", f"{_place(last)} fails with no mutant too"
+    return "killed", f"by {_place(last)}; {shown}"
+
+
+def _hunt(gl, task, campaign, shown):
+    """Whether some batch failed, and the last one that ran."""
+    started, runner = time.process_time(), Runner(gl)
+    runner.observe = lambda _: _restart_timers(task.limits.step)
+    for batch in campaign:
+        with _limited(task, task.limits.step, "killed", f"it hangs or crashes {_place(batch)}; {shown}"):
+            if _fails(runner, batch):
+                return True, batch
+        if time.process_time() - started > task.limits.hunt:
+            break
+    return False, batch
+
+
+def _place(batch):
+    number = None if batch.only is None else batch.first + batch.only
+    return f"{batch.subject.name}, {replace(batch, old=None).place(number)}"
+
+
+@functools.cache
+def _fails_anyway(worker, subject, first, count, old):
+    """A false alarm would seem to kill every mutant that came to it."""
+    batch = batches.ExampleBatch(subject, 0, first, count, phases=tuple(UNSHRUNK.phases), old=old)
+    return _fails(Runner(worker.renderer), batch)
 
 
 @functools.cache
@@ -144,10 +164,14 @@ def _frame(worker, file):
     return name, pipeline, scene, pickle.loads(right.read_bytes())
 
 
-def _campaign(subjects, owners, others):
-    """The default campaign. The likely subjects come first, with equal shares of the time, and an owner has more."""
-    names = (name for name in (*owners, *others, "library", "pipelines") if name in subjects)
-    likely = {name: OWNER if name in owners else 1 for name in names}
+def _campaign(subjects, file, pipeline):
+    """The default campaign. The subjects that are likely to fail come first, and share the time."""
+    drawn = [each.name for each in pipeline.passes if each.name in subjects]
+    if Path(file).is_relative_to(Path(pw.__file__).parent):
+        owners = ["library"]
+    else:  # a folder that is no pass, such as `shadows`, serves the frame's own passes
+        owners = [name for name in Path(short(file)).with_suffix("").parts if name in subjects] or drawn
+    likely = {name: OWNER if name in owners else 1 for name in (*owners, *drawn, "library", "pipelines")}
     for shares in likely, {name: 1 for name in subjects if name not in likely}:
         waiting = {name: _one_by_one(subjects[name]) for name in shares}
         spent = {name: 1 / share for name, share in shares.items()}  # so an owner has the first few seconds to itself
