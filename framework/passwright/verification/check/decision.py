@@ -1,11 +1,11 @@
 """Turning a frame's comparisons into a verdict."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from passwright_reference.glsl.diagnostics import Finding
+from passwright_reference.glsl.diagnostics import Finding, Position
 
 from ...backends.ranges.interval_image import DECIDED, TIGHT, UNDECIDED_WIDTH
 from ...backends.ranges.job import techniques
@@ -24,6 +24,7 @@ MOST_UNSTABLE = (
 
 UNCERTAIN = "their inputs are uncertain, or so near the end of a function's domain that rounding may cross it"
 WIDE = "no range there is narrow enough to show a bug, as on an edge, a threshold, a sliver or a fine texture"
+FLOAT_LOOP = "counts with a float: if that lands on its limit, rounding decides how often it turns; count with an int"
 NOT_PORTABLE = "rounding alone scatters the result, so it is not portable"
 
 
@@ -93,8 +94,18 @@ def _why_undecided(compared: StepComparison, doubts: Callable[[StepComparison], 
                     label, cause = suspects(compared.chaotic[0]), NOT_PORTABLE
                 elif first := next(iter(doubts(compared)), None):
                     cause = f"{first.file}:{first.line} may have no defined result: {first.problem}; {first.fix}"
+                elif loop := next(_float_loops(compared.steps), None):
+                    cause += f". {loop} {FLOAT_LOOP}"
                 return f"{label}: {count:,} of {drawn:,} drawn pixels are undecided: {cause}"
     return None
+
+
+def _float_loops(steps: list[Step]) -> Iterator[Position]:
+    """In the passes whose ranges come from their GLSL. Those follow a loop both with and without a doubtful turn."""
+    passes = (each for step in steps for each in techniques(step) if not each.has_reference())
+    for line in (line for each in passes for source in each.sources() for line in source.lexed().lines):
+        if "for ( float " in " ".join(token.text for token in line):
+            yield line[0].position
 
 
 def suspects(step: Step) -> str:
