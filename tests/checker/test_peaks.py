@@ -34,7 +34,11 @@ def test_the_top_of_a_peak_is_allowed_and_nothing_above_it(monkeypatch):
     pipeline = pw.Pipeline([Highlight(centre=allowed.tolist())], size=(1, 1))
     assert pw.check(pipeline, scene, white).status != "failed"
     assert pw.check(pipeline, scene, white * np.float32([2, 2, 2, 1])).status == "failed"
+    # As where a pixel has many layers or samples, or many other pixels are searched with it.
     monkeypatch.setattr(sampling, "MOST_CLIMBS", 0)
+    assert pw.check(pipeline, scene, white).status != "failed"
+    monkeypatch.setattr(sampling, "REACHES", ())
+    monkeypatch.setattr(sampling, "REFINEMENTS", 0)
     assert pw.check(pipeline, scene, white).status == "failed"
 
 
@@ -63,5 +67,5 @@ def test_a_sliver_beside_a_jump_is_allowed_and_no_other_colour(monkeypatch):
     pipeline = pw.Pipeline([Steps(edge=float(texels.low[0, 0, 0] + texels.high[0, 0, 0]) / 2)], size=(1, 1))
     assert pw.check(pipeline, scene, red * np.float32([3, 1, 1, 1])).status != "failed"
     assert pw.check(pipeline, scene, red * np.float32([6, 1, 1, 1])).status == "failed"
-    monkeypatch.setattr(sampling, "MOST_CLIMBS", 0)
+    monkeypatch.setattr(sampling, "REFINEMENTS", 0)
     assert pw.check(pipeline, scene, red * np.float32([3, 1, 1, 1])).status == "failed"

@@ -93,12 +93,11 @@ class RangeDraw:
         `known` ranges for the same inputs are refined in place, at only the samples that need it.
         """
         if self._counts_layers:
-            searched = None if efforts is None else efforts == Effort.SEARCH
             if known is None:
-                return self._first(inputs, Effort.CORNERS, searched)
-            if searched is not None and (new := searched & (known.efforts < np.uint8(Effort.SEARCH))).any():
-                known.efforts[new], scale = Effort.SEARCH, self.step.scale
-                pixels, searched = any_sample(new, scale), known.efforts == np.uint8(Effort.SEARCH)
+                return self._first(inputs, Effort.CORNERS, efforts)
+            if efforts is not None and (new := (efforts >= Effort.SEARCH) & (known.efforts < efforts)).any():
+                known.efforts[new], scale = efforts[new], self.step.scale
+                pixels, searched = any_sample(new, scale), known.efforts >= np.uint8(Effort.SEARCH)
                 results = self._draw(known, inputs, Effort.SEARCH, enlarged(pixels, scale), searched)
                 known.take_layers(self.step, results, pixels)
             return known
@@ -112,20 +111,20 @@ class RangeDraw:
             takes = asked >= effort if effort == Effort.CORNERS else asked == effort
             if len(places := behind[takes & (drawn.efforts.flat[behind] < effort)]):
                 wanted = np.zeros_like(drawn.touched)
-                wanted.flat[places] = True
+                wanted.flat[places], drawn.efforts.flat[places] = True, effort
                 results = self._draw(drawn, inputs, effort, wanted, wanted if effort > Effort.CORNERS else None)
                 drawn.unstable += sum(result.unstable for result in results) * (effort == Effort.CORNERS)
-                drawn.efforts.flat[places] = effort
         return drawn
 
-    def _first(self, inputs: DrawInputs, effort: Effort, searched: Bools | None) -> DrawRanges:
+    def _first(self, inputs: DrawInputs, effort: Effort, efforts: NDArray[np.uint8] | None) -> DrawRanges:
         step, shape, previous = self.step, self.step.size[::-1], inputs.previous
         buffer = depth.cleared(shape) if "depth_buffer" in step.writes else previous.buffer if previous else None
         nearest = depth.cleared(shape) if "depth" in step.writes else None
         color = SparseImage.over(inputs.behind, step.size, self.precision.arithmetic)
         drawn = DrawRanges(color, np.zeros(shape, bool), np.full(shape, effort, np.uint8), buffer, nearest)
-        if searched is not None:
-            drawn.efforts[searched] = Effort.SEARCH
+        searched = None if efforts is None else efforts >= np.uint8(Effort.SEARCH)
+        if efforts is not None:
+            drawn.efforts[searched] = efforts[searched]
         results = self._draw(drawn, inputs, effort, None, searched)
         drawn.unstable = sum(result.unstable for result in results)
         if self._counts_layers:
@@ -158,7 +157,7 @@ class RangeDraw:
             places = np.arange(len(counts)) if self._counts_layers else np.flatnonzero(counts > 0)
             band = band._replace(starts=np.append(band.starts[places], band.starts[-1]))
             here = searched if searched is not None and searched[rows].any() else None
-            result = BandResult(rows, unstable=shade_band(band, shading, effort, here, hiding))
+            result = BandResult(rows, unstable=shade_band(band, shading, effort, here, drawn.efforts, hiding))
             if step.has_strokes:
                 seen = band.fragments
                 if tested is not None or self.geometry.by_glsl:

@@ -35,6 +35,7 @@ class Effort(IntEnum):
     CORNERS = 2  # the extremes of the errors
     GLANCE = 3  # the start of a search
     SEARCH = 4  # many random errors, and what those fall short by
+    CLIMB = 5  # and then, for each of a draw's fragments, ever closer round its peaks and jumps
 
 
 class IntervalImage(NamedTuple):

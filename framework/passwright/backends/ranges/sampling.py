@@ -21,7 +21,7 @@ PROBES_AT_ONCE = 16_000  # so that the arrays of a reference stay in the cache
 #: Texels for each of a draw's samples, from which a texture is mostly minified. Drivers only approximate a mip level,
 #: so its centre alone would seldom do.
 MINIFIED = 0.5
-MOST_CLIMBS = 8  # suspects in a band. Missed peaks are rare, so more than this are a fault
+MOST_CLIMBS = 8  # suspects in a band that a search climbs at once. With more, the check asks for each that needs it
 MOST_ATTRIBUTES = 32  # whose errors a climb varies apart
 WIDE = 1 / 16  # a spread of a suspect's probes in which the foot of a peak could go unseen
 REACHES = 0.5, 0.3, 0.2, 0.1, 0.05, 0.02  # of a climb's rounds
@@ -30,11 +30,16 @@ JUMPS, REFINEMENTS = 6, 3  # that are closed in on at once, and how often
 
 
 def shade_band(
-    band: CandidateBand, shading: RangeShading, effort: Effort, searched: Bools | None, hiding: Blending | None
+    band: CandidateBand,
+    shading: RangeShading,
+    effort: Effort,
+    searched: Bools | None,
+    efforts: NDArray[np.uint8],
+    hiding: Blending | None,
 ) -> int:
     """Give the fragments their colours, and return how many of them rounding alone changes visibly.
 
-    `searched` marks samples of the whole draw. With `hiding`, what lies behind an opaque fragment is left out.
+    `searched` and `efforts` are for all the draw's samples. With `hiding`, what is behind an opaque one is left out.
     """
     geometry, unstable = shading.geometry, 0
     varied, varies = band.candidates, geometry.meshes["varies"]
@@ -54,8 +59,9 @@ def shade_band(
         has_references = any(each.has_reference() for each in geometry.step.surfaces)
         for part in _parts(suspects, table):
             found = widen(band, part, table, shading)
-            if table is SEARCH and len(suspects) <= MOST_CLIMBS and has_references:
-                for index in range(len(part)):
+            if table is SEARCH and has_references:
+                asked = efforts[part["y"], part["x"]] == Effort.CLIMB
+                for index in np.flatnonzero(asked | (len(suspects) <= MOST_CLIMBS)):
                     for refine in _climb, _close_in:
                         refine(band, part[index : index + 1], _shown(found)[:, index], shading)
         extra = geometry.precision.shortfall(SEARCH.shape[1], len(SEARCH))

@@ -125,8 +125,9 @@ def _run(
     read = _hashed_between(near - error, far + error, fragments["shape"], picks.rounds).clip(0, 1)
     present = (fragments["must"] | (picks(2, total) > 0.5)).ravel() & (colors[:, 3] > 0)
     meshes = np.tile(fragments["mesh"], picks.rounds)
-    # Where one of several primitives gives a fragment, as at a seam or a joint, it comes in that one's turn.
-    turns = np.where(picks(1, total) > 0.5, fragments["last"], fragments["first"]).ravel()
+    # Where one of several primitives gives a fragment, as at a seam or a joint, it comes in that one's turn:
+    # the first's, the last's or one between.
+    turns = (fragments["first"] + picks(1, total) * (fragments["last"] - fragments["first"])).ravel()
 
     share = np.stack([picks(0, len(counts))] * 3 + [picks(1, len(counts))], axis=-1)
     results = (behind.low * (1 - share) + behind.high * share).reshape(-1, 4)

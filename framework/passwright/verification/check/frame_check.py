@@ -41,6 +41,7 @@ class FrameCheck:
         self.passes = {index: step for index, step in self.steps.items() if techniques(step)}
         self.search = Search(Effort.CORNERS if self.snapshots is None else least)
         self.searched: dict[tuple[int, str], Bools] = {}
+        self.climbed: dict[tuple[int, str], Bools] = {}
         self._ranges = self._unsearched = Ranges(range_job, self.snapshots, self.search)
 
     def analysis(self) -> ShaderAnalysis:
@@ -58,9 +59,9 @@ class FrameCheck:
                     return reject(comparisons, self._searched(comparisons[-1]))
             if (miscount := self._miscount(self._ranges)) is None:
                 return accept(comparisons, partial(self._doubts, self._ranges))
-            if (self._efforts(miscount[0]) == Effort.SEARCH).all():
+            if ((efforts := self._efforts(miscount[0])) >= Effort.SEARCH).all():
                 return miscounted(comparisons, *miscount)
-            self._efforts(miscount[0]).fill(Effort.SEARCH)
+            _raise(efforts, True, Effort.SEARCH)
             self._forget(miscount[0].index)
 
     def _stages(self) -> list[Callable[[], Iterator[StepComparison]]]:
@@ -80,7 +81,10 @@ class FrameCheck:
             if not (excess := compared.image.excess).any():
                 continue
             if self._is_wrong(compared):
-                break
+                if not self._climb(compared):
+                    break
+                self._forget(compared.index)
+                return False
             searched = self._searched(compared)
             if excess[searched].any():  # in a chaotic step, whose samples can't find every value
                 continue
@@ -242,11 +246,32 @@ class FrameCheck:
             step = self.range_job.draws[draw].step
             efforts = self._efforts(step)
             if suspects.shape in (efforts.shape, step.output_size[::-1]):
-                efforts[enlarged(suspects, len(efforts) // len(suspects))] = Effort.SEARCH
+                _raise(efforts, enlarged(suspects, len(efforts) // len(suspects)), Effort.SEARCH)
             # A pass that reads an image may have brought the uncertainty from anywhere.
             if whole and (filters or any(each.named for each in self.steps.values())):
                 width = self._ranges[draw].color.width()
-                efforts[_worst(np.where(width > TIGHT, width, 0), MOST_SUSPECTS)] = Effort.SEARCH
+                _raise(efforts, _worst(np.where(width > TIGHT, width, 0), MOST_SUSPECTS), Effort.SEARCH)
+
+    def _climb(self, compared: StepComparison) -> bool:
+        """Ask for the last effort at the worst pixel that a search left. False once a pixel has failed that too.
+
+        It is costly, but a wrong frame pays for one pixel, and a right one only for the peaks that its search missed.
+        """
+        excess = np.where(self._searched(compared), compared.image.excess, 0)
+        climbed = self.climbed.setdefault((compared.index, compared.image.what), np.zeros(excess.shape, bool))
+        steps = [
+            step
+            for index, step in self.passes.items()
+            if isinstance(step, Draw) and (self.snapshots is None or index == compared.index)
+            if excess.shape in (step.size[::-1], step.output_size[::-1])
+            and any(each.has_reference() for each in step.surfaces)
+        ]
+        if not steps or excess[climbed].any():
+            return False
+        climbed |= _worst(excess, 1)
+        for efforts in map(self._efforts, steps):
+            _raise(efforts, enlarged(climbed, len(efforts) // len(climbed)), Effort.CLIMB)
+        return True
 
     def _miscount(self, ranges: Ranges) -> tuple[Draw, int, tuple[int, int]] | None:
         """A draw that reported a wrong number of pixels cut short, that number, and its range."""
@@ -260,6 +285,10 @@ class FrameCheck:
                 if not least <= counts[index] <= most:
                     return draw.step, counts[index], (least, most)
         return None
+
+
+def _raise(efforts: NDArray[np.uint8], where: Bools | bool, least: Effort) -> None:
+    np.maximum(efforts, np.uint8(least), out=efforts, where=where)
 
 
 def _worst(scores: NDArray[Any], count: int) -> Bools:
