@@ -186,3 +186,14 @@ def test_lines_that_no_invocation_reached():
     program = function("\nif (x > 0.0)\n  return 1.0;\nreturn 2.0;")
     result = evaluate(program, {"x": [[-1.0]]})
     assert [position.line for position in result.lines - result.reached] == [5]
+
+
+@pytest.mark.parametrize("value", ["mod(far, 0.01) - 0.005", "0.005 - mod(far, 2.0)", "0.005 + (far - 790.0 * one)"])
+def test_a_literal_may_be_added_before_large_terms_cancel(drawn, value):
+    body = f"float far = 790.0 + floor(gl_FragCoord.x); color = vec4(({value}) * 16.0);"
+    widths = drawn(f"#version 330\nuniform float one; out vec4 color; void main() {{ {body} }}", (4, 1), {"one": 1.0})
+    assert widths.min() > 16 * 2.0**-15  # half an ulp of 790
+
+
+def test_a_literal_that_adds_exactly_to_either_term_leaves_a_sum_exact():
+    assert bounds("return mod(x, 2.0) - 0.5;", 791.0) == (0.5, 0.5)

@@ -32,6 +32,17 @@ PROBES = 6  # places that are tried for a new symbol
 
 
 @inline
+def midpoint(a: Record) -> tuple[float, float]:
+    """With the distance from there to either end."""
+    return (a.low + a.high) / 2, (a.high - a.low) / 2
+
+
+@inline
+def magnitude(a: Record) -> float:
+    return float(max(-a.low, a.high))
+
+
+@inline
 def plain(low: float, high: float) -> Bound:
     """A result that is no linear function of its operands."""
     return low, high, 0.0, 0.0, 0.0, math.inf

@@ -65,6 +65,7 @@ class Assembler:
         self.exact: dict[int, float] = {ZERO: 0.0}  # the value of each constant that has no error
         self.fields: dict[int, tuple[BitField, ...]] = {}  # of the uints that are known to be packed
         self._last_terms: dict[int, int] = {}  # of each product, and each sum of products
+        self._first_terms: dict[int, int] = {}  # of each sum of two variables, such as the x of x − y·floor(x / y)
         self._computed: dict[tuple[int, ...], int] = {}
 
     def allocate(self, count: int = 1) -> int:
@@ -101,16 +102,28 @@ class Assembler:
                 fields["excess_site"] = self.site(sites.infinite(self.position, op == r.DIVIDE, len(operands)))
             if op == r.DIVIDE and 1e-30 < abs(divisor := self.exact.get(operands[1], 0.0)) < 1e30:
                 fields["c"] = self.constant(float(np.float32(1 / divisor)))
-            if op == r.MULTIPLY:
-                self._last_terms[out] = out
-            elif op == r.ADD and operands[0] in self._last_terms and self._last_terms.get(operands[1]) == operands[1]:
-                self._last_terms[out] = operands[1]
-                if (last := self._last_terms[operands[0]]) != operands[0]:
-                    fields["c"] = last
+            fields |= self._regrouping(op, out, operands)
             if op in _PERIODIC:
                 fields["hash_site"] = self.site(sites.chaotic(self.position, integers=op > r.EQUAL))
             self.emit(op, out, *operands, **fields)
         return self._computed[key]
+
+    def _regrouping(self, op: int, out: int, operands: tuple[int, ...]) -> dict[str, int]:
+        """The fields that name a term of an operand, where a driver may add the other operand to that term first."""
+        if op == r.MULTIPLY:
+            self._last_terms[out] = out
+        elif op == r.MOD and operands[1] in self._first_terms:
+            self._first_terms[out] = self._first_terms[operands[1]]
+        elif op in (r.ADD, r.SUBTRACT):
+            a, b = operands
+            if a in self.exact or b in self.exact:
+                term = self._first_terms.get(b if a in self.exact else a)
+                return {} if term is None else {"c": term, "w": int(a in self.exact)}
+            self._first_terms[out] = a
+            if op == r.ADD and a in self._last_terms and self._last_terms.get(b) == b:
+                self._last_terms[out] = b
+                return {} if self._last_terms[a] == a else {"c": self._last_terms[a]}
+        return {}
 
     def undefined(self, value: int, when: int, site: Site, operands: list[int]) -> int:
         out = self.allocate()

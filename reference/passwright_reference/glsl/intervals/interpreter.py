@@ -53,9 +53,11 @@ def _compute(step: Record, cells: Array, tally: Record, lane: Record) -> None:
         put(cells[step.out], -math.inf, math.inf, flags)
         return
     if op <= r.SUBTRACT:
-        bound = floats.add(a, b, 1.0 if op == r.ADD else -1.0, lane)
-        if c.low != 0 or c.high != 0:
-            bound = floats.regrouped(bound, a, b, c, lane)
+        sign = 1.0 if op == r.ADD else -1.0
+        bound = floats.add(a, b, sign, lane)
+        if c.low != 0 or c.high != 0:  # a term of the operand that is a sum, which is the second if `w` is set
+            total, other = (step.b, step.a) if step.w else (step.a, step.b)
+            bound = floats.regrouped(bound, cells[total], cells[other], sign, c, lane)
     elif op <= r.SQUARE:
         bound = floats.multiply(a, b, op == r.SQUARE, lane)
     elif op == r.MIX:
