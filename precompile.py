@@ -14,6 +14,7 @@ from passwright_reference.coplanar.overlap import find_coplanar
 from passwright_reference.coplanar.tree import build_tree
 from passwright_reference.pictures import sample_picture
 from passwright_reference.raster.triangle_list import make_triangle_list
+from passwright_reference.solids import find_star_shaped
 
 PICTURE = np.full((4, 4, 4), 128, np.uint8)
 
@@ -62,7 +63,9 @@ def drawing() -> None:
     for stored, asked in (np.float32, np.float32), (np.float32, np.float64), (np.float64, np.float64):
         sample_picture(np.zeros((1, 1, 4), stored), np.zeros((1, 2), asked))
     # OpenGL's own kernels, for which the build may have no driver.
-    find_coplanar(build_tree(make_triangle_list([pw.shapes.box()]), np.eye(3, 4)[None]), 0.1)
+    triangles = make_triangle_list([pw.shapes.box()])
+    find_coplanar(build_tree(triangles, np.eye(3, 4)[None]), 0.1)
+    find_star_shaped(triangles, np.zeros((1, 3)))
 
 
 def checking() -> None:

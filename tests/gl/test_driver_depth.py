@@ -11,6 +11,7 @@ from passwright.backends.gl import coplanar, depth_drawer
 from passwright_reference.coplanar import overlap
 from passwright_reference.coplanar.tree import build_tree
 from passwright_reference.raster.triangle_list import make_triangle_list
+from passwright_reference.solids import find_star_shaped
 
 QUAD, GAP = pw.shapes.quad(), 1e-3
 LENSES = pytest.mark.parametrize(
@@ -144,6 +145,43 @@ def test_a_floor_may_pass_the_eye_unless_float32_is_too_coarse_for_it(gl, splits
     alone = green(render(gl, ["opaque"], [rug], camera, "planes"))
     assert alone.any() and (green(render(gl, ["opaque"], [rug, floor], camera)) == alone).all()
     assert splits == [(4, 0)] * taken
+
+
+BOX = pw.shapes.box()
+LIDLESS = BOX.replace(triangles=BOX.triangles[2:])  # open toward +z
+# One corner is pushed through the opposite faces: still closed, but it shows their backs.
+PIERCED = BOX.replace(positions=np.where((BOX.positions == -0.5).all(axis=1, keepdims=True), 0.9, BOX.positions))
+
+
+def test_only_closed_meshes_that_face_outward_are_solids():
+    solids = [BOX, pw.shapes.sphere(8), pw.shapes.icosphere(1), pw.shapes.cylinder(8), BOX]
+    others = [LIDLESS, PIERCED, QUAD, BOX.replace(triangles=BOX.triangles[:, ::-1]), pw.shapes.teapot(2)]
+    found = find_star_shaped(make_triangle_list(solids + others), np.zeros((10, 3)))
+    assert found.tolist() == [True] * 5 + [False] * 5
+
+
+class Window(pw.DrawPass):
+    name, writes_depth, blend = "window", True, "replace"
+    glsl = "vec4 apply(Fragment f) { if (f.world.z > 0.4) discard; return f.color; }"
+
+
+@pytest.mark.parametrize(
+    ("passes", "mesh", "near"),
+    [
+        (["opaque"], pw.Mesh(BOX, scale=(-1, 1, 1)), 1),
+        (["opaque"], pw.Mesh(BOX, inside_out=True), 1),
+        (["opaque"], pw.Mesh(BOX), 2.8),
+        (["opaque"], pw.Mesh(LIDLESS), 1),
+        (["opaque"], pw.Mesh(PIERCED), 1),
+        ([{"use": "clip_plane", "normal": (0, 0, -1)}, "opaque"], pw.Mesh(BOX), 1),
+        ([Window()], pw.Mesh(BOX), 1),
+    ],
+    ids=["mirrored", "inside out", "cut by the near plane", "open", "pierced", "cut", "discarded"],
+)
+def test_no_face_that_shows_is_culled(gl, splits, passes, mesh, near):
+    scene = [ShowDepth(), *passes], [mesh], pw.Camera((0.7, 0.9, 3), near=near)
+    one, other = (render(gl, *scene, program="specialised", back_faces=way) for way in coplanar.BACKS.options)
+    assert len(splits) == 2 and np.array_equal(one.pixels, other.pixels)
 
 
 def test_a_turntable_is_searched_once(gl, monkeypatch):

@@ -2,7 +2,7 @@
 
 Plane depth keeps decals whole, but costs a vertex for each triangle and the early depth test. The driver's depth is off
 only by what snapping moves a vertex, a small part of a sample. That shows only where two triangles overlap in nearly
-one plane, so all the others can have it.
+one plane, so all the others can have it. Their order is then free, and those that can't be seen may be left out.
 """
 
 import math
@@ -26,6 +26,7 @@ from .vertices import VertexBuffers
 
 DEPTH = Variants("gl.depth", "planes", "driver")
 ORDER = Variants("gl.order", "as given", "near to far")
+BACKS = Variants("gl.back_faces", "culled", "drawn")
 
 # The search takes about as long as a software driver saves in one frame, and far longer than a GPU takes to draw.
 LEAST_SAMPLES, LEAST_TRIANGLES = 2**18, 2**11  # below which loading its kernels and one more program don't pay
@@ -46,10 +47,13 @@ class DepthSplit(NamedTuple):
 class _Findings(NamedTuple):
     coplanar: Bools  # by triangle number
     centres: Floats | None
+    solid: Bools  # by mesh: whether its front faces hide its back ones
 
 
-def split_by_depth(resources: Resources, step: Draw, batches: DrawBatches, view: View) -> DepthSplit | None:
-    """None if all of the triangles should have depth from their planes."""
+def split_by_depth(
+    resources: Resources, step: Draw, batches: DrawBatches, view: View, discards: bool
+) -> DepthSplit | None:
+    """None if all of the triangles should have depth from their planes. `discards` is about the draw's own GLSL."""
     count, samples, context = batches.triangle_count, step.size[0] * step.size[1], resources.context
     if step.has_strokes or not 0 < count <= MOST_TRIANGLES or not context.has_clip_control:
         return None
@@ -60,7 +64,8 @@ def split_by_depth(resources: Resources, step: Draw, batches: DrawBatches, view:
     if (gap := splitter.gap(view, step.size)) is None:
         return None
     sorts = ORDER.choose("near to far" if count * SORTED_SAMPLES <= samples else "as given") == "near to far"
-    split = splitter.split(batches.batches, gap, view if sorts else None)
+    culls = not discards and splitter.is_all_ahead(view) and BACKS.choose() == "culled"
+    split = splitter.split(batches.batches, gap, view if sorts else None, culls)
     return None if pays and sum(end for _, _, end in split.coplanar) > MOST_COPLANAR * 3 * count else split
 
 
@@ -80,7 +85,8 @@ class _Splitter:
         self._models[..., 3] -= bounds.mean(axis=0)
         self._models /= self._radius
 
-        sizes = np.abs([geometry.bounds - geometry.origin for geometry in self._geometries]).max(axis=1)
+        local = np.array([geometry.bounds - geometry.origin for geometry in self._geometries])
+        self._middles, sizes = local.mean(axis=1), np.abs(local).max(axis=1)
         reach = np.linalg.norm(np.einsum("mij,mj->mi", np.abs(models[..., :3]), sizes), axis=1).max()
         rounding = np.linalg.norm([mesh.rounding for mesh in meshes], axis=1).max()
         self._thickness = THICKNESS * max(reach, self._radius) + rounding  # and more by the distance from the eye
@@ -105,12 +111,19 @@ class _Splitter:
         seen = view.reach[0] + view.reach[1] * (distance - view.near) / (view.far - view.near)
         return bool(self._thickness + THICKNESS * seen <= THICKEST * min(_sample_sides(view, size, distance)))
 
-    def split(self, batches: list[DrawBatch], gap: float, sorted_for: View | None) -> DepthSplit:
+    def is_all_ahead(self, view: View) -> bool:
+        """Whether the near plane cuts no mesh open."""
+        return bool(np.einsum("mci,i->mc", self._boxes, view.view[2, :3]).max() + view.view[2, 3] < -view.near)
+
+    def split(self, batches: list[DrawBatch], gap: float, sorted_for: View | None, culls: bool) -> DepthSplit:
         # A coarse direction sorts well enough, and then the same index buffers serve many frames.
         forward = None if sorted_for is None else tuple(np.rint(-2 * sorted_for.view[2, :3] @ self._axes).tolist())
-        return self._splits.get((id(batches), gap, forward), batches, lambda: self._split(batches, gap, forward))
+        how = gap, forward, culls
+        return self._splits.get((id(batches), *how), batches, lambda: self._split(batches, *how))
 
-    def _split(self, batches: list[DrawBatch], gap: float, forward: tuple[float, ...] | None) -> DepthSplit:
+    def _split(
+        self, batches: list[DrawBatch], gap: float, forward: tuple[float, ...] | None, culls: bool
+    ) -> DepthSplit:
         sorts = forward is not None
         found = self._findings.get((self._pose, gap, sorts), None, lambda: self._search(gap, sorts))
         depths = None if found.centres is None else np.einsum("ni,i->n", found.centres, np.array(forward))
@@ -123,6 +136,8 @@ class _Splitter:
                 coplanar.append(_run(batch, np.flatnonzero(flags)))
             if flags.all():
                 continue
+            if culls and self._hides_backs(batch, found.solid):
+                batch = replace(batch, cull="back")
             if depths is None:
                 others.append((0, _run(batch, np.flatnonzero(~flags))))
             else:
@@ -130,14 +145,23 @@ class _Splitter:
                 others.append((depths[start:end].mean(), _run(batch, order[~flags[order]])))
         return DepthSplit(coplanar, [run for _, run in sorted(others, key=lambda each: each[0])])
 
+    def _hides_backs(self, batch: DrawBatch, solid: Bools) -> bool:
+        members = slice(batch.first, batch.first + batch.count)
+        if batch.cull != "none" or dict(batch.variant.defines)["PW_MAY_VANISH"] or not solid[members].all():
+            return False
+        return not any(mesh.inside_out for mesh in self._meshes[members])
+
     def _search(self, gap: float, sorts: bool) -> _Findings:
         # Here, since drawing on OpenGL needs no numba otherwise.
         from passwright_reference.coplanar.overlap import find_coplanar
         from passwright_reference.coplanar.tree import build_tree
         from passwright_reference.raster.triangle_list import make_triangle_list
+        from passwright_reference.solids import find_star_shaped
 
-        tree = build_tree(make_triangle_list(self._geometries), np.ascontiguousarray(self._models))
-        return _Findings(find_coplanar(tree, gap), tree.centres() if sorts else None)
+        triangles = make_triangle_list(self._geometries)
+        tree = build_tree(triangles, np.ascontiguousarray(self._models))
+        solid = find_star_shaped(triangles, self._middles)
+        return _Findings(find_coplanar(tree, gap), tree.centres() if sorts else None, solid)
 
 
 def _sample_sides(view: View, size: Size, distance: float) -> list[float]:

@@ -61,13 +61,12 @@ class DepthDrawer:
         If the caller `keeps` that, it is lowered to match. Otherwise it is left with anything in it.
         """
         drawer = self._drawer
+        split = None
         # Only the nearest fragment may count. A shader that is given a buffer or an image might store the others.
-        any_order = call.whole and blend == "replace" and not call.uniforms
-        if (
-            keeps
-            or not any_order
-            or not (split := split_by_depth(self._resources, self._step, drawer.batches, drawer.view))
-        ):
+        if call.whole and blend == "replace" and not call.uniforms and not keeps:
+            seen = self._resources, self._step, drawer.batches, drawer.view
+            split = split_by_depth(*seen, drawer.discards(call.source))
+        if split is None:
             return self._draw_by_planes(call, targets, blend, buffer)
         own = self._gpu.target(dtype="depth32", clear=0 if drawer.view.perspective else 1)
         depth = DepthUse(self._earlier, self._earlier is not None, target=own, driver=True)

@@ -3,6 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
+from ...backends.gl.batches import BATCHING, PROGRAM
+from ...backends.gl.coplanar import DEPTH
 from ...backends.gl.point_culling import GROUP, POINTS
 from ...graph.expansion import default_draw
 from ...graph.pipeline import Pipeline
@@ -31,7 +33,13 @@ PASSES: tuple[Pass | type[Pass], ...] = (
 def library() -> Subject:
     # After a surface pass that discards, a derivative is undefined.
     derivatives = examples(passes.Differentiate).filter(lambda e: all(p.kind != "surface" for p in e.pipeline.passes))
-    special = [*(derivatives, _crowded_points()) * 2, _far_away(), _mirrored(), _after_discards(), _edge_on()]
+    special = [
+        *(derivatives, _crowded_points(), _solids()) * 2,
+        _far_away(),
+        _mirrored(),
+        _after_discards(),
+        _edge_on(),
+    ]
     strategy = st.sampled_from([*special, *map(examples, PASSES)]).flatmap(lambda each: each)
     kinds = [each if isinstance(each, type) else type(each) for each in PASSES]
     kinds += [passes.Differentiate, passes.ShowOffset, passes.NearestByDepth, passes.MayDiscard]
@@ -66,6 +74,20 @@ def _crowded_points(draw: st.DrawFn) -> Example:
     cloud = Mesh(**arrays, points="all", point_size=pick(draw, (0.5, 2, 3, 5)), point_shape=shape)
     pipeline = example.pipeline.replace(passes=[passes.NearestByDepth()], variants={POINTS.name: "culled"})
     return Example(pipeline, example.scene.replace(meshes=[cloud]))
+
+
+@st.composite
+def _solids(draw: st.DrawFn) -> Example:
+    """Boxes that cross, under the driver's depth. Some hide their back faces, and some only look as if they might."""
+    example, rng, box = draw(examples(passes.NearestByDepth())), generator(draw), shapes.box()
+    lidless, meshes = box.replace(triangles=box.triangles[2:]), []
+    for geometry, inside_out in (box, False), (box, True), (lidless, False), (box, False):
+        pose = {"rotate": rng.uniform(0, 360, 3).round(), "translate": rng.uniform(-0.6, 0.6, 3).round(2)}
+        mirror = pick(draw, (1, -1)), 1, 1
+        meshes.append(Mesh(geometry, color=color(draw), inside_out=inside_out, scale=mirror, **pose))
+    variants = {DEPTH.name: "driver", PROGRAM.name: "specialised", BATCHING.name: "alone"}
+    pipeline = example.pipeline.replace(passes=[passes.NearestByDepth()], variants=variants, input_depth=None)
+    return Example(pipeline, Scene(meshes, Camera(eye=(0, 0, 3), near=pick(draw, (1, 1, 2.5)), far=6)))
 
 
 @st.composite
