@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import passwright as pw
-from passwright.backends.ranges import references
+from passwright.backends.ranges import draws, images, job, references
 from passwright.verification.running import memory
 from passwright.verification.running.configurations import configs_for, with_fewer_points
 from passwright.verification.running.runner import Runner, explicit
@@ -60,3 +60,18 @@ def test_a_reference_gives_the_same_ranges_in_bands(monkeypatch, name):
     banded = pw.check(pipeline, None, pixels)
     assert banded.ok
     np.testing.assert_array_equal([banded.low, banded.high], [whole.low, whole.high])
+
+
+def test_freeing_each_step_s_ranges_changes_no_verdict(monkeypatch):
+    pipeline = pw.Pipeline(["tonemap", "light", "depth_peel", "ssao"], size=(24, 18), samples=4)
+    scene = pw.Scene([pw.Mesh(pw.shapes.box(), color=(1, 0, 0, 0.8))])
+    frame = pw.Renderer("cpu").render(pipeline, scene, keep=["steps"])
+    kept = pw.check(pipeline, scene, frame)
+    monkeypatch.setattr(job, "HEAVY_STEPS", 0)
+    monkeypatch.setattr(images, "MOST_AT_ONCE", 100)
+    drawn, first = [], draws.RangeDraw._first
+    monkeypatch.setattr(draws.RangeDraw, "_first", lambda draw, *rest: drawn.append(draw) or first(draw, *rest))
+    freed = pw.check(pipeline, scene, frame)
+    assert freed.ok and str(freed) == str(kept)
+    np.testing.assert_array_equal([freed.low, freed.high], [kept.low, kept.high])
+    assert len(drawn) == len(set(drawn)) > 1  # and none is worked out twice

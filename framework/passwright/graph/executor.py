@@ -5,12 +5,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
+
 from ..core.arrays import sealed
 from ..pass_api.sampling import output_values
 from .frame import Extras, Frame, Snapshot, Storage
 from .job import Job
 from .resources import COLOR, PORTS, TOTALS, Resource
 from .steps import Draw, Fill, Filter, LoadImage, Reduce, Step
+
+LARGE_FILL = 2**20  # values, from which the snapshot of one colour keeps a single row
 
 Made = TypeVar("Made", covariant=True)
 Held = TypeVar("Held")
@@ -103,7 +107,10 @@ def execute(job: Job, backend: Backend) -> Frame:
             timings[index] = time.perf_counter() - start
         if snapshots is not None:
             arrays = {port: backend.read(port, value) for port, value in made.items() if PORTS[port].resolve}
-            snapshots[index] = Snapshot(step.label, arrays.pop(COLOR), arrays)
+            pixels = arrays.pop(COLOR)
+            if isinstance(step, Fill) and pixels.size > LARGE_FILL and (pixels == pixels[0]).all():
+                pixels = np.broadcast_to(pixels[0].copy(), pixels.shape)
+            snapshots[index] = Snapshot(step.label, pixels, arrays)
         for resource in ending:
             if resource in values:  # its step may have been skipped
                 backend.release(values.pop(resource))

@@ -85,7 +85,8 @@ class PackMap(pw.ImagePass):
             surfaces = [(image.layer(i, at), image.layer_depth(i, at)) for i in range(image.layer_count)]
         else:
             surfaces = [(image.fetch(np.dstack([x, y])), image.depth(at))]
-        tiles = np.zeros((self.layers + 1, side, side, 4))
+        column = np.zeros((self.layers + 1, side, side, 4))
+        tiles = column[::-1]  # from the bottom up
         tiles[..., 0] = EMPTY
         left, reached = np.ones((side, side, 3)), np.ones((side, side), bool)
         for index, (color, depth) in enumerate(surfaces):
@@ -96,7 +97,7 @@ class PackMap(pw.ImagePass):
             left, reached = left * 2 * color[..., :3], translucent
             if self.layers:  # the last tile stands for all the rest
                 tiles[min(index + 1, self.layers), translucent] = np.dstack([height, left])[translucent]
-        return np.concatenate(tiles[::-1])
+        return column.reshape(-1, side, 4)
 
     def _slopes(self, normal: pw.Floats, x: pw.Floats, y: pw.Floats, height: pw.Floats) -> pw.Floats:
         facing = normal[..., 2] - self.spread * (normal[..., 0] * x + normal[..., 1] * y)

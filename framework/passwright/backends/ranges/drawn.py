@@ -6,9 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.types import Bools, Floats
+from passwright_reference.ranges import depth
+
+from ...core.types import Bools, Floats, Ints
 from ...graph.steps import Draw
 from .interval_image import IntervalImage, SparseImage, blocks
+
+#: What is left of a DEPTH record where nothing is tested against it.
+ENDS = np.dtype([("near", "f8"), ("far", "f8")])
 
 
 @dataclass
@@ -23,7 +28,7 @@ class BandResult:
 
 @dataclass(eq=False)
 class DrawRanges:
-    """What a draw may leave. `buffer` and `nearest` hold DEPTH records, one for each sample."""
+    """What a draw may leave. For each sample, `buffer` holds a DEPTH record, and `nearest` its ENDS."""
 
     color: SparseImage
     touched: Bools
@@ -65,3 +70,20 @@ def pixel_layers(layers: Floats, shape: tuple[int, ...], scale: int) -> Floats:
     """(layers, samples, 5) to (layers, rows, columns, 5): each pixel's mean colour and least depth."""
     samples = blocks(np.moveaxis(layers.reshape(len(layers), *shape, 5), 0, 2), scale)
     return np.moveaxis(np.concatenate([samples[..., :4].mean(axis=0), samples[..., 4:].min(axis=0)], axis=-1), 2, 0)
+
+
+def cleared_like(buffer: NDArray[Any]) -> NDArray[Any]:
+    """One record that hides nothing."""
+    return np.ones((), ENDS) if buffer.dtype == ENDS else depth.cleared(())
+
+
+def keep_nearest(buffer: NDArray[Any], places: Ints, fragments: NDArray[Any], starts: Ints) -> None:
+    """Write the fragments into some `places` of a flat array of DEPTH records, or of their ENDS."""
+    if buffer.dtype != ENDS:
+        depth.keep_nearest(stored := buffer.take(places), fragments, starts)
+        buffer.put(places, stored)
+        return
+    stored = depth.cleared((len(places),))
+    stored["near"], stored["far"] = buffer["near"][places], buffer["far"][places]
+    depth.keep_nearest(stored, fragments, starts)
+    buffer["near"][places], buffer["far"][places] = stored["near"], stored["far"]

@@ -20,7 +20,7 @@ from ...pass_api.base import Pass
 from ...pass_api.calling import blaming
 from ...pass_api.draw import Blending, blend_factors
 from ...scene.camera import View
-from .drawn import BandResult, DrawRanges, pixel_layers
+from .drawn import ENDS, BandResult, DrawRanges, cleared_like, keep_nearest, pixel_layers
 from .images import RangeInputs
 from .interval_image import UNKNOWN, Effort, IntervalImage, SparseImage, any_sample, enlarged
 from .precision import Precision
@@ -119,7 +119,7 @@ class RangeDraw:
     def _first(self, inputs: DrawInputs, effort: Effort, efforts: NDArray[np.uint8] | None) -> DrawRanges:
         step, shape, previous = self.step, self.step.size[::-1], inputs.previous
         buffer = depth.cleared(shape) if "depth_buffer" in step.writes else previous.buffer if previous else None
-        nearest = depth.cleared(shape) if "depth" in step.writes else None
+        nearest = np.ones(shape, ENDS) if "depth" in step.writes else None
         color = SparseImage.over(inputs.behind, step.size, self.precision.arithmetic)
         drawn = DrawRanges(color, np.zeros(shape, bool), np.full(shape, effort, np.uint8), buffer, nearest)
         searched = None if efforts is None else efforts >= np.uint8(Effort.SEARCH)
@@ -142,7 +142,7 @@ class RangeDraw:
         for own, before in written:
             if own is not None and (before is not None or wanted is not None):
                 own[... if wanted is None else wanted] = (
-                    depth.cleared(()) if before is None else before[... if wanted is None else wanted]
+                    cleared_like(own) if before is None else before[... if wanted is None else wanted]
                 )
         if not step.meshes:
             drawn.color.write(slice(0, step.size[1]), compare.Patch(np.zeros(0, np.int32), *np.zeros((2, 0, 4), "f4")))
@@ -172,8 +172,7 @@ class RangeDraw:
             # What `apply` discards still counts toward the frame's depth, unless the pass writes depth itself.
             counted = band.results if step.technique.writes_depth else band.fragments
             for own in (own[rows].ravel() for own, _ in written if own is not None):
-                depth.keep_nearest(stored := own.take(places), counted, band.starts)
-                own.put(places, stored)
+                keep_nearest(own, places, counted, band.starts)
             color = _behind(inputs.behind, step.size, rows, places)
             suspects = None if here is None or effort == Effort.GLANCE else here[rows].flat[places]
             touched = self._blend(band, color, inputs.others, suspects, result)

@@ -79,7 +79,7 @@ def filter_ranges(step: Filter, source: IntervalImage, inputs: RangeInputs, effo
 def _with_allowances(reference: PerturbedReference, low: Floats, high: Floats, unknown: Bools) -> IntervalImage:
     precision, technique = reference.inputs.precision, reference.step.technique
     with blaming(technique):
-        color = IntervalImage(low.astype(np.float32), high.astype(np.float32))
+        color = IntervalImage(low, high).copy()
         if type(technique).allowance is not ImagePass.allowance:
             allowance = np.asarray(
                 technique.allowance(reference.image(Perturbation(precision, not reference.is_certain)))
@@ -90,7 +90,8 @@ def _with_allowances(reference: PerturbedReference, low: Floats, high: Floats, u
             unknown = unknown | ~finite.all(axis=2)
     color.low[unknown], color.high[unknown] = -UNKNOWN, UNKNOWN
     # A pass may store its work once on the way.
-    return color.padded(precision.arithmetic + 2 * precision.storage)
+    color.pad(precision.arithmetic + 2 * precision.storage)
+    return color
 
 
 def _propagate_by_glsl(reference: PerturbedReference, low: Floats, high: Floats) -> tuple[Bools, Floats, Floats]:

@@ -1,16 +1,19 @@
 """The images that a reference or a shader is given while its ranges are worked out."""
 
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from passwright_reference import threads
 from passwright_reference.ranges.texture import sample_image
 
-from ...core.types import Floats
+from ...core.types import Floats, Size
 from ...pass_api.outputs import OUTPUTS, is_output
 from ...pass_api.sampling import DEFAULT_FPS, Image, PassInputs
 from ...pass_api.stack_sampling import LookupErrors
@@ -23,6 +26,7 @@ from .resources import from_array
 OUTLIER = 1e3
 #: The random numbers that the reads of an uncertain image take in turn. With a prime, no two probes get the same.
 SHARES = 4099
+MOST_AT_ONCE = 2**18  # values that are perturbed together, each with several float64 temporaries
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +80,22 @@ class Perturbation:
         """Half of the random picks are at the ends."""
         return self.toward if self.random is None else np.clip(self.random.uniform(-2, 2, shape), -1, 1)
 
+    def leaves(self, interval: IntervalImage) -> bool:
+        """Whether its values stay as they are."""
+        return interval.is_exact and self.random is None and not self.toward
+
     def within(self, interval: IntervalImage) -> Floats:
         """float64 values in the interval, or a rounding away."""
+        if interval.low.size <= MOST_AT_ONCE:
+            return self._within(interval)
+        values = np.empty(interval.low.shape)
+        for rows in threads.pieces(len(values), max(1, MOST_AT_ONCE // values[0].size)):
+            values[rows] = self._within(interval.map(itemgetter(rows)))
+        return values
+
+    def _within(self, interval: IntervalImage) -> Floats:
         values = interval.low.astype(np.float64)
-        if interval.is_exact and self.random is None and not self.toward:
+        if self.leaves(interval):
             return values
         pick = self.pick(values.shape)
         if not interval.is_exact:
@@ -93,10 +109,21 @@ class PerturbedImage(Image):
     """An image whose texels, filtering, depth and layers all err as `perturbation` says."""
 
     def __init__(self, interval: IntervalImage, inputs: RangeInputs, perturbation: Perturbation) -> None:
-        super().__init__(perturbation.within(interval), inputs.pass_inputs(perturbation.within))
+        # Exact texels stay in float32 for as long as they are only fetched, as those of a large shadow atlas are.
+        self._texels = Image(interval.low if perturbation.leaves(interval) else perturbation.within(interval))
+        super().__init__(self._texels.pixels, inputs.pass_inputs(perturbation.within))
         self._inputs, self._perturbation = inputs, perturbation
         self._read: dict[object, Image] = {}
+        self._reading = threading.Lock()  # or each thread of a draw would make a copy of its own
         self._lookups = 0
+
+    @cached_property
+    def pixels(self) -> Floats:
+        return Image(self._texels.pixels.astype(np.float64, copy=False)).pixels
+
+    @property
+    def size(self) -> Size:
+        return self._texels.size
 
     @property
     def lookups(self) -> int:
@@ -105,7 +132,7 @@ class PerturbedImage(Image):
 
     def fetch(self, pixel: ArrayLike) -> Floats:
         self._lookups += np.size(pixel) // 2
-        return super().fetch(pixel)
+        return self._texels.fetch(pixel).astype(np.float64, copy=False)
 
     def sample(self, uv: ArrayLike) -> Floats:
         points = np.asarray(uv, np.float64)
@@ -124,25 +151,25 @@ class PerturbedImage(Image):
 
     def _named(self, source: Picture | str) -> Image:
         key = source if isinstance(source, str) else id(source)
-        if key not in self._read:
-            interval = self._inputs.named[source] if isinstance(source, str) else IntervalImage.exactly(source.pixels)
-            if isinstance(source, str) and is_output(source):
-                whole = OUTPUTS[source.split(":")[-2]].whole
-                self._read[key] = PerturbedOutput(interval, self.inputs, self._perturbation, whole)
-            else:
-                self._read[key] = PerturbedImage(interval, self._inputs, self._perturbation)
-        return self._read[key]
+        with self._reading:
+            if key not in self._read:
+                self._read[key] = self._perturbed(source)
+            return self._read[key]
+
+    def _perturbed(self, source: Picture | str) -> Image:
+        interval = self._inputs.named[source] if isinstance(source, str) else IntervalImage.exactly(source.pixels)
+        if isinstance(source, str) and is_output(source):
+            return PerturbedOutput(interval, self.inputs, self._perturbation, OUTPUTS[source.split(":")[-2]].whole)
+        return PerturbedImage(interval, self._inputs, self._perturbation)
 
 
 class ProbedFrame(PerturbedImage):
     """What a surface reference reads its images through. It runs once for all the probes of a batch."""
 
-    def _named(self, source: Picture | str) -> Image:
+    def _perturbed(self, source: Picture | str) -> Image:
         if not isinstance(source, str) or is_output(source) or self._inputs.named[source].is_exact:
-            return super()._named(source)
-        if source not in self._read:
-            self._read[source] = UncertainImage(self._inputs.named[source], self._inputs, self._perturbation)
-        return self._read[source]
+            return super()._perturbed(source)
+        return UncertainImage(self._inputs.named[source], self._inputs, self._perturbation)
 
 
 class UncertainImage(Image):

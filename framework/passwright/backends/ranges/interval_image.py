@@ -62,10 +62,17 @@ class IntervalImage(NamedTuple):
 
     def padded(self, share: float) -> "IntervalImage":
         """A wider copy."""
-        wider = IntervalImage(np.array(self.low, np.float32, order="C"), np.array(self.high, np.float32, order="C"))
-        low, high = (end.reshape(-1, end.shape[-1]) for end in wider)
-        compare.pad(low, high, share)
+        wider = self.copy()
+        wider.pad(share)
         return wider
+
+    def copy(self) -> "IntervalImage":
+        return IntervalImage(np.array(self.low, np.float32, order="C"), np.array(self.high, np.float32, order="C"))
+
+    def pad(self, share: float) -> None:
+        """Widen a `copy` in place."""
+        low, high = (end.reshape(-1, end.shape[-1]) for end in self)
+        compare.pad(low, high, share)
 
     def measure(self, actual: Floats) -> tuple[Floats, Floats]:
         """How far outside its range each pixel of `actual` lies, and how wide that range is: (height, width) each."""

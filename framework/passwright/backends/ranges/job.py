@@ -1,10 +1,12 @@
 """What the ranges of one job share, whichever frame is judged."""
 
+import math
 from collections.abc import Callable, Collection
 
 from passwright_reference.glsl.intervals import Waiver
 
 from ...graph.job import Job
+from ...graph.plan import Plan
 from ...graph.steps import Draw, Filter, Step
 from ...pass_api.base import Pass
 from ...pass_api.calling import blaming
@@ -15,6 +17,8 @@ from .interval_image import IntervalImage
 from .precision import Precision
 from .proofs import Proof, is_provable
 from .waivers import line_waivers, rules_in
+
+HEAVY_STEPS = 2**23  # samples in all of a plan's steps
 
 
 def techniques(step: Step) -> list[Pass]:
@@ -32,6 +36,11 @@ def has_ranges(step: Step) -> bool:
     if isinstance(step, Draw):
         return all(each.has_reference() or judging_program(each) for each in techniques(step))
     return all(each.has_reference() for each in techniques(step)) or (isinstance(step, Filter) and is_provable(step))
+
+
+def has_heavy_steps(plan: Plan) -> bool:
+    """Whether a frame's snapshots and their ranges take so much memory that what can be made again is freed."""
+    return sum(math.prod(step.size) for step in plan.steps.values()) > HEAVY_STEPS
 
 
 def why_no_ranges(step: Step) -> str:

@@ -26,7 +26,7 @@ from .filters import filter_ranges, proved_ranges, resolved_ranges
 from .images import RangeInputs
 from .input_depth import from_input_depth
 from .interval_image import UNKNOWN, Effort, IntervalImage, SparseImage, averaged, blocks, enlarged
-from .job import RangeJob, techniques
+from .job import RangeJob, has_heavy_steps, techniques
 from .precision import Precision
 from .proofs import Proof, prove, watch_pixel
 from .resources import StoredRanges, as_array
@@ -79,6 +79,7 @@ class Ranges:
         self.range_job, self.job, self.precision = range_job, range_job.job, range_job.precision
         self.snapshots, self.search = snapshots, search
         self._allowed: dict[int, StepRanges] = {}
+        self._released: dict[int, Bools] = {}  # the samples that those draws touched
         self._proofs: dict[int, Proof | None] = {}
         self._traces: dict[int, list[Trace]] = {}
 
@@ -177,6 +178,26 @@ class Ranges:
         """Work out a step again, with the effort now asked for. Draws share their depth, so they go together."""
         for each in self.range_job.draws if index in self.range_job.draws else (index,):
             self._allowed.pop(each, None)
+
+    def release(self, index: int) -> None:
+        """Free a step's ranges, which no later step reads if there are snapshots. They would be worked out again."""
+        if index == self.job.plan.result or index not in self._allowed:
+            return
+        if (drawn := self._allowed[index].drawn) is not None:
+            continued = any(draw.step.previous == index for draw in self.range_job.draws.values())
+            serves_next_device = index in self.range_job.drawn and not self.job.plan.steps[index].output
+            if continued or serves_next_device or drawn.cut is not None or not has_heavy_steps(self.job.plan):
+                return
+            self._released[index] = drawn.touched
+        for kept in self._allowed, self.search.drawn, self.range_job.drawn:
+            kept.pop(index, None)
+
+    def touched(self, index: int) -> Bools:
+        return self._released[index] if index in self._released else self.drawn(index).touched
+
+    def cut_short(self, index: int) -> tuple[int, int]:
+        """A draw that counts its layers is never released."""
+        return (0, 0) if index in self._released else self.drawn(index).cut_short
 
     def fill(self, step: Fill) -> StepRanges:
         color = self._rounded(self._given(step).map(lambda end: end[:1, :1])).color

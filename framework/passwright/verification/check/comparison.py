@@ -40,6 +40,23 @@ class ImageComparison:
         """The pixels whose range is wider than one of GRADES."""
         return self._measures[1] > GRADES.index(limit)
 
+    def summary(self) -> "ComparisonSummary":
+        """All that an accepted image adds to a verdict, in a fortieth of the memory."""
+        worst = np.broadcast_to(self.excess.max(), self.excess.shape)
+        return ComparisonSummary(self.what, self.actual, IntervalImage.exactly(self.actual), worst, self._measures[1])
+
+
+@dataclass(frozen=True, eq=False)
+class ComparisonSummary(ImageComparison):
+    """It has lost its ranges, and gives every pixel the `worst` excess."""
+
+    worst: Floats
+    grades: Bytes
+
+    @cached_property
+    def _measures(self) -> tuple[Floats, Bytes]:
+        return self.worst, self.grades
+
 
 @dataclass(frozen=True, eq=False)
 class EncodedComparison(ImageComparison):

@@ -22,7 +22,7 @@ from ...core.types import Bools, Floats
 from ...graph.frame import Extras
 from ...graph.resources import COLOR
 from ...graph.steps import Draw, Filter, Step
-from .comparison import EncodedComparison, ImageComparison, depth_and_layers
+from .comparison import ComparisonSummary, EncodedComparison, ImageComparison, depth_and_layers
 from .decision import StepComparison, accept, miscounted, reject
 from .verdict import Verdict
 
@@ -53,6 +53,7 @@ class FrameCheck:
         while True:
             comparisons: list[StepComparison] = []
             for compare in self._stages():
+                self._release(comparisons)
                 while not self._settles(compare(), comparisons):
                     pass
                 if comparisons and self._is_wrong(comparisons[-1]):
@@ -95,6 +96,14 @@ class FrameCheck:
             return False
         comparisons += found
         return True
+
+    def _release(self, accepted: list[StepComparison]) -> None:
+        """Free the ranges of the steps so far, but for those of the last colour image, which the verdict may show."""
+        shown = next((each for each in reversed(accepted) if each.image.what == "colour"), None)
+        for place, each in enumerate(accepted):
+            if each is not shown and not isinstance(each.image, ComparisonSummary):
+                accepted[place] = replace(each, image=each.image.summary())
+                self._ranges.release(each.index)
 
     def _trim(self) -> None:
         if any(math.prod(step.size) > HUGE for step in self.passes.values()):
@@ -213,7 +222,7 @@ class FrameCheck:
         """The pixels of a step's image that the draws up to it touched, if there are any of its size."""
         draws = (draw.step for index, draw in self.range_job.draws.items() if index <= last and not draw.step.output)
         alike = (s for s in draws if s.output_size == self.steps[last].size and self.range_job.is_judgeable(s.index))
-        masks = [any_sample(self._ranges.drawn(step.index).touched, step.scale) for step in alike]
+        masks = [any_sample(self._ranges.touched(step.index), step.scale) for step in alike]
         return np.logical_or.reduce(masks) if masks else None
 
     def _efforts(self, step: Draw) -> NDArray[np.uint8]:
@@ -281,7 +290,7 @@ class FrameCheck:
             counts = dict.fromkeys(draws, self.extras.resources.get("cut_short", 0))
         for index, draw in draws.items():
             if index in counts and draw.blending is not None and self.range_job.is_judgeable(index):
-                least, most = ranges.drawn(index).cut_short
+                least, most = ranges.cut_short(index)
                 if not least <= counts[index] <= most:
                     return draw.step, counts[index], (least, most)
         return None

@@ -17,6 +17,7 @@ from ...backends.cpu.methods import Prefer, runs_glsl
 from ...backends.gl.device import GlDevice
 from ...backends.ranges.analysis import ShaderAnalysis, headline
 from ...backends.ranges.interval_image import UNKNOWN
+from ...backends.ranges.job import has_heavy_steps
 from ...backends.ranges.precision import Precision
 from ...backends.renderer import Device, Renderer
 from ...core.color import premultiplied
@@ -202,11 +203,16 @@ class ExampleCheck:
         small = self.example._replace(pipeline=reduced(self.example.pipeline), scene=self._light_scene)
         check = ExampleCheck(self.runner, small)
         check._analysis = self._analysis
+        heavy = self._is_heavy
         vars(self).pop("checker", None)  # its ranges have served every large frame
         self._bare.clear()
-        if is_heavy(self.example):
+        if heavy:
             free_garbage()
         return check
+
+    @property
+    def _is_heavy(self) -> bool:
+        return is_heavy(self.example) or has_heavy_steps(self.checker.job.plan)
 
     @cached_property
     def _light_scene(self) -> Scene:
@@ -270,7 +276,7 @@ class ExampleCheck:
         """A device makes both its frames and frees its memory before the ranges, which take as much, are worked out."""
         if config.test != "steps":
             return self._bare.get(config.device) or self.runner.render(example, config.device)
-        if heavy := is_heavy(example):
+        if heavy := self._is_heavy:
             self._bare.clear()
             self.checker.trim()
         # A device that closes reads its frames back and encodes them, which has variants too.
