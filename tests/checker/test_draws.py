@@ -172,19 +172,21 @@ def test_a_sliver_may_show_either_of_its_faces():
     assert pw.check(*middle_row(0.5), pixels).fault
 
 
-@pytest.mark.parametrize("use", ["opaque", "depth_peel"])
-def test_leaving_out_hidden_fragments_changes_no_range(cpu, monkeypatch, use):
+@pytest.mark.parametrize("passes", [["opaque"], ["depth_peel"], ["edges", "depth_peel"]])
+def test_leaving_out_hidden_fragments_widens_no_range(cpu, monkeypatch, passes):
     random = np.random.default_rng(1)
     leaf = np.ones((8, 8, 4)) * (random.uniform(size=(8, 8, 1)) > 0.5)
     cards = pw.Mesh(random.normal(size=(90, 3)), uvs=random.uniform(size=(90, 2)), texture=leaf, alpha_mode="mask")
-    pipeline, scene = pw.Pipeline(["light", use], size=(96, 96)), pw.Scene([cards], pw.Camera((0, 0, 4)))
+    pipeline, scene = pw.Pipeline(["light", *passes], size=(96, 96)), pw.Scene([cards], pw.Camera((0, 0, 4)))
     frame = cpu.render(pipeline, scene)
     in_waves = pw.check(pipeline, scene, frame)
     monkeypatch.setattr("passwright.backends.ranges.sampling.PROBES_AT_ONCE", 10**9)
     at_once = pw.check(pipeline, scene, frame)
     assert in_waves.ok and at_once.ok
-    assert in_waves.low == pytest.approx(at_once.low, abs=1e-5)
-    assert in_waves.high == pytest.approx(at_once.high, abs=1e-5)
+    narrower = np.array([in_waves.low - at_once.low, at_once.high - in_waves.high])
+    assert narrower.min() > -1e-5
+    # A line of doubtful depth ties with all that it spans, so in a few pixels a hidden fragment counted as on top.
+    assert (narrower > 1e-5).any(axis=(0, 3)).mean() <= 0.001 * ("edges" in passes)
 
 
 def test_a_unit_normal_may_be_a_rounding_short():

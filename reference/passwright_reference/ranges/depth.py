@@ -58,17 +58,19 @@ def keep_nearest(buffer: Array, fragments: Array, starts: Array) -> None:
 
 
 @kernel
-def next_batch(fragments: Array, starts: Array, pending: Array, solid: bool, count: int) -> Array:
+def next_batch(fragments: Array, starts: Array, pending: Array, solid: bool, hiders: int, count: int) -> Array:
     """A mask of each pixel's `count` nearest `pending` fragments that can show. They are no longer pending.
 
-    Nor is one that lies behind a fragment known to be opaque, so it is never shaded and never survives.
+    Nor is one that lies behind a fragment known to be opaque, so it is never shaded and never survives. Only the
+    first `hiders` meshes hide anything.
     """
     batch = np.zeros(len(fragments), np.bool_)
     for pixel in range(len(starts) - 1):
         hidden_from = np.inf
         for index in range(starts[pixel], starts[pixel + 1]):
             fragment = fragments[index]
-            if not pending[index] and fragment.may and fragment.must and (solid or fragment.low[ALPHA] >= OPAQUE):
+            is_sure = not pending[index] and fragment.may and fragment.must and fragment.mesh < hiders
+            if is_sure and (solid or fragment.low[ALPHA] >= OPAQUE):
                 hidden_from = min(hidden_from, fragment.far)
         for _ in range(count):
             nearest = -1

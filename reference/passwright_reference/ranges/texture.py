@@ -81,12 +81,13 @@ def _include_straight(texel: Texel, straight: Array) -> None:
 
 
 @inline
-def _mix(result: Array, k: int, values: Texel, weights: Texel, error: float) -> None:
-    """One channel of four texels, filtered. An `error` above 1 allows any of them."""
+def _mix(result: Array, k: int, values: Texel, weights: Texel, error: float) -> tuple[float, float]:
+    """One channel of four texels, filtered. An `error` above 1 allows any of them. Returns their least and greatest."""
     a, b, c, d = values
     least, most = min(min(a, b), min(c, d)), max(max(a, b), max(c, d))
     exact, slack = weights[0] * a + weights[1] * b + weights[2] * c + weights[3] * d, error * (most - least)
     result[LOW, k], result[HIGH, k], result[EXACT, k] = max(least, exact - slack), min(most, exact + slack), exact
+    return least, most
 
 
 @inline
@@ -110,10 +111,14 @@ def _filter(
     c, d = _texel(texture, level, above + left), _texel(texture, level, above + right)
     weights = (1 - across) * (1 - up), across * (1 - up), (1 - across) * up, across * up
     error = 2.0 if nearest else texture.error
-    _mix(result, 0, (a[0], b[0], c[0], d[0]), weights, error)
-    _mix(result, 1, (a[1], b[1], c[1], d[1]), weights, error)
-    _mix(result, 2, (a[2], b[2], c[2], d[2]), weights, error)
-    _mix(result, 3, (a[3], b[3], c[3], d[3]), weights, error)
+    red = _mix(result, 0, (a[0], b[0], c[0], d[0]), weights, error)
+    green = _mix(result, 1, (a[1], b[1], c[1], d[1]), weights, error)
+    blue = _mix(result, 2, (a[2], b[2], c[2], d[2]), weights, error)
+    if _mix(result, 3, (a[3], b[3], c[3], d[3]), weights, error) == (1.0, 1.0):  # they are straight already
+        _widen(straight, 0, red[0], red[1])
+        _widen(straight, 1, green[0], green[1])
+        _widen(straight, 2, blue[0], blue[1])
+        return
     _include_straight(a, straight)
     _include_straight(b, straight)
     _include_straight(c, straight)
@@ -188,9 +193,9 @@ def _filter_levels(
     filtered, hull, straight = scratch, scratch[-2], scratch[-1]
     first, final = math.floor(finest), math.ceil(coarsest)
     # A range that spans the change from magnified to minified allows the result of either filter.
-    if texture.nearest and finest == 0:
-        _filter(texture, 0, True, u, v, hull, straight)
-    if texture.nearest and coarsest == 0:
+    if (texture.nearest and finest == 0) or coarsest == 0:
+        _filter(texture, 0, texture.nearest, u, v, hull, straight)
+    if coarsest == 0:
         return
     for level in range(first, final + 1):
         _filter(texture, level, False, u, v, filtered[level], straight)

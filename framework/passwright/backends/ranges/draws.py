@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -149,7 +149,8 @@ class RangeDraw:
             return []
         shading = self.shading(inputs.others)
         hiding = blending if blending and blending.order is None and not self._counts_layers else None
-        hiding = None if step.has_strokes else hiding  # their depths are known only once the triangles are shaded
+        if step.has_strokes and hiding and (hiding.solid or tested is not None):
+            hiding = None  # a stroke may then lie on a surface behind the nearest
 
         def fill(rows: slice) -> BandResult:
             band = self.geometry.band(rows, None if wanted is None else wanted[rows])
@@ -157,7 +158,9 @@ class RangeDraw:
             places = np.arange(len(counts)) if self._counts_layers else np.flatnonzero(counts > 0)
             band = band._replace(starts=np.append(band.starts[places], band.starts[-1]))
             here = searched if searched is not None and searched[rows].any() else None
-            result = BandResult(rows, unstable=shade_band(band, shading, effort, here, drawn.efforts, hiding))
+            shade = partial(shade_band, band, shading, effort, here, drawn.efforts, hiding)
+            # The strokes' depths are known only once the triangles are shaded.
+            result = BandResult(rows, unstable=shade(range(step.first_stroke)))
             if step.has_strokes:
                 seen = band.fragments
                 if tested is not None or self.geometry.by_glsl:
@@ -166,6 +169,7 @@ class RangeDraw:
                 if tested is not None:
                     depth.hide_behind(tested[rows].ravel().take(places), seen, band.starts)
                 self.geometry.lift(band, seen, tested, solid=bool(blending and blending.solid))
+                result.unstable += shade(range(step.first_stroke, len(step.meshes)))
             if tested is not None:
                 for records in (band.fragments, band.results) if self.geometry.by_glsl else (band.fragments,):
                     depth.hide_behind(tested[rows].ravel().take(places), records, band.starts)

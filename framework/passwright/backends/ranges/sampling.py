@@ -36,18 +36,20 @@ def shade_band(
     searched: Bools | None,
     efforts: NDArray[np.uint8],
     hiding: Blending | None,
+    meshes: range,
 ) -> int:
-    """Give the fragments their colours, and return how many of them rounding alone changes visibly.
+    """Colour the fragments of some `meshes`, and return how many of them rounding alone changes visibly.
 
     `searched` and `efforts` are for all the draw's samples. With `hiding`, what is behind an opaque one is left out.
     """
     geometry, unstable = shading.geometry, 0
-    varied, varies = band.candidates, geometry.meshes["varies"]
+    varied, varies = band.candidates, np.zeros(len(geometry.meshes), bool)
+    varies[meshes.start : meshes.stop] = geometry.meshes["varies"][meshes.start : meshes.stop]
     if not varies.all():
-        varied = varied[varies[geometry.triangles["mesh"][varied["triangle"]]]]
+        varied = varied.compress(varies.take(geometry.triangles["mesh"][varied["triangle"]]))
     # A search may uncover what the corners hide.
     hides = hiding and searched is None and len(varied) * len(CORNERS) > PROBES_AT_ONCE
-    for batch in _nearest_first(band, varied, varies, hiding.solid) if hiding and hides else [varied]:
+    for batch in _nearest_first(band, varied, varies, hiding.solid, meshes.stop) if hiding and hides else [varied]:
         for table, probed in _tables(geometry, batch, effort):
             for part in _parts(probed, table):
                 found = widen(band, part, table, shading)
@@ -136,11 +138,14 @@ def _shown(found: Probed) -> Floats:
     return np.asarray(found.colors * (found.discarded_by == KEPT)[..., None])
 
 
-def _nearest_first(band: CandidateBand, varied: NDArray[Any], varies: Bools, solid: bool) -> Iterator[NDArray[Any]]:
+def _nearest_first(
+    band: CandidateBand, varied: NDArray[Any], varies: Bools, solid: bool, hiders: int
+) -> Iterator[NDArray[Any]]:
     """Batches of candidates. Each leaves out what the ones before it, once shaded, have proved to be hidden."""
     pending, count = varies[band.fragments["mesh"]], 1
     while pending.any():
-        yield varied.compress(depth.next_batch(band.fragments, band.starts, pending, solid, count)[varied["fragment"]])
+        batch = depth.next_batch(band.fragments, band.starts, pending, solid, hiders, count)
+        yield varied.compress(batch.take(varied["fragment"]))
         count *= 2
 
 
