@@ -13,6 +13,7 @@ from ..strategies.examples import Example
 from .configurations import DENSE
 
 HEAVY = 2**22  # samples and texels, each of which takes 16 bytes in several places
+MAY_BE_DEEP = 2**12  # primitives, from which the fragments of a frame of half that size may take as much
 REDUCED_SIDE = 256  # of a heavy example's textures, in the small frames that try its other methods and its laws
 
 
@@ -21,7 +22,9 @@ def is_heavy(example: Example) -> bool:
     pictures = {id(picture): picture for mesh in example.scene.meshes for picture in _pictures(mesh) if picture}
     texels = sum(math.prod(picture.size) for picture in pictures.values())
     samples = math.prod(example.pipeline.frame_size) * example.pipeline.samples
-    return samples + texels > HEAVY or sum(example.primitives.values()) > DENSE
+    primitives = sum(example.primitives.values())
+    deep = samples > HEAVY // 2 and primitives > MAY_BE_DEEP
+    return samples + texels > HEAVY or primitives > DENSE or deep
 
 
 def with_small_textures(scene: Scene) -> Scene:
