@@ -119,6 +119,44 @@ def test_a_chaotic_pass_fails_until_its_hash_is_waived(verify):
     assert verify(NoisyImage, waive="chaotic-hash").status == "passed"
 
 
+def test_a_reference_vouches_only_for_a_hash_as_strong_as_its_own(gl, tmp_path):
+    class Loud(NoisyImage):
+        glsl = NoisyImage.glsl.replace("43758.5))", "43758.5) * 3.0 - 1.0)")
+
+    class LoudBesideGlsl(Loud):
+        reference_glsl = NoisyImage.glsl
+
+    options = {"examples": 5, "device": gl, "failures": tmp_path, "waive": "chaotic-hash"}
+    report = pw.verify(Loud, **options)
+    assert report.status == "portable" and "noisy_image: waivers leave most" in report.notes[0]
+    assert pw.verify(LoudBesideGlsl, **options).status == "failed"
+    magenta = np.broadcast_to(np.float32([1, 0, 1, 1]), (16, 16, 4))
+    assert pw.check(pw.Pipeline([Loud()], size=(16, 16)), None, magenta, waive="chaotic-hash").status == "portable"
+
+
+def test_a_frame_that_waivers_leave_mostly_undefined_is_not_passed(gl):
+    def status(edge):
+        class Root(pw.ImagePass):
+            name = "root"
+            glsl = reference_glsl = f"vec4 apply(sampler2D image, vec2 uv) {{ return vec4(sqrt(uv.x - {edge})); }}"
+
+        pipeline = pw.Pipeline([Root()], size=(16, 16))
+        return pw.check(pipeline, None, gl.render(pipeline), waive="domain").status
+
+    assert (status(0.25), status(0.75)) == ("passed", "portable")
+
+
+def test_a_mistyped_reference_is_pointed_out(verify):
+    class Typo(pw.ImagePass):
+        name = "typo"
+        glsl = "vec4 apply(sampler2D image, vec2 uv) { return texture(image, uv).bgra; }"
+
+        def refrence(self, image, uv):
+            return image.sample(uv)
+
+    assert "no `reference`, but a `refrence`" in verify(Typo, examples=3).reason
+
+
 def test_a_chaotic_surface_fails_at_its_hash(verify):
     result = verify(NoisySurface)
     assert result.status == "failed" and [finding.rule for finding in result.findings] == ["chaotic-hash"]

@@ -6,12 +6,14 @@ import textwrap
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from passwright_reference.glsl.diagnostics import Finding, Position
 
 from ..graph.authorship import is_built_in, is_our_file
+from .check.decision import FEWEST_PIXELS
 from .check.verdict import Status, is_enough
 from .failure import TITLES, Failure
 from .page import notebook_cell
@@ -22,7 +24,6 @@ from .tally import Tally
 # The built-ins are far from both: they decide over 90% of their pixels, and hardly an example is undecided.
 LEAST_DECIDED = 0.5  # of the pixels drawn
 MOST_UNDECIDED = 0.25  # of the examples
-FEWEST_PIXELS = 64  # in a scene whose shares mean something by themselves; a replayed failure often has one
 
 WORST_FIRST: tuple[Status, ...] = ("failed", "unverified", "inconclusive", "portable", "passed")
 
@@ -211,7 +212,10 @@ def _status(subject: Subject, generated: Tally, own: Tally | None, whole: Tally)
     if whole.drawn:
         parts.append(f"{whole.tight / whole.drawn:.1%} of {whole.drawn:,} drawn pixels had a range within 1/255")
     if whole.excused:
-        parts.append(f"waivers left {whole.excused:,} pixels open")
+        parts.append(f"waivers left {whole.excused:,} pixels open, {whole.excused / (whole.excused + whole.drawn):.0%}")
+    if subject.kind and whole.unreferenced and not (subject.kind.has_reference() or subject.kind.reference_glsl):
+        slips = get_close_matches("reference", vars(subject.kind), 1, 0.85)
+        parts += [f"it has no `reference`, but a `{slip}`" for slip in slips]
     return "portable" if whole.unreferenced else "passed", "; ".join(parts)
 
 

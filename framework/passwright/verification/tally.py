@@ -61,6 +61,7 @@ class Tally:
             self.analysis += verdict.analysis
             self.scattered.update(verdict.scattered)
             self.unreferenced |= verdict.status == "portable"
+            self.notes.update(filter(None, [verdict.caveat]))
             if verdict.status == "inconclusive":
                 self.doubts.append(verdict.reason)
             elif verdict.status == "unverified":

@@ -24,7 +24,7 @@ from ...pass_api.glsl.program import PassProgram, pass_program, reference_progra
 from ...pass_api.sampling import Sampled
 from ..cpu.uniforms import FILTERS, WRAPS, Encode, bindings
 from .images import EndImage, RangeInputs
-from .interval_image import UNKNOWN, IntervalImage
+from .interval_image import TIGHT, UNKNOWN, IntervalImage
 from .precision import Precision
 
 
@@ -90,14 +90,15 @@ def _with_own_rounding(reference: Proof, own: Proof | None, precision: Precision
     """The reference's ranges, with room for the pass's own rounding, which may be the greater.
 
     If the two compute the same, the exact result is in both their ranges. So the pass's own range counts where the two
-    meet, unless it is wide for a hash or an undefined value that the reference hasn't.
+    meet, unless it is wide for an undefined value, or for a hash that the reference hasn't, or has more weakly.
     """
     findings = tuple(map(of_the_reference, reference.findings))
     if own is None:
         return replace(reference, findings=findings, reached=frozenset(), lines=frozenset())
     (low, high), near = reference.color, reference.color.padded(2 * precision.arithmetic)
     meet = ((own.color.low <= near.high) & (near.low <= own.color.high)).all(axis=2)
-    counts = (meet & ~own.unknown & (reference.chaotic | ~own.chaotic))[..., None]
+    same_hash = reference.chaotic & (own.color.width() <= reference.color.width() + TIGHT)
+    counts = (meet & ~own.unknown & (same_hash | ~own.chaotic))[..., None]
     color = IntervalImage(
         np.where(counts, np.fmin(low, own.color.low), low), np.where(counts, np.fmax(high, own.color.high), high)
     )

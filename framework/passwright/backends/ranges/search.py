@@ -28,10 +28,10 @@ def search(reference: PerturbedReference, known: IntervalImage, bounded: bool) -
     """`known` widened, and the chaotic pixels. `bounded` says that `known` is the pass's own `bounds()`."""
     precision, random = reference.inputs.precision, np.random.default_rng(0)
     rounds = int(np.clip(BUDGET // reference.uv[..., 0].size, 4, ROUNDS))
-    least, most = _hull(reference, [Perturbation(precision, 0, random, filtered=True)] * rounds)
+    least, most = hull(reference, [Perturbation(precision, 0, random, filtered=True)] * rounds)
     # One error for each lookup, or for each of 3×3 pixels that it may read directly, and one for each other channel.
     extra = precision.shortfall((reference.taps or 9) + 3, rounds) * (most - least)
-    beside = _hull(reference, [Perturbation(precision, direction=way) for way in NEIGHBOURS])
+    beside = hull(reference, [Perturbation(precision, direction=way) for way in NEIGHBOURS])
     color = _union(known, IntervalImage(least - extra, most + extra), beside)
     if bounded:
         return color, np.zeros(least.shape[:2], bool)
@@ -52,7 +52,7 @@ def _across_jumps(
     if proof is None:
         # Nothing says how the shader's own sums round before it compares them, so its inputs get that allowance too.
         precision = replace(precision, rounding=precision.arithmetic)
-        color = _union(color, _hull(reference, [Perturbation(precision, 0, random)] * rounds))
+        color = _union(color, hull(reference, [Perturbation(precision, 0, random)] * rounds))
         jumped |= _grew(IntervalImage.exactly(nominal), color, precision)
     else:
         proved = _shared_jumps(reference, proof, nominal, jumped, random)
@@ -63,7 +63,7 @@ def _across_jumps(
     for _ in range(int(np.clip(BUDGET // ROUNDS // jumped.size, 2, MOST_BATCHES))):
         if not growing.any():
             break
-        before, color = color, _union(color, _hull(reference, [Perturbation(precision, 0, random)] * ROUNDS))
+        before, color = color, _union(color, hull(reference, [Perturbation(precision, 0, random)] * ROUNDS))
         growing = _grew(before, color, precision) & ~proved
         jumped |= growing
     if growing.any():
@@ -94,7 +94,7 @@ def _shared_jumps(
     return np.asarray(agrees & shared)
 
 
-def _hull(reference: PerturbedReference, perturbations: list[Perturbation]) -> IntervalImage:
+def hull(reference: PerturbedReference, perturbations: list[Perturbation]) -> IntervalImage:
     color = IntervalImage.exactly(reference.run(perturbations[0]))
     for perturbation in perturbations[1:]:
         color = _union(color, IntervalImage.exactly(reference.run(perturbation)))

@@ -23,12 +23,14 @@ from .analysis import key_of
 from .drawn import DrawRanges
 from .draws import DrawInputs, RangeDraw
 from .filters import filter_ranges, proved_ranges, resolved_ranges
+from .hashes import with_hashes
 from .images import RangeInputs
 from .input_depth import from_input_depth
 from .interval_image import UNKNOWN, Effort, IntervalImage, SparseImage, averaged, blocks, enlarged
 from .job import RangeJob, has_heavy_steps, techniques
 from .precision import Precision
 from .proofs import Proof, prove, watch_pixel
+from .references import PerturbedReference
 from .resources import StoredRanges, as_array
 from .stand_ins import by_references, is_stand_in, only_findings
 from .trace import Trace, naming
@@ -42,6 +44,7 @@ class StepRanges:
     drawn: DrawRanges | None = None
     unstable: int = 0
     proof: Proof | None = None  # that `color` came from, for a pass with no reference
+    unvouched: int = 0  # pixels whose wide range is that of the GLSL's own hash, and not the reference's
 
     @property
     def color(self) -> IntervalImage:
@@ -164,15 +167,9 @@ class Ranges:
             return allowed
         if Rule.CHAOS not in self.range_job.waived and all(finding.rule != Rule.CHAOS for finding in proof.findings):
             return allowed  # a few pixels on a horizon
-        near, _ = filter_ranges(step, self._image(step.source), self.inputs(step), Effort.CORNERS)
-        own = proof.color.padded(self.precision.arithmetic + 2 * self.precision.storage)
-        agree = (near.low <= own.high) & (own.low <= near.high)
-        widest = np.minimum(near.low, own.low), np.maximum(near.high, own.high)
-        ends = (np.where(agree, *pair) for pair in zip(widest, near, strict=True))
-        hashed = proof.chaotic[..., None]
-        return replace(
-            allowed, allowed=IntervalImage(*(np.where(hashed, *pair) for pair in zip(ends, allowed.color, strict=True)))
-        )
+        reference = PerturbedReference(step, self._image(step.source), self.inputs(step))
+        color, unvouched = with_hashes(reference, proof, allowed.color)
+        return replace(allowed, allowed=color, unvouched=unvouched)
 
     def forget(self, index: int) -> None:
         """Work out a step again, with the effort now asked for. Draws share their depth, so they go together."""

@@ -103,7 +103,7 @@ def run_batch(runner: Runner, batch: ExampleBatch) -> Tally:
         if isinstance(error, ContextLostError) or not batch.subject.one_of_many:
             raise
         tally = Tally(error=str(error))
-    tally.notes, tally.seconds = set(runner.notes), time.perf_counter() - started
+    tally.notes, tally.seconds = tally.notes | runner.notes, time.perf_counter() - started
     return tally
 
 

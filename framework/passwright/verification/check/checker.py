@@ -165,7 +165,7 @@ class Checker:
             return replace(verdict, status="failed", reason=headline(verdict.findings[0]))
         if self._unjudged:
             return replace(verdict, status="unverified", reason=why_no_ranges(self._unjudged[0]))
-        if self._unreferenced and verdict.status == "passed":
+        if self._unreferenced and verdict.status in ("passed", "portable"):
             names = ", ".join(map(repr, self._unreferenced))
             return replace(verdict, status="portable", reason=f"{verdict.reason}; no reference for {names}")
         return verdict

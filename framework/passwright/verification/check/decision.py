@@ -1,5 +1,6 @@
 """Turning a frame's comparisons into a verdict."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -21,10 +22,12 @@ MOST_UNKNOWN, MOST_WIDE = 0.1, 0.5
 MOST_UNSTABLE = (
     0.25  # of a step's pixels, past which it is chaotic. A built-in pass has about 1%, and a hash nearly all.
 )
+FEWEST_PIXELS = 64  # in a frame whose shares mean something by themselves; a replayed failure often has one
 
 UNCERTAIN = "their inputs are uncertain, or so near the end of a function's domain that rounding may cross it"
 WIDE = "no range there is narrow enough to show a bug, as on an edge, a threshold, a sliver or a fine texture"
 FLOAT_LOOP = "counts with a float: if that lands on its limit, rounding decides how often it turns; count with an int"
+OWN_GLSL_ONLY = "waivers leave most of its pixels so open that a wrong picture would pass"
 NOT_PORTABLE = "rounding alone scatters the result, so it is not portable"
 
 
@@ -39,6 +42,7 @@ class StepComparison:
     #: For each step that has any, the pixels or fragments that rounding alone changes visibly, and how many it drew.
     unstable: Mapping[Step, tuple[int, int]] = field(default_factory=dict)
     excused: Bools = np.False_  # type: ignore[assignment]  # the pixels that a waiver leaves open
+    unvouched: Mapping[Step, int] = field(default_factory=dict)  # the pixels whose hash no reference bounds
     meshes: Bools | None = None  # the pixels that meshes cover, where an image pass has touched them all
 
     @property
@@ -74,7 +78,23 @@ def accept(
     outcome = f"no pixel is out of range, and {undecided:,} are undecided" if undecided else "every pixel is in range"
     tightness = f"{verdict.tightness:.1%} of {verdict.drawn:,} drawn have a range within 1/255"
     waived = f"; waivers leave {verdict.excused:,} open" if verdict.excused else ""
+    if label := next(filter(None, map(_left_open, colors)), None):
+        beyond = f"{label}: {OWN_GLSL_ONLY}"
+        return replace(verdict, status="portable", reason=f"{outcome}; {tightness}{waived}; {beyond}", caveat=beyond)
     return replace(verdict, reason=f"{outcome}; {tightness}{waived}")
+
+
+def _left_open(compared: StepComparison) -> str | None:
+    """The passes in which waivers keep most of the drawn pixels from being held to any reference."""
+    if compared.touched is False or not compared.excused.any():
+        return None
+    for step, count in compared.unvouched.items():
+        if count > MOST_WIDE * max(math.prod(step.size), FEWEST_PIXELS):
+            return suspects(step)
+    drawn = np.broadcast_to(compared.touched, compared.excused.shape)
+    undefined = drawn & compared.excused & compared.image.wider_than(UNDECIDED_WIDTH)
+    is_open = np.count_nonzero(undefined) > MOST_WIDE * max(int(np.count_nonzero(drawn)), FEWEST_PIXELS)
+    return compared.label if is_open else None
 
 
 def _why_undecided(compared: StepComparison, doubts: Callable[[StepComparison], Iterable[Finding]]) -> str | None:

@@ -1,7 +1,7 @@
 """Comparing one frame with its ranges. A pixel is blamed only after its error box has been searched."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
@@ -132,7 +132,7 @@ class FrameCheck:
             for trace in ranges.traces(index):
                 yield from trace.doubts
 
-    def _mark_waived(self, compared: StepComparison, ranges: Ranges, steps: Iterable[int]) -> StepComparison:
+    def _mark_waived(self, compared: StepComparison, ranges: Ranges, steps: Collection[int]) -> StepComparison:
         """With the pixels marked that are open because of a waiver in one of these steps. They are still judged."""
         if not (waived := self.range_job.waived):
             return compared
@@ -143,7 +143,8 @@ class FrameCheck:
         for mask in masks:
             # In a finished frame, later passes may have moved it anywhere.
             excused |= loose & (mask if self.snapshots is not None and mask.shape == loose.shape else True)
-        return replace(compared, excused=excused, unstable={} if masks else compared.unstable)
+        unvouched = {self.steps[index]: ranges[index].unvouched for index in steps} if masks else {}
+        return replace(compared, excused=excused, unvouched=unvouched, unstable={} if masks else compared.unstable)
 
     def _of_step(self, index: int) -> Iterator[StepComparison]:
         assert self.snapshots is not None

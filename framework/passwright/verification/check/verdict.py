@@ -64,6 +64,7 @@ class Verdict:
     wrong: Bools | None = None
     fault: Fault | None = None
     excused: int = 0  # pixels that a waiver leaves open, which are not among the drawn
+    caveat: str | None = None  # why it is only `portable`, whether or not its passes have references
     analysis: ShaderAnalysis = field(default_factory=ShaderAnalysis)
     require_reference: bool = False
     #: `unstable`, by the name of the pass that it may come from.
