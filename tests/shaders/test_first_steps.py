@@ -35,6 +35,52 @@ def test_a_folder_gets_one_line_for_each_shader_and_then_the_details(write, comm
     assert any(line.startswith("findings: domain in 1;") and "--waive" in line for line in rest)
 
 
+@pytest.mark.parametrize(("name", "status"), [("mainimage", 1), ("mainImge", 1), ("main_image", 1), ("mainImageA", 0)])
+def test_a_mistyped_entry_point_is_not_taken_for_an_include(write, command, name, status):
+    write({"all/a.frag": PLAIN, "all/b.frag": PLAIN.replace("mainImage", name)})
+    found, text = command("verify all -n 0")
+    assert (found, "b.frag:1: an entry point must be `void mainImage" in text) == (status, bool(status))
+
+
+def test_a_mistake_replaces_green_reports_but_no_other_file(write, command):
+    write({"a.frag": PLAIN, "mine.sarif": "notes"})
+    line = "verify a.frag -n 0 --junit j.xml --json r.json --report pages"
+    assert command(line)[0] == 0
+    write({"a.frag": PLAIN.replace(";", "")})
+    assert command(f"{line} --sarif mine.sarif")[0] == 2
+    for name in "j.xml", "r.json", "pages/report.json":
+        assert "unverified" in (text := Path(name).read_text()) and "a.frag:" in text
+    assert Path("mine.sarif").read_text() == "notes"
+
+
+PLUGIN = """import passwright as pw
+class Dim(pw.ImagePass):
+    name = "dim"
+    gain: float = 0.5
+    glsl = "dim.glsl"
+    def reference(self, image, uv):
+        return image.sample(uv) * [1, 2]
+@pw.hookimpl
+def passwright_passes():
+    return [Dim]
+"""
+DIM = "vec4 apply(sampler2D image, vec2 uv) { return gain * texture(image, uv); }"
+
+
+def test_a_folder_leaves_a_plugins_glsl_to_its_pass(write, command):
+    write({"all/a.frag": PLAIN, "all/dim.py": PLUGIN, "all/dim.glsl": DIM})
+    status, text = command("verify all -n 0 --plugin all/dim.py")
+    assert status == 0 and "dim.glsl is left out: it is GLSL of the pass 'dim'" in text
+
+
+def test_an_error_in_a_reference_is_annotated_at_its_line(write, command, monkeypatch):
+    write({"dim.py": PLUGIN, "dim.glsl": DIM})
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
+    status, text = command("verify --pass dim -n 1 --plugin dim.py --no-isolate")
+    assert status == 2 and "::error file=dim.py,line=7," in text
+
+
 def test_a_costly_shader_gets_fewer_examples_unless_a_number_is_given(write, gl, monkeypatch):
     monkeypatch.setattr(search, "BUDGET", 0)
     few, asked = (pw.verify(Path(write(PLAIN)), examples=count, device=gl).results[0] for count in (None, 12))

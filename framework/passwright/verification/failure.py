@@ -1,5 +1,6 @@
 """A shrunk failure: the pass at fault, the example that shows it, and what the page shows of it."""
 
+import re
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -62,6 +63,8 @@ class Failure:
         found = f"found in {self.found_in}, and shrunk to {self.extent}"
         if self.finding is None:
             lines = [self.problem, f"on {self.config}; {found}"]
+            if self.config.device != "gl" and re.search(r"\bnan\b", self.problem, re.IGNORECASE):
+                lines.append("the CPU may run a pass's Python, so look for the NaN in its reference first")
         else:
             lines = [self.problem, f"fix: {self.finding.fix}", found + _settings(self.example)]
         for view in self.views[:1] if self.finding is None else ():

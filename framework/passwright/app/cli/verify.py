@@ -1,5 +1,6 @@
 """`passwright verify`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -72,7 +73,6 @@ def verify(
     from ...verification.campaign.run import Campaign
     from ...verification.campaign.search import SearchSettings
     from ...verification.reports.annotations import annotations_of
-    from ...verification.reports.data import write_json, write_junit
     from ...verification.results import Result
     from ...verification.subjects.finding import find_subjects
 
@@ -85,30 +85,33 @@ def verify(
     if not files and any(loading.values()):
         raise PasswrightError("--set, --size, --input and --allow change a FILE, and none was given")
     targets = [*(files or []), *(passes or [])]
-    subjects, notes = find_subjects(targets or None, None, plugins, time, against, **loading)
+    outputs = {name: path for name, path in (("--junit", junit), ("--json", json), ("--sarif", sarif)) if path}
+    refuse_sharing(outputs)
+    reporting_errors = partial(ci.reporting_errors, " ".join(map(str, targets)) or "verify", seed, outputs, report)
+    with reporting_errors(files or ()):
+        subjects, notes = find_subjects(targets or None, None, plugins, time, against, **loading)
     search = SearchSettings.of(profile, database or ..., timeout, isolate)
     count = search.examples(examples)
     campaign = Campaign(subjects, count, seed, precision, plugins, notes, FOLDER, rules, require_reference, search)
     campaign.budget = search.budget(examples)
     if report:
         campaign.keep_in(report)
-    outputs = {name: path for name, path in (("--junit", junit), ("--json", json), ("--sarif", sarif)) if path}
-    refuse_sharing(outputs)
     refuse_overwriting([*outputs.values(), *campaign.reports.files], campaign.inputs)
     for folder in [*(path.parent for path in outputs.values()), *filter(None, [report])]:
         make_folder(folder)
     total = sum(batch.count for batch in campaign.batches)
     is_list = len(subjects) > 1
     shown = Result.headline if is_list else Result.__str__
-    with device_with(driver, device) as device, terminal.progress(total, "verifying") as advance:
+    with (
+        reporting_errors(campaign.inputs),
+        device_with(driver, device) as device,
+        terminal.progress(total, "verifying") as advance,
+    ):
         campaign.on_examples, campaign.on_result = advance, lambda result: terminal.say(shown(result))
         outcome = campaign.run(device, 1 if jobs is None and total < WORTH_WORKERS else jobs, scheduler)
     refuse_overwriting(outputs.values())  # a pass may have read files of its own
-    for path, write in (junit, write_junit), (json, write_json):
-        if path:
-            make_folder(path.parent)  # if it held only an earlier report, it is gone
-            write(outcome, path)
-    ci.publish(annotations_of(outcome), sarif)
+    ci.write_reports(outcome, outputs)
+    ci.publish(annotations_of(outcome), None)
     terminal.say("\n".join([*(outcome.details() if is_list else ()), outcome.summary()]))
     if not outcome.ok:
         raise Exit(1)

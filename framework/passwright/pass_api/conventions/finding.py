@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from passwright_reference.glsl.frontend.lexer import Token
+from passwright_reference.glsl.frontend.outline import Signature
 
 from ...core.errors import PasswrightError, suggest
 from ..source import Source
@@ -49,7 +51,7 @@ def choose_convention(source: Source, conventions: Conventions, name: str | None
         raise PasswrightError(f"{file}: this is a vertex shader, which can't run by itself; {advice}", ("file",))
     headings = [pair for each in conventions.values() for pair in zip(each.entries, each.signatures(), strict=True)]
     for function in uncalled(source):
-        if near := dict.fromkeys(f"`{text}`" for text, signature in headings if signature.name == function.name):
+        if near := dict.fromkeys(f"`{text}`" for text, signature in headings if _is_meant_as(signature, function)):
             raise PasswrightError(f"{function.position}: an entry point must be {' or '.join(near)}", ("file",))
     wanted = ", ".join(dict.fromkeys(f"`{text}`" for text, _ in headings))
     problem = "has no entry point" if source.text.strip() else "is empty"
@@ -58,7 +60,7 @@ def choose_convention(source: Source, conventions: Conventions, name: str | None
 
 def shaders_among(files: Iterable[Path], conventions: Conventions) -> tuple[list[Path], dict[Path, str]]:
     """The files that are run as shaders, and why each other file of GLSL is not. A broken shader counts as one."""
-    names = {signature.name for each in conventions.values() for signature in each.signatures()}
+    entries = [signature for each in conventions.values() for signature in each.signatures()]
     files, shaders, unsure, included = list(files), [], [], set[Path]()
     left_out: dict[Path, str] = {}
     owners: dict[Path, Path] = {}
@@ -77,7 +79,7 @@ def shaders_among(files: Iterable[Path], conventions: Conventions) -> tuple[list
                 owners |= {part.resolve(): path for part in found[0].parts(source)}
         elif holds_glsl:
             left_out[path] = "it has no entry point, so it is taken for an include"
-            unsure += [path] * (path.suffix.lower() in Convention.suffixes and _has_one_of(source, names))
+            unsure += [path] * (path.suffix.lower() in Convention.suffixes and _has_one_of(source, entries))
     shaders += [path for path in unsure if path.resolve() not in included]
     known = set(shaders)
     for path in files:
@@ -95,10 +97,18 @@ def _stray_character(source: Source) -> Token | None:
     return next((token for token in tokens if not (token.text.isascii() and token.text.isprintable())), None)
 
 
-def _has_one_of(source: Source, names: set[str]) -> bool:
+def _has_one_of(source: Source, entries: list[Signature]) -> bool:
     if _stray_character(source):
-        return not names.isdisjoint(re.findall(r"\b(\w+)\s*\(", source.text.replace("\0", "")))
-    return any(function.name in names for function in uncalled(source))
+        called = re.findall(r"\b(\w+)\s*\(", source.text.replace("\0", ""))
+        return any(entry.name in called for entry in entries)
+    return any(_is_meant_as(entry, function) for function in uncalled(source) for entry in entries)
+
+
+def _is_meant_as(entry: Signature, function: Signature) -> bool:
+    """Whether it has an entry point's name, or its types and a slip of the name. A longer name is a helper's."""
+    ours, theirs = (each.name.replace("_", "").lower() for each in (entry, function))
+    is_slip = len(theirs) <= len(ours) and SequenceMatcher(None, ours, theirs).ratio() > 0.8
+    return function.name == entry.name or (is_slip and (function.result, function.types) == (entry.result, entry.types))
 
 
 def main_file(path: Path, conventions: Conventions) -> Path:

@@ -21,6 +21,7 @@ RULES = {"range": "wrong-pixel", "law": "broken-law"}
 UNREACHED = "unreached-line"
 
 _PLACE = re.compile(r"^(.+?):(\d+): ", re.MULTILINE)
+_RAISED_AT = re.compile(r".* \((.+?):(\d+), in ")  # where a pass's Python raised
 
 
 class Annotation(NamedTuple):
@@ -32,7 +33,7 @@ class Annotation(NamedTuple):
     @classmethod
     def at(cls, rule: str, message: str, place: Position | None) -> "Annotation":
         """At the line that the message names, if it names one, and otherwise at `place`."""
-        named = ((found[1], found[2]) for found in _PLACE.finditer(message))
+        named = ((found[1], found[2]) for pattern in (_PLACE, _RAISED_AT) for found in pattern.finditer(message))
         ends = ((file.split(": ", skip)[-1], int(line)) for file, line in named for skip in range(3))
         return cls(rule, message, *next((each for each in ends if os.path.isfile(each[0])), place or ()))  # noqa: PTH113
 

@@ -19,6 +19,7 @@ from .replay import COMMENT, save_failure
 REPLAYS = "replay"  # the folder, within a report's, for the report of a replay
 #: Each file of a report, and what the start of ours holds.
 SIGNATURES = {"index.html": TITLE, "report.json": '"drivers": [', "junit.xml": '<testsuite name="passwright"'}
+SARIF_SIGNATURE = '"name": "Passwright"'
 
 
 class ReportFolder:
@@ -93,11 +94,21 @@ def clear(folder: Path, inputs: Collection[Path] = ()) -> None:
         remove_report(folder)
 
 
+def may_replace(file: Path) -> bool:
+    """Whether it is missing, or is a report of ours under any name."""
+    return not file.exists() or _starts_with_any(file, [*SIGNATURES.values(), SARIF_SIGNATURE])
+
+
 def _is_ours(file: Path) -> bool:
+    return _starts_with_any(file, [SIGNATURES[file.name]])
+
+
+def _starts_with_any(file: Path, signatures: Iterable[str]) -> bool:
     if not file.is_file():
         return False
     with watching_reads(), file.open("rb") as stream:  # a watcher of its own, so that this makes no input of it
-        return SIGNATURES[file.name].encode() in stream.read(1024)
+        start = stream.read(1024)
+    return any(signature.encode() in start for signature in signatures)
 
 
 def _holds_a_replayed_failure(folder: Path, inputs: Iterable[Path]) -> bool:

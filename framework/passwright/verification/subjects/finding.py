@@ -1,9 +1,11 @@
 """Turning the targets of `verify` into subjects."""
 
 import functools
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,12 @@ from typing import Any
 from ...core.errors import PasswrightError
 from ...formats.pipelines.document import require_file
 from ...formats.pipelines.load import Loaded, load_with_files
+from ...graph.authorship import is_built_in
 from ...graph.pipeline import Pipeline
 from ...pass_api.base import Pass
 from ...pass_api.conventions.cards import sample_card
 from ...pass_api.plugins.registry import Plugins, Registry, installed
+from ...pass_api.source import FILE_NAME, read_source
 from ...scene.scene import Scene
 from ..running.runner import explicit
 from ..strategies.custom import as_strategies
@@ -79,7 +83,9 @@ def _named(
             paths = [Path(each)] * (Path(each) in named)
         else:
             paths, others = runnable(files_in(Path(each), registry.conventions), registry.conventions)
-            left_out |= others
+            own = _glsl_of_passes(registry)
+            left_out |= others | {path: own[path.resolve()] for path in paths if path.resolve() in own}
+            paths = [path for path in paths if path not in left_out]
         for path in paths:
             within = path.relative_to(each) if _is_folder(each) else Path(path.name)
             name = str(path) if any(within.as_posix() == subject.name for subject in subjects) else within.as_posix()
@@ -92,6 +98,18 @@ def _named(
         places = ", ".join(repr(os.fspath(each)) for each in targets)
         raise PasswrightError(f"there is nothing to verify in {places}: no pipeline, and no shader with an entry point")
     return subjects, [f"{path} is left out: {reason}" for path, reason in left_out.items()]
+
+
+def _glsl_of_passes(registry: Registry) -> dict[Path, str]:
+    """The files that plugins' passes take their GLSL from, which need those passes' parameters; and what to do."""
+    files = {}
+    for name, key in itertools.product(registry, ("glsl", "reference_glsl")):
+        with suppress(PasswrightError):  # verifying the pass will say what is wrong
+            given = getattr(kind := registry[name], key)
+            if not is_built_in(kind) and (isinstance(given, Path) or FILE_NAME.fullmatch(given)):
+                path = read_source(kind, given, key).files[0].resolve()
+                files[path] = f"it is GLSL of the pass {name!r}, which --pass {name} verifies"
+    return files
 
 
 def _is_path(target: Any) -> bool:
