@@ -23,8 +23,10 @@ layout(location = 6) out vec4 count;
 void apply(Fragment f) {
     bool faces = float(gl_FrontFacing) > 0.5;
     float front = abs(max(pw_linear_depth - pw_depth_margin, 0.0)), back = min(pw_linear_depth + pw_depth_margin, 1.0);
+#if !ONLY_FIRST
     vec2 taken = faces ? texelFetch(earlier_fronts, f.cell, 0).xy : texelFetch(earlier_backs, f.cell, 0).xy;
     if (!first && (number_from_float(taken.y) != serial - 1 || pw_triangle >= number_from_float(taken.x))) discard;
+#endif
 #if HIDES
     if (front > texelFetch(opaque_backs, f.cell, 0).r) discard;
 #endif

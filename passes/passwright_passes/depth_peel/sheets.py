@@ -41,9 +41,11 @@ ROW = WIDTH // TILE**2  # tiles
 FEWEST_ROWS, MOST_ROWS = 32, 4096  # at most 268 MB; past that the frame is drawn in bands
 MOST_DRAWS = 48  # of one group. Peeling most often finds the frame opaque before that, and stops
 TURNS, FEW_TURNS = 60_000, 100  # of merge.glsl's loops in one pixel; llvmpipe ends them after 65,535
+SMALL_FRAME = 2**16  # samples. In a larger one, a program for first draws, which fetches nothing, repays its compiling
 HEADROOM = 1.125  # so that a moving scene seldom has to be drawn twice
 
 ATLAS = pw.Variants("depth_peel.atlas", "whole frame", "bands", "few turns")
+FIRST_DRAW = pw.Variants("depth_peel.first_draw", "general", "specialised")
 
 
 class Sheet(NamedTuple):
@@ -64,6 +66,8 @@ class Sheets:
         self.columns, rows = (-(-length // TILE) for length in gpu.size)
         self.grid = rows, self.columns
         self.groups = find_groups(gpu)
+        large = gpu.software and gpu.size[0] * gpu.size[1] > SMALL_FRAME
+        self.specialised = FIRST_DRAW.choose("specialised" if large else "general") == "specialised"
         self.counts = gpu.target(components=2, dtype="f2")
         self.values = [gpu.target() for _ in range(4)]
         self.triangles, self.earlier = ([gpu.target(components=2) for _ in range(2)] for _ in range(2))
@@ -152,7 +156,8 @@ class Sheets:
         self.draws += 1
         self.triangles, self.earlier = self.earlier, self.triangles
         inputs: dict[str, Any] = {"earlier_fronts": self.earlier[0], "earlier_backs": self.earlier[1], **self.hiding}
-        inputs |= {"scissor": self._samples(self._box(tiles)), "defines": {"HIDES": bool(self.hiding)}}
+        defines = {"HIDES": bool(self.hiding), "ONLY_FIRST": first and self.specialised}
+        inputs |= {"scissor": self._samples(self._box(tiles)), "defines": defines}
         draw = partial(self.gpu.draw, blend="over", order=order, **inputs)
         try:
             draw(SHEET, into=(*self.values, *self.triangles, self.counts), first=first, serial=self.draws)

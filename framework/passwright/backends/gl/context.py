@@ -64,6 +64,8 @@ class Context:
         self.description = f"{self.info['GL_RENDERER']}, OpenGL {self.info['GL_VERSION']}"
         self.software = is_software(self.gl)
         self.is_softpipe = "softpipe" in self.info["GL_RENDERER"]  # whose faults need ways round them
+        #: Whether a fragment shader fetches each number of a uniform again for every lane, as in Mesa 22's llvmpipe.
+        self.gathers_uniforms = bool(re.search(r"llvmpipe.*Mesa (1\d|2[0-2])\.", self.description))
         self.max_side: int = min(self.info["GL_MAX_TEXTURE_SIZE"], *self.info["GL_MAX_VIEWPORT_DIMS"])
 
     @classmethod

@@ -17,7 +17,7 @@ from ...pass_api.glsl.assembly import OWN, Defines, builtin, draw_shaders, scope
 from ...pass_api.source import Source
 from ...scene.camera import View
 from . import native
-from .batches import DrawBatch, DrawBatches, ProgramKey, Run
+from .batches import SMALL_FRAME, DrawBatch, DrawBatches, ProgramKey, Run
 from .blending import set_blend
 from .depth import CONSTANTS, DepthUse
 from .pass_programs import Glsl, PassPrograms
@@ -30,8 +30,10 @@ from .stroke_frame import Supports
 FLUSH_INDICES = 24_000
 # softpipe counts gl_VertexID from the start again after so many vertices of one call, and strokes have nothing else.
 SOFTPIPE_VERTICES = 4095
+SAMPLES_PER_TRIANGLE = 4  # of the frame, from which carrying uniforms saves fragments more than it costs vertices
 
 DEPTH_TEST = Variants("gl.depth_test", "before derivatives", "after derivatives")
+UNIFORMS = Variants("gl.uniforms", "read", "carried")
 
 
 class DrawCall(NamedTuple):
@@ -142,14 +144,24 @@ class MeshDrawer:
         # The device's own GLSL goes without the pass's parameters, so that every pass shares its programs.
         own = self._programs.own_source(call.source) if call.surfaces is None else cast(Source, call.source)
 
+        carries = not strokes and not depth.driver and self._carries_uniforms()
+
         def defines(general: bool) -> Defines:
             supports = "PW_SUPPORTS", "pw_supports" if general else len(self.supports.textures)
             return (*call.defines, *depth.defines(general), *[supports] * strokes)
 
+        variant = variant._replace(defines=(*variant.defines, *[("PW_CARRIES_UNIFORMS", 1)] * carries))
         if variant.general:
             with suppress(PasswrightError):  # its spare samplers may be too many. Any other error comes again
                 return self._compile(own, defines(True), variant)
         return self._compile(own, defines(False), variant)
+
+    def _carries_uniforms(self) -> bool:
+        """Whether to hand fragments the commonest uniforms as flat varyings, where those are faster to read."""
+        samples = self._step.size[0] * self._step.size[1]
+        triangles = sum(len(mesh.geometry.triangles) for mesh in self._step.meshes)
+        pays = self._resources.context.gathers_uniforms and samples > max(SMALL_FRAME, SAMPLES_PER_TRIANGLE * triangles)
+        return UNIFORMS.choose("carried" if pays else "read") == "carried"
 
     def _compile(self, own: Source, defines: Defines, variant: ProgramKey) -> GlProgram:
         surfaces = []

@@ -11,6 +11,11 @@ float pw_depth_margin;  // two fragments whose margins meet are tied, and the la
 
 #ifndef PW_SHAPE  // lines and points have their own, in stroke_fragment.glsl
 void pw_find_depth() {
+#ifdef PW_CARRIES_UNIFORMS
+    vec4 pw_lens = pw_v_lens;
+    vec3 pw_depth_range = pw_v_depth_range;
+    vec2 pw_reach = pw_v_view_reach;
+#endif
     float near = pw_depth_range.x, span = pw_depth_range.y - near;
     bool perspective = pw_depth_range.z > 0.0;
     float across = dot(pw_v_plane.xy, (gl_FragCoord.xy - pw_lens.xy) * pw_lens.zw);

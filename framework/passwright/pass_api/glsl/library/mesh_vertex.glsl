@@ -1,4 +1,9 @@
 uniform vec3 pw_depth_range;
+#ifdef PW_CARRIES_UNIFORMS
+uniform vec4 pw_lens;
+uniform vec2 pw_reach;
+uniform float pw_one = 1.0;  // without which the linker would make uniforms of the copies again
+#endif
 
 // Every program must give a triangle the very same pixels, since one draw finds the depth and another the colour.
 invariant gl_Position;
@@ -34,6 +39,12 @@ void main() {
     PW_FEED_VERTEX
 #if PW_COLORS
     pw_v_color = pw_color;
+#endif
+#ifdef PW_CARRIES_UNIFORMS
+    pw_v_lens = pw_one * pw_lens;
+    pw_v_mesh_color = pw_one * PW_MESH.color;
+    pw_v_depth_range = pw_one * pw_depth_range;
+    pw_v_view_reach = pw_one * pw_reach;
 #endif
 #if PW_SLOTS > 1
     pw_mesh_color = PW_MESH.color;

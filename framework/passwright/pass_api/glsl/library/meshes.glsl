@@ -48,13 +48,23 @@ PW_VARYING vec3 pw_v_normal;
 PW_VARYING vec3 pw_v_view_normal;  // llvmpipe would load each number of pw_view_axes again for every few fragments
 PW_FLAT vec3 pw_v_flat_normal;  // for a mesh that has no normals
 
+#ifdef PW_CARRIES_UNIFORMS  // copies of those that most fragments read; mesh_drawer.py says why
+PW_FLAT vec4 pw_v_lens, pw_v_mesh_color;
+PW_FLAT vec3 pw_v_depth_range;
+PW_FLAT vec2 pw_v_view_reach;
+#endif
+
 // A mesh that is drawn alone has one row, which fragments read for themselves: that costs a triangle nothing.
 #if PW_SLOTS > 1
 PW_FLAT vec4 pw_mesh_color;
 PW_FLAT vec4 pw_mesh_constants;
 PW_FLAT int pw_mesh_index;
 #else
+#ifdef PW_CARRIES_UNIFORMS
+#define pw_mesh_color pw_v_mesh_color
+#else
 #define pw_mesh_color pw_meshes[0].color
+#endif
 #define pw_mesh_constants pw_meshes[0].constants
 #define pw_mesh_index int(pw_meshes[0].normal[0].w)
 #endif
