@@ -116,6 +116,14 @@ def test_spheres_have_true_depth_normals_and_ids(any_renderer):
     assert (frame.id[inside] == 0).all() and frame.id[4, 44] == 1
 
 
+def test_a_line_on_a_slope_is_never_more_distant_than_the_slope(any_renderer):
+    line, floor = polyline([[-20, 0, 0], [20, 0, 0]], line_width=12), pw.Mesh(pw.shapes.quad(), scale=100)
+    meshes = [mesh.replace(rotate=(-45, 0, 0)) for mesh in (floor, line)]
+    frame = draw(any_renderer, meshes, keep=["distance", "id"])
+    assert (frame.id[18:30, 24] == 1).all()
+    assert frame.distance[18:30, 24] == pytest.approx(np.minimum(100 + Y[18:30, 24], 100), abs=0.05)
+
+
 def test_a_fitted_near_plane_leaves_room_for_spheres():
     balls = pw.Mesh(np.eye(3), points="all", point_size=40, point_shape="sphere")
     view = pw.Scene(balls).view((SIDE, SIDE))

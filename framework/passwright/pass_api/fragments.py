@@ -37,7 +37,7 @@ class Fragments:
     _offset: Floats | None  # from the scene's world to the one that the running pass sees
     _pass: Pass
     _declared: dict[str, Attribute] | None  # by the running pass
-    _values: dict[Attribute, Floats]
+    _values: dict[Attribute | str, Floats]
 
     def __len__(self) -> int:
         return len(self.discarded_by)
@@ -78,8 +78,8 @@ class Fragments:
             vars(self)["_declared"] = attributes_of(self._pass)
         return self.values_of(find_attribute(self._declared or {}, name)).copy(order="K")
 
-    def values_of(self, attribute: Attribute) -> Floats:
-        """For a backend: the array that all passes share."""
+    def values_of(self, attribute: Attribute | str) -> Floats:
+        """For a backend: the array that all passes share. A name is of a value that is no field."""
         if attribute not in self._values:
             self._values[attribute] = self._field(attribute)
         return self._values[attribute]
@@ -167,7 +167,9 @@ def _take(values: NDArray[Any], chosen: Ints) -> NDArray[Any]:
 
 def _part(whole: Fragments, chosen: Ints) -> Fragments:
     def field(name: str | Attribute) -> NDArray[Any]:
-        return _take(getattr(whole, name) if isinstance(name, str) else whole.values_of(name), chosen)
+        return _take(
+            getattr(whole, name) if isinstance(name, str) and name in FIELDS else whole.values_of(name), chosen
+        )
 
     part = Fragments(len(chosen), field, whole._frame)
     part.discarded_by[:] = whole.discarded_by[chosen]

@@ -134,6 +134,8 @@ class Fields:
                 return projection.culled.front.view(bool).take(self._batch.triangle[:size])
             case "depth":
                 return np.array(projection.view.window_depth(self._depth))
+            case "linear_depth":  # by which it is sorted: for a stroke, after it is lifted in front of its surface
+                return self._depth.clip(0, 1)
             case "mesh":
                 return self._mesh()
             case "lit":

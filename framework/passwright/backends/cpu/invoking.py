@@ -144,8 +144,7 @@ class FragmentShader:
             case ("gl_FragCoord", _):
                 return -1 / f.view[:, 2] if self._view.perspective else np.ones(len(f), np.float32)
         assert column.name == "pw_linear_depth"
-        near, far = self._view.near, self._view.far
-        return np.asarray(np.clip((-f.view[:, 2] - near) / (far - near), 0, 1), np.float32)
+        return f.values_of("linear_depth")
 
 
 _PER_FRAME = {"pw_time", "pw_frame", "pw_view_matrix", "pw_projection_matrix", "pw_depth_range", "pw_view_axes"}
