@@ -67,6 +67,23 @@ def test_an_opencv_camera_that_sees_nothing_says_so(cpu, intrinsics, z, note):
     assert [note in each for each in notes] == [True] * bool(note)
 
 
+@pytest.mark.parametrize(("camera", "note"), [
+    ({"eye": (500, 10, 0)}, "behind the camera; with an eye and no target it looks at the origin"),
+    ({"eye": (0, 0, 9)}, "sees no mesh; with an eye and no target it looks at the origin"),
+    ({"eye": (512, 0, 9), "target": (512, 9, 0)}, "sees no mesh; the meshes' centre is [512, 0, 0]"),
+    ({"view": np.eye(4)}, "view goes from world to camera"),
+    ({"eye": (512, 0, 9), "target": (512, 0, 0), "far": 5}, "between its near and far planes"),
+    ({"eye": (512, 0, 9), "target": (512, 0, 0), "near": 20}, "between its near and far planes"),
+    ({"eye": (512, 0, 1), "target": (512.6, 0, 0)}, None),  # which sees the mesh, but not its centre
+    ({}, None),
+])  # fmt: skip
+def test_so_does_any_other_camera(cpu, camera, note):
+    meshes = [pw.Mesh(pw.shapes.quad(), name="drawn", translate=(512, 0, 0)), pw.Mesh(pw.shapes.box())]
+    frame = render(cpu, [pw.make_pass("opaque", meshes=["drawn"])], meshes, camera=pw.Camera(**camera))
+    assert [note in each for each in frame.notes] == [True] * bool(note)
+    assert frame.pixels[..., 0].any() == (note is None)
+
+
 class Brighten(pw.SurfacePass):
     name = "brighten"
     before: pw.ImageSource = "previous:all"

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 from ..core.errors import PasswrightError
 from ..core.types import Size
 from ..core.variants import forcing
-from ..graph.calibration import calibration_notes
 from ..graph.compiler import START
+from ..graph.empty_view import empty_view_notes
 from ..graph.feedback import FrameHistory
 from ..graph.frame import Frame
 from ..graph.input_depth import INPUT_DEPTH
@@ -187,7 +187,7 @@ class Renderer:
 
 def _finished(frame: Frame, job: Job) -> Frame:
     """A device's frame, with what depends on no device."""
-    if notes := job.plan.notes + calibration_notes(job):
+    if notes := job.plan.notes + empty_view_notes(job):
         frame.extras = replace(frame.extras, pass_notes=notes)
     return with_origin(frame, job)
 
