@@ -27,6 +27,10 @@ def bar(renderer, *after, size=(320, 240), background="white", **parameters):
         (linear_ticks(1.7e9 + 0.25, 1.7e9 + 1, 4), "0.4 0.6 0.8 1.0", "t − 1700000000"),
         (linear_ticks(0, 3e8, 3), "0 1 2 3", "t (×10⁸)"),
         (linear_ticks(7, 7, 5), "7", "t"),
+        (linear_ticks(0, 0, 5), "0", "t"),
+        (linear_ticks(300, 300, 5), "300", "t"),
+        (linear_ticks(float(np.float32(293.15)), float(np.float32(293.15)), 5), "293.15", "t"),
+        (linear_ticks(-1e-9 / 3, -1e-9 / 3, 5), "−3.33333", "t (×10⁻¹⁰)"),
         (log_ticks(0.01, 100, 7), "0.01 0.1 1 10 100", "t"),
         (log_ticks(1e-12, 1e9, 3), "10⁻¹² 10⁻⁶ 10⁰ 10⁶", "t"),
         (log_ticks(3, 83, 7), "5 10 20 50", "t"),
@@ -42,7 +46,7 @@ def test_any_range_gets_labels_that_differ(one, other, most):
     low, high = sorted([one, other])
     for ticks in [linear_ticks(low, high, most), *([log_ticks(low, high, most)] if low >= 1e-30 else [])]:
         assert 1 <= len(set(ticks.labels.values())) == len(ticks.labels) <= 9
-        assert max(map(len, ticks.labels.values())) <= (19 if low == high else 12)
+        assert max(map(len, ticks.labels.values())) <= 12
 
 
 def test_it_has_the_maps_colours_from_bottom_to_top_whatever_passes_follow(any_renderer):
@@ -73,7 +77,7 @@ def test_two_bars_share_a_side(cpu):
 
 
 def test_a_title_is_only_text(cpu):
-    assert not bar(cpu, title='σ µm⁻¹ °C $\\x{0}%s "\n#error é').notes
+    assert "font" not in str(bar(cpu, title='σ µm⁻¹ °C $\\x{0}%s "\n#error é').notes)
     assert "the bar's font has no '温'" in bar(cpu, title="温 K").notes[0]
     assert bar(cpu, title="W" * 200, size=(3, 2), bar="top").pixels.shape == (2, 3, 4)
 

@@ -25,7 +25,9 @@ class Ticks(NamedTuple):
 def linear_ticks(low: float, high: float, most: int) -> Ticks:
     """At most `most` + 1 multiples of one round step, and at least two."""
     if not high > low:
-        return Ticks({low: _minus(f"{low:.12g}")})
+        only = Decimal(f"{low:.{MOST_DIGITS}g}")
+        scale = _scale(only)
+        return Ticks({low: _minus(f"{round(only.scaleb(-scale), MOST_DIGITS).normalize():zf}")}, exponent=scale)
     start, end = Decimal(repr(low)), Decimal(repr(high))
     power = Decimal(10) ** ((end - start) / most).adjusted()
     step = next(each * power for each in STEPS if each * power * most >= (end - start) * Decimal("0.999")).normalize()
@@ -38,8 +40,7 @@ def linear_ticks(low: float, high: float, most: int) -> Ticks:
     if max(map(abs, values)).adjusted() - last >= MOST_DIGITS:
         whole = Decimal(10) ** ((end - start).adjusted() + 1)
         offset = int(min(values, key=abs) / whole) * whole
-    largest = max(abs(value - offset) for value in values).adjusted()
-    scale = largest if largest >= MOST_DIGITS - 1 or largest < -3 else 0
+    scale = _scale(max(abs(value - offset) for value in values))
     labels = {float(v): _minus(f"{(v - offset).scaleb(-scale):z.{max(scale - last, 0)}f}") for v in values}
     return Ticks(labels, (), offset, scale)
 
@@ -67,6 +68,12 @@ def log_ticks(low: float, high: float, most: int) -> Ticks:
     }
     minor = within(*range(1, 10)) if stride == 1 else within(1)
     return Ticks(labels, tuple(value for value in minor if value not in major))
+
+
+def _scale(largest: Decimal) -> int:
+    """The power of ten to move from the labels to the heading."""
+    exponent = largest.adjusted()
+    return exponent if exponent >= MOST_DIGITS - 1 or exponent < -3 else 0
 
 
 def _power(exponent: int) -> str:
