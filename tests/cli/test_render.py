@@ -80,7 +80,14 @@ def test_time_picks_the_moment(bench):
 
 @pytest.mark.parametrize(
     ("output", "third"),
-    [("f/###.png", "f/002.png"), ("f{frame:02}.png", "f02.png"), ("%d.png", "0002.png"), ("f/", "f/a-0002.png")],
+    [
+        ("f/###.png", "f/002.png"),
+        ("f{frame:02}.png", "f02.png"),
+        ("%d.png", "0002.png"),
+        ("f#.png", "f2.png"),
+        ("#1/f #1 ##.png", "#1/f #1 02.png"),
+        ("f/", "f/a-0002.png"),
+    ],
 )
 def test_numbered_frames_span_the_key_frames(bench, output, third):
     assert bench.run("render", bench.write("a.toml", SLIDE), "--frames", 4, "-o", output).status == 0

@@ -7,7 +7,8 @@ from pathlib import Path
 from .errors import PasswrightError
 
 # The three ways in which tools number frames: {frame} or {frame:03}, a run of # signs, and %03d.
-_NUMBER = re.compile(r"\{frame(?::0?(\d)d?)?\}|(#{2,9})|%0?(\d?)d")
+# One # by itself is usual in names, so it counts only just before the suffix of a format that has still pictures.
+_NUMBER = re.compile(r"\{frame(?::0?(\d)d?)?\}|(#{2,9}|#(?=\.(?!mp4|gif|apng)\w+$))|%0?(\d?)d")
 _DIGITS = 4
 
 
