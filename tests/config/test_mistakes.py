@@ -92,6 +92,19 @@ def test_a_folder_or_an_unknown_kind_of_file_is_refused(bench):
         pw.load("a.toml")
     with pytest.raises(pw.PasswrightError, match=r"can't tell what 'a\.yaml' is"):
         pw.load(bench.write("a.yaml", "size: 1"))
+    with pytest.raises(pw.PasswrightError, match=r"pw\.Scene\(pyvista\.read\('a\.vtp'\)\)"):
+        pw.load(bench.write("a.vtp", "<VTKFile/>"))
+
+
+def test_a_cloud_that_is_taken_for_triangles_gets_a_note(bench, caplog):
+    cloud, ball = np.random.default_rng(0).random((300, 3)), pw.shapes.sphere()
+    np.savez("a.npz", positions=cloud)
+    pw.load(bench.write("a.toml", 'mesh = [{arrays = "a.npz", points = "all"}]'))
+    pw.Mesh(cloud, np.arange(300).reshape(-1, 3)), pw.Mesh(ball.positions[ball.triangles].reshape(-1, 3))
+    assert not caplog.messages
+    for mesh in *pw.load(bench.write("b.toml", 'mesh = [{arrays = "a.npz"}]'))[1].meshes, pw.Mesh(cloud):
+        assert len(mesh.triangles) == 100
+    assert [each.partition(":")[0] for each in caplog.messages if 'points = "all"' in each] == ["'a.npz'", "mesh"]
 
 
 PAST_LIMITS = {

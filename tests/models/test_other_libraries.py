@@ -17,7 +17,8 @@ POINTS = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [2, 0, 0], [2, 1,
 
 
 class Table(dict):
-    active_normals = active_normals_name = active_texture_coordinates = active_texture_coordinates_name = None
+    active_normals_name = active_texture_coordinates = active_texture_coordinates_name = None
+    active_normals = property(lambda self: self.get(self.active_normals_name))
 
 
 class PolyData:
@@ -25,6 +26,10 @@ class PolyData:
         self.points, self.n_points, self.point_data, self.cell_data = points, len(points), Table(), Table()
         vars(self).update({kind: np.array(cells.get(kind, []), int) for kind in ("verts", "lines", "faces", "strips")})
         self.n_cells = len(cells)  # only whether there are any is read
+
+    def set_active_scalars(self, name, preference):
+        self.active_scalars_name = name
+        self.active_scalars_info = SimpleNamespace(association=SimpleNamespace(name=preference.upper()))
 
 
 class MultiBlock:
@@ -124,6 +129,7 @@ def test_arrays_can_ask_for_the_smoothing_of_files(tmp_path):
         assert_allclose(mesh.normals[mesh.triangles], from_file.normals[from_file.triangles], atol=1e-5)
     assert (from_arrays.attributes["y"] == from_arrays.positions[:, 1]).all()
     assert faceted.normals is None and pw.Mesh(soup).normals is None
+    assert pw.Mesh(can).normals is not None and pw.Mesh(can, smooth=False).normals is None
     assert np.abs(pw.Mesh(pw.shapes.box(), smooth=100).normals) == pytest.approx(3**-0.5)
     with pytest.raises(pw.PasswrightError, match="degrees from 0 to 180"):
         pw.Mesh(soup, smooth="yes")
@@ -132,7 +138,44 @@ def test_arrays_can_ask_for_the_smoothing_of_files(tmp_path):
 @pytest.mark.parametrize("take", [lambda data: pw.Scene(data).meshes, lambda data: [pw.Mesh(data)]])
 def test_pyvista_says_which_scalars_to_colour_by(pv, cpu, take):
     data = mixed(pv)
-    data.active_scalars_name = "cell"
+    data.set_active_scalars("cell", preference="cell")
     mapped = (pw.Pipeline([{"use": "colormap", "attribute": name}], size=(16, 8)) for name in (None, "cell", "x"))
     default, cell, x = (cpu.render(pipeline, pw.Scene(take(data))).pixels for pipeline in mapped)
     assert (default == cell).all() and (default != x).any()
+
+
+@pytest.mark.parametrize(("preference", "values"), [("point", {0, 1, 2}), ("cell", {30, 40})])
+def test_pyvista_arrays_of_one_name_give_way_to_the_active_one(pv, preference, values):
+    data = mixed(pv)
+    data.point_data["cell"] = POINTS[:, 0]
+    data.set_active_scalars("cell", preference=preference)
+    surface = pw.Scene(data).meshes[0]
+    assert set((surface.face_attributes | surface.attributes)["cell"]) == values
+
+
+def test_pyvista_scalars_that_are_no_attribute_are_not_replaced_by_another(pv, cpu):
+    def render(mesh, **parameters):
+        return cpu.render(pw.Pipeline([{"use": "colormap", **parameters}], size=(16, 8)), pw.Scene(mesh)).pixels
+
+    data = pv.PolyData(POINTS)
+    data.point_data["x"], data.point_data["stress"] = POINTS[:, 0], np.ones((6, 6))
+    data.point_data["RGB"] = np.full((6, 3), 255, np.uint8)
+    data.set_active_scalars("stress", preference="point")
+    for parameters in {}, {"attribute": "stress"}:
+        with pytest.raises(pw.PasswrightError, match=r"no mesh has the attribute 'stress'.*1 to 4 numbers"):
+            render(data, **parameters)
+    with pytest.raises(pw.PasswrightError, match=r"active_attribute.*'X'; did you mean 'x'"):
+        render(pw.Mesh(data, active_attribute="X"))
+    data.set_active_scalars("RGB", preference="point")  # as its readers leave a scan
+    assert (render(data) == render(data, attribute="x")).all()
+
+
+@pytest.mark.parametrize(("rise", "kept"), [(0.2, True), (100, False)])
+def test_pyvista_normals_are_kept_but_on_sharp_edges(pv, rise, kept):
+    roof = POINTS - np.outer(np.abs(POINTS[:, 0] - 1), (0, 0, rise))
+    data = pv.PolyData(roof, faces=[4, 0, 1, 2, 3, 4, 1, 4, 5, 2])
+    data.point_data["Normals"] = stored = np.tile([0, 0.1, 1], (6, 1))
+    data.point_data.active_normals_name = "Normals"
+    normals = pw.Mesh(data).normals
+    assert normals == pytest.approx(stored) if kept else normals is None
+    assert pw.Mesh(data, normals=stored).normals == pytest.approx(stored)

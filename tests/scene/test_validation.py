@@ -15,7 +15,10 @@ TRIANGLE = np.eye(3)
     ({"positions": [[0, 0, 1e30]] * 3}, "must be finite and within"),
     ({"positions": [[0, 0], [1, 1], [2, 2]]}, r"rows of 3 numbers, but its shape is \(3, 2\)"),
     ({"positions": [[0, 0, 0], [1, 1]]}, "all of one length"),
-    ({"positions": [["a", "b", "c"]] * 3}, "must hold numbers"),
+    ({"positions": [["a", "b", "c"]] * 3}, "must hold numbers, not text"),
+    ({"positions": "a.ply"}, r"use pw\.read_model\('a\.ply'\)\.meshes"),
+    ({"show_edges": True}, "add the pass 'edges'"),
+    ({"clim": (0, 1)}, "the 'range' of the pass 'colormap'"),
     ({"positions": np.zeros((4, 3))}, "come in threes"),
     ({"triangles": [[0, 1, 3]]}, r"triangles\[0\] = \[0, 1, 3\] has an index out of range"),
     ({"triangles": [[0, 1, -1]]}, "out of range"),
@@ -42,6 +45,23 @@ TRIANGLE = np.eye(3)
 def test_a_bad_mesh_is_named_with_its_key(fields, message):
     with pytest.raises(pw.PasswrightError, match=f"^mesh 'wall': .*{message}"):
         pw.Mesh(name="wall", **{"positions": TRIANGLE} | fields)
+
+
+@pytest.mark.parametrize(("use", "theirs", "ours"), [
+    (None, "position", "eye"),
+    (None, "parallel_projection", "orthographic"),
+    ("colormap", "clim", "range"),
+    ("colormap", "scalars", "attribute"),
+    ("clip_plane", "origin", "point"),
+])  # fmt: skip
+def test_pyvistas_words_lead_to_ours(use, theirs, ours):
+    with pytest.raises(pw.PasswrightError, match=f"did you mean '{ours}'"):
+        pw.make_pass(use, **{theirs: 1}) if use else pw.Camera(**{theirs: 1})
+
+
+def test_selecting_among_meshes_without_names_says_to_name_one(cpu):
+    with pytest.raises(pw.PasswrightError, match="no mesh is named 'a'; none has a name"):
+        cpu.render(pw.Pipeline([{"use": "light", "meshes": "a"}], size=(1, 1)), pw.Scene([TRIANGLE]))
 
 
 @pytest.mark.parametrize(("fields", "message"), [

@@ -26,8 +26,13 @@ def numbers(value: ArrayLike, key: str) -> NDArray[Any]:
     except (ValueError, TypeError, OverflowError):
         raise PasswrightError(f"{key} must be rows of numbers, all of one length", (key,)) from None
     if array.dtype.kind not in "iuf":
-        raise PasswrightError(f"{key} must hold numbers, not {array.dtype.name}", (key,))
+        raise PasswrightError(f"{key} must hold numbers, not {contents_of(array)}", (key,))
     return array
+
+
+def contents_of(array: NDArray[Any]) -> str:
+    """What a message calls its type."""
+    return "text" if array.dtype.kind in "SUT" else array.dtype.name
 
 
 def finite_copy(array: NDArray[Any], dtype: DTypeLike, key: str) -> NDArray[Any]:

@@ -5,13 +5,37 @@ from collections.abc import Iterable
 
 Key = tuple[str | int, ...]
 
-# What other libraries call things that are spelt nothing like them here: our key, and how it is used.
+# What other libraries call things that are spelt nothing like them here: theirs, and our key.
+_RENAMED = {
+    "faces": "triangles",
+    "vertices": "positions",
+    "smooth_shading": "smooth",
+    "lighting": "lit",
+    "position": "eye",
+    "focal_point": "target",
+    "viewup": "up",
+    "view_angle": "fov",
+    "parallel_projection": "orthographic",
+    "scalars": "attribute",
+    "clim": "range",
+    "n_colors": "bins",
+    "log_scale": "log",
+    "below_color": "under",
+    "above_color": "over",
+    "show_scalar_bar": "bar",
+    "origin": "point",
+    "window_size": "size",
+}
+# Those that are also done differently: a key of the thing that they are given to, and what to do.
 _ELSEWHERE = {
     "opacity": ("color", "make it the fourth number of 'color'"),
     "alpha": ("color", "make it the fourth number of 'color'"),
     "scalars": ("attributes", "give values by name in 'attributes', and colour by them with the pass 'colormap'"),
-    "faces": ("triangles", "did you mean 'triangles'?"),
-    "vertices": ("positions", "did you mean 'positions'?"),
+    "cmap": ("attributes", "that is the 'map' of the pass 'colormap'"),
+    "clim": ("attributes", "that is the 'range' of the pass 'colormap'"),
+    "show_edges": ("triangles", "add the pass 'edges', with wireframe = true"),
+    "clipping_range": ("near", "give 'near' and 'far'"),
+    "parallel_scale": ("height", "give twice that as 'height'"),
 }
 
 
@@ -36,6 +60,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = sorted(set(known))
     if word in _ELSEWHERE and _ELSEWHERE[word][0] in names:
         return _ELSEWHERE[word][1]
+    if _RENAMED.get(word) in names:
+        return f"did you mean {_RENAMED[word]!r}?"
     if close := difflib.get_close_matches(word.lower(), names, n=1):
         return f"did you mean {close[0]!r}?"
     if not names:

@@ -23,7 +23,8 @@ def check_mesh_names(technique: Pass, meshes: Sequence[Mesh]) -> None:
     for name in getattr(technique, "meshes", None) or ():
         if not any(mesh.is_named(name) for mesh in meshes):
             known = [part for mesh in meshes for part in (mesh.name, *mesh.name.split("/")) if part]
-            raise PasswrightError(f"meshes: no mesh is named {name!r}; {suggest(name, known)}", ("meshes",))
+            advice = suggest(name, known) if known or not meshes else "none has a name, so give one its `name`"
+            raise PasswrightError(f"meshes: no mesh is named {name!r}; {advice}", ("meshes",))
 
 
 def check_draw_names(place: int, passes: Sequence[tuple[int, Pass]]) -> None:

@@ -85,6 +85,8 @@ class Attribute:
         if self.default is None and meshes and not any(self.name in names_on(mesh) for mesh in meshes):
             known = dict.fromkeys(name for mesh in meshes for name in names_on(mesh))
             advice = suggest(self.name, known) if known else "give one `attributes`, `face_attributes` or `material`"
+            if not advice.startswith("did you mean"):
+                advice += ". An attribute has 1 to 4 numbers, so give a wider array, such as a tensor, by its columns"
             raise PasswrightError(f"no mesh has {self}; {advice}")
 
 

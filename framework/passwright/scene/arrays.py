@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ..core import limits
-from ..core.arrays import finite_copy, numbers, sealed
+from ..core.arrays import contents_of, finite_copy, numbers, sealed
 from ..core.color import DOUBTED_ABOVE, display_colors, question_8_bit
 from ..core.errors import PasswrightError
 
@@ -108,7 +108,7 @@ def checked_attribute(value: Any, key: str, count: int) -> NDArray[np.float64]:
             f"{key} must be numbers, or rows of numbers that have one length", (group, name)
         ) from None
     if array.dtype.kind not in "biuf":
-        raise PasswrightError(f"{key} must hold numbers, not {array.dtype.name}", (group, name))
+        raise PasswrightError(f"{key} must hold numbers, not {contents_of(array)}", (group, name))
     if array.ndim not in (1, 2) or array.shape[1:] > (4,) or array.shape[1:] == (0,):
         raise PasswrightError(f"{key} must be rows of 1 to 4 numbers, but its shape is {array.shape}", (group, name))
     if len(array) != count:

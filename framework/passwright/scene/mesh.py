@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -24,6 +25,7 @@ from .geometry import Geometry
 from .lights import PunctualLight
 from .material import MaterialField, MaterialTexture, MaterialValue, Wrap, with_factors
 from .picture import PictureField
+from .primitives import question_triangles
 from .transform import box_corners, cross, rotation
 
 Filter = Literal["mipmap", "linear", "nearest", "pixelated"]
@@ -122,11 +124,13 @@ class Mesh(Animated):
     rotate: Vec3 | Turn = Field(default=(0.0, 0.0, 0.0), description="Degrees about x, y and z in turn, or an axis.")
     translate: Vec3 = Field(default=(0.0, 0.0, 0.0), description="Applied last.")
 
-    def __init__(self, positions: Any = None, triangles: Any = None, *, smooth: Any = False, **fields: Any) -> None:
-        """`smooth` works out normals that are smooth but for creases, which are over 40° unless it is a number."""
+    def __init__(self, positions: Any = None, triangles: Any = None, *, smooth: Any = None, **fields: Any) -> None:
+        """`smooth` works out normals that are smooth but for creases: over 40°, or over that number. False is flat."""
         try:
             if isinstance(positions, Geometry):
                 fields["geometry"], positions = positions, None
+            elif isinstance(positions, str | os.PathLike):
+                raise PasswrightError(f"it takes no file; use pw.read_model({os.fspath(positions)!r}).meshes")
             elif positions is not None and not isinstance(positions, np.ndarray | list | tuple):
                 from .building.foreign import foreign_fields, is_foreign
 
@@ -138,9 +142,10 @@ class Mesh(Animated):
                 fields["geometry"] = fields["geometry"].replace(**arrays)
             elif "positions" in arrays:
                 fields["geometry"] = Geometry(**arrays)
+                question_triangles(arrays, fields["geometry"].positions, self._subject(fields))
             elif "geometry" not in fields:
                 raise PasswrightError("give positions, or a geometry from pw.shapes or pw.read_model", ("positions",))
-            if smooth is not False and isinstance(fields["geometry"], Geometry):
+            if smooth is not None and isinstance(fields["geometry"], Geometry):
                 from .building.surface import smoothed
 
                 fields["geometry"] = smoothed(fields["geometry"], smooth)

@@ -1,6 +1,7 @@
 """The index arrays that make triangles, segments and points of a geometry's positions."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ Indices = NDArray[np.int32]
 INDEX_KEYS = ("triangles", "lines", "polylines", "points")
 KINDS = ("triangles", "lines", "points")
 EVERY_POINT = "all"
+FEWEST_IN_A_CLOUD = 300  # positions. Fewer may well be separate triangles
 
 
 def checked_primitives(given: dict[str, Any], count: int) -> dict[str, Indices]:
@@ -41,6 +43,17 @@ def checked_primitives(given: dict[str, Any], count: int) -> dict[str, Indices]:
         "lines": segments,
         "points": _checked(points, "points", (), count),
     }
+
+
+def question_triangles(given: Collection[str], positions: NDArray[np.float64], subject: str) -> None:
+    """Log a note if positions that became triangles by default look like a cloud. A surface repeats its corners."""
+    if len(positions) < FEWEST_IN_A_CLOUD or any(key in given for key in INDEX_KEYS):
+        return
+    for probe in positions[:: len(positions) // 8 + 1]:
+        if np.count_nonzero((positions[positions[:, 0] == probe[0]] == probe).all(axis=1)) > 1:
+            return
+    problem = f"each three of its {len(positions):,} positions make a triangle, but those share no corners"
+    logging.getLogger("passwright").warning('%s: %s; for dots, set points = "all", or give triangles', subject, problem)
 
 
 def _checked(value: ArrayLike | None, key: str, row: tuple[int, ...], count: int, label: str = "") -> Indices:

@@ -17,9 +17,13 @@ def has(mesh: pw.Mesh, name: str) -> bool:
 
 def only_attribute(meshes: Sequence[pw.Mesh]) -> str:
     """The first that is active. Otherwise arrays count before materials, and single numbers before vectors."""
-    for mesh in meshes:
-        if mesh.active_attribute and has(mesh, mesh.active_attribute):
-            return mesh.active_attribute
+    if active := dict.fromkeys(mesh.active_attribute for mesh in meshes if mesh.active_attribute):
+        for name in active:
+            try:
+                pw.Attribute(name).require_on(meshes)
+            except pw.PasswrightError as error:
+                raise pw.PasswrightError(f"it takes the active_attribute unless `attribute` is set: {error}") from None
+        return next(iter(active))
     if not meshes or any(has(mesh, USUAL) for mesh in meshes):
         return USUAL
     arrays = {name: array for mesh in meshes for name, array in _arrays(mesh).items()}

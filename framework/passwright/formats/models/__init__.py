@@ -19,6 +19,7 @@ __all__ = ["NEUTRAL", "SUFFIXES", "Model", "read_model"]
 
 _READERS = {".glb": "gltf", ".gltf": "gltf", ".obj": "obj", ".ply": "ply", ".stl": "stl", ".txt": "patches"}
 SUFFIXES = tuple(_READERS)
+VTK_SUFFIXES = (".vtk", ".vtp", ".vtu", ".vti", ".vtr", ".vts", ".vtm", ".pvtp", ".pvtu", ".pvd", ".vtkhdf")
 
 
 class Model(NamedTuple):
@@ -51,6 +52,8 @@ def _contents(source: ModelSource) -> Contents:
     # Newell's own files have no suffix.
     reader = _READERS.get(source.path.suffix.lower() or ".txt")
     if reader is None:
+        if source.path.suffix.lower() in VTK_SUFFIXES:
+            raise PasswrightError(f"VTK's files go through PyVista: pw.Scene(pyvista.read({source.path.name!r}))")
         raise PasswrightError(f"not a kind of model that can be read; those end in {', '.join(SUFFIXES)}")
     if source.subdivisions is not None and reader != "patches":
         raise PasswrightError("subdivisions applies to Bézier patches, and this file holds triangles")

@@ -16,7 +16,7 @@ from ...core.errors import PasswrightError, suggest
 from ...scene.geometry import Geometry, is_attribute
 from ...scene.material import TextureFile
 from ...scene.picture import Picture, as_data, as_picture
-from ...scene.primitives import INDEX_KEYS
+from ...scene.primitives import INDEX_KEYS, question_triangles
 from ...scene.stacks import StackFile, TextureOptions, TextureStack
 from .document import require_file
 from .table import Table
@@ -147,7 +147,9 @@ class Assets:
         if (key := (path, joined)) not in self._geometries:
             with table.blamed("arrays"):
                 arrays: dict[str, Any] = {"triangles": ()} if joined else {}
-                self._geometries[key] = Geometry(**arrays | _read_npz(path))
+                arrays |= _read_npz(path)
+                self._geometries[key] = Geometry(**arrays)
+            question_triangles(arrays, self._geometries[key].positions, repr(path.name))
         return self._geometries[key]
 
 

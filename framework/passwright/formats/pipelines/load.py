@@ -160,7 +160,7 @@ def kind_of(path: Path, registry: Registry | None = None) -> str:
         return "picture"
     from .. import models
 
-    if suffix in models.SUFFIXES or not suffix:
+    if suffix in (*models.SUFFIXES, *models.VTK_SUFFIXES, ""):
         return "model"
     require_file(path)
     known = f"a pipeline (.toml), a shader ({' '.join(shaders)}), "

@@ -31,13 +31,13 @@ def build_meshes(table: Table, assets: Assets) -> list[Mesh]:
     with table.blamed():
         if source == "file":
             material = fields.pop("material", {})  # its textures may name the parts' attributes
-            smooth = fields.pop("smooth", False)
+            smooth = fields.pop("smooth", None)
             whole = Mesh(geometry=_NOTHING, smooth=smooth, **fields)
             materials = table.values.get("materials", True)
             if not isinstance(materials, bool):
                 raise table.error(f"{subject}materials should be true or false", "materials")
             parts = assets.model(table).meshes
-            parts = parts if smooth is False else tuple(part.replace(smooth=smooth) for part in parts)
+            parts = parts if smooth is None else tuple(part.replace(smooth=smooth) for part in parts)
             placed = [_within(whole, part if materials else _plain(part), set(fields)) for part in parts]
             # A part's own `metallic` or `roughness` would outrank the table's material.
             outranked = dict.fromkeys(material.keys() & {"metallic", "roughness"} - fields.keys())

@@ -98,7 +98,7 @@ def _mesh(mesh: Schema) -> Schema:
     mesh["properties"] |= {
         "file": _TEXT | {"description": "A model."},
         "materials": {"type": "boolean", "default": True, "description": "Keep the model's colours and textures."},
-        "smooth": number | {"description": "Work out smooth normals, with creases over 40° or over this many degrees."},
+        "smooth": number | {"description": "Smooth but for creases over 40°, or over this many degrees. False: flat."},
         "allow": _PATHS | {"description": "Folders, beside its own, from which the model may read."},
         "shape": {"enum": list(SHAPES), "description": "A built-in shape."},
         "subdivisions": {"type": "integer", "maximum": limits.SUBDIVISIONS, "description": "Of a curved surface."},

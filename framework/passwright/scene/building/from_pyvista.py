@@ -29,11 +29,23 @@ def parts(thing: Any, given: Fields, path: str = "") -> list[Fields]:
         return [part for block, name in blocks if block is not None for part in parts(block, {}, f"{path}/{name}")]
     if not thing.n_points:
         return []
-    active = getattr(thing, "active_scalars_name", None)
+    active, of_cells = _active_scalars(thing)
     if thing.n_cells and not hasattr(thing, "strips"):
         thing = _surface_of(thing, given)
+    shape = _shape(thing)
+    if of_cells:  # a mesh has one attribute of each name, which is otherwise the points'
+        shape.arrays.pop(f"attributes.{active}", None)
     named = ({"name": path[1:]} if path else {}) | ({"active_attribute": active} if active else {})
-    return [named | {"geometry": geometry} for geometry in _shape(thing).geometries(given)]
+    return [named | {"geometry": geometry} for geometry in shape.geometries(given)]
+
+
+def _active_scalars(data: Any) -> tuple[str | None, bool]:
+    """Their name, unless they are no data to map, and whether they are the cells'."""
+    if not (name := getattr(data, "active_scalars_name", None)):
+        return None, False
+    of_cells = data.active_scalars_info.association.name == "CELL"
+    table = data.cell_data if of_cells else data.point_data
+    return (name, of_cells) if _is_data(table, name) and not _is_color(name, table[name]) else (None, False)
 
 
 def _surface_of(dataset: Any, given: Fields) -> Any:
@@ -73,14 +85,22 @@ def _shape(data: Any) -> ForeignShape:
 
 
 def _arrays(table: Any, count: int) -> dict[str, NDArray[Any]]:
-    """Its colours and attributes: not its normals and UVs, nor what VTK's filters add for their own use."""
-    taken = table.active_normals_name, table.active_texture_coordinates_name
-    named = {name: table[name] for name in table if name not in taken and not name.startswith("vtk")}
+    """Its colours and attributes."""
+    named = {name: table[name] for name in table if _is_data(table, name)}
     for name, array in named.items():
-        if name.lower() in _COLORS and array.dtype == np.uint8 and array.shape in ((count, 3), (count, 4)):
+        if _is_color(name, array) and len(array) == count:
             del named[name]
             return {"colors": display_colors(np.asarray(array))} | attributes(named, count)
     return attributes(named, count)
+
+
+def _is_data(table: Any, name: str) -> bool:
+    """Not its normals and UVs, nor what VTK's filters add for their own use."""
+    return name not in (table.active_normals_name, table.active_texture_coordinates_name) and not name.startswith("vtk")
+
+
+def _is_color(name: str, array: Any) -> bool:
+    return name.lower() in _COLORS and array.dtype == np.uint8 and array.shape[1:] in ((3,), (4,))
 
 
 def _cells(padded: Any) -> tuple[Ints, Ints]:

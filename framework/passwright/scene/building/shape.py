@@ -1,5 +1,6 @@
 """One object of another library, in the form that they all can be put in."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ from ..arrays import checked_attribute
 from ..geometry import Geometry
 from ..primitives import INDEX_KEYS
 from .cells import lines_or_points
+from .normals import CREASE
 from .surface import Surface, checked_positions
 
 Fields = dict[str, Any]  # of a `Mesh`
@@ -53,7 +55,7 @@ class ForeignShape:
                     surface.attach_to_faces(key, rows)
                 else:
                     surface.face_arrays.setdefault(f"face_{key}", rows)
-            surface.shade(normals)
+            surface.shade(normals if normals is None or "normals" in given else _fitting(normals, whole))
             found.append(surface.geometry())
         arrays = {key: array for key, array in arrays.items() if not key.startswith("face_")}
         arrays |= {} if normals is None else {"normals": normals}
@@ -61,6 +63,21 @@ class ForeignShape:
             if len(cells):
                 found.append(lines_or_points(cells, arrays, of_cells, self.primitives[key][1] if of_cells else None))
         return found
+
+
+def _fitting(normals: NDArray[Any], geometry: Geometry) -> NDArray[Any]:
+    """With zero, which is worked out afresh, for each normal that is a crease's angle or more from one of its faces.
+
+    An object has one normal for each point, even on a sharp edge, where it would smear the shading of every face.
+    """
+    faces, fitting = geometry.face_normals(), np.array(normals, np.float32)
+    least = math.cos(math.radians(CREASE)) * np.sqrt(np.einsum("ij,ij->i", fitting, fitting))
+    has_area, astray = faces.any(axis=1), np.zeros(len(fitting), bool)
+    for corner in geometry.triangles.T:
+        along = np.einsum("ij,ij->i", fitting.take(corner, axis=0), faces)
+        astray[corner[has_area & (along <= least.take(corner))]] = True
+    fitting[astray] = 0
+    return fitting
 
 
 def attributes(named: Mapping[str, Any], count: int) -> dict[str, NDArray[Any]]:

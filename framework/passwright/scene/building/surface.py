@@ -120,12 +120,17 @@ class Surface:
 
 
 def smoothed(geometry: Geometry, crease: bool | float) -> Geometry:
-    """With the normals that a file without any gets: smooth, but for edges sharper than `crease` degrees."""
+    """With the normals that a file without any gets: smooth, but for edges sharper than `crease` degrees.
+
+    False leaves it none, so it is shaded flat.
+    """
     if not (isinstance(crease, Real | np.bool_) and 0 <= crease <= 180):
         raise PasswrightError(f"smooth = {crease!r}: should be true, false, or degrees from 0 to 180", ("smooth",))
     is_switch = isinstance(crease, bool | np.bool_)
-    if (is_switch and not crease) or not len(geometry.triangles):
+    if not len(geometry.triangles):
         return geometry
+    if is_switch and not crease:
+        return geometry if geometry.normals is None else geometry.replace(normals=None)
     surface = Surface.of(geometry)
     surface.arrays.pop("normals", None)
     made = crease_normals(geometry.positions, geometry.triangles, crease=CREASE if is_switch else float(crease))
