@@ -42,6 +42,22 @@ def test_the_top_of_a_peak_is_allowed_and_nothing_above_it(monkeypatch):
     assert pw.check(pipeline, scene, white).status == "failed"
 
 
+class Glint(Highlight):
+    """It has no foot that reaches the corners or the diagonal of the texel's range."""
+
+    def reference(self, f):
+        away = (f.attribute("bump")[:, :2] - self.centre[:2]) / 0.001
+        f.color[:, :3] = np.maximum(1 - (away**2).sum(axis=1, keepdims=True), 0)
+
+
+def test_a_peak_is_found_anywhere_in_a_texels_range():
+    quad, white = pw.shapes.quad(), np.ones((1, 1, 4), np.float32)
+    mesh = pw.Mesh(quad, uvs=quad.uvs * 0 + 0.5, material={"bump": np.indices((2, 2, 3)).sum(axis=0) % 2.0})
+    scene = pw.Scene([mesh], pw.Camera(eye=(0.05, 0.1, 3), target=(0.05, 0.1, 0), height=1))
+    pipeline = pw.Pipeline([Glint(centre=(0.496, 0.504, 0.5))], size=(1, 1))  # filtering may err by 2/256
+    assert pw.check(pipeline, scene, white).status != "failed"
+
+
 class Steps(pw.SurfacePass):
     """Black below an edge and white above it, with a sliver of bright red between."""
 

@@ -25,6 +25,7 @@ MOST_CLIMBS = 8  # suspects in a band that a search climbs at once. With more, t
 MOST_ATTRIBUTES = 32  # whose errors a climb varies apart
 WIDE = 1 / 16  # a spread of a suspect's probes in which the foot of a peak could go unseen
 REACHES = 0.5, 0.3, 0.2, 0.1, 0.05, 0.02  # of a climb's rounds
+SCATTERED = 1024  # probes that a climb starts with. SEARCH tries only the corners and one diagonal of a texel's range
 STARTS, TRIES = 4, 48  # its best probes, and the steps from each
 JUMPS, REFINEMENTS = 6, 3  # that are closed in on at once, and how often
 
@@ -97,14 +98,16 @@ def widen(band: CandidateBand, candidates: NDArray[Any], table: Floats, shading:
 
 
 def _climb(band: CandidateBand, candidate: NDArray[Any], shown: Floats, shading: RangeShading) -> None:
-    """Probe ever closer round the rows of SEARCH that gave the extremes of `shown`, their colours.
+    """Probe ever closer round the extremes of `shown`, the colours of SEARCH's rows, and of more inside the box.
 
     A peak inside the error box, such as a highlight on a filtered normal map, is too narrow for scattered probes.
     """
+    table, random = unfolded_search(MOST_ATTRIBUTES), np.random.default_rng(0)
+    inside = random.uniform(-1, 1, (SCATTERED, table.shape[1]))
+    table, shown = np.vstack([table, inside]), np.vstack([shown, _shown(widen(band, candidate, inside, shading))[:, 0]])
     below, above = np.diff(np.quantile(shown, (0, 0.5, 1), axis=0), axis=0)
     if not ((above > WIDE) | (above > 2 * below + 1e-3)).any():  # a peak's foot shows as a few high values
         return
-    table, random = unfolded_search(MOST_ATTRIBUTES), np.random.default_rng(0)
     for reach in REACHES:
         ranked = np.argsort(np.column_stack([shown[:, :3].sum(axis=1), shown[:, 3]]), axis=0)
         best = table[np.concatenate([ranked[0], ranked[-STARTS:].ravel()])]
