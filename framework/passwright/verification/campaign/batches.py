@@ -25,7 +25,7 @@ from ..running.shrinking import shrink
 from ..steering.branches import toward_branches
 from ..steering.edges import range_used, toward_edges
 from ..strategies.examples import Example
-from ..strategies.typical import decals, deep_model, eight_bit, one_model, opaque, swatches, with_defaults
+from ..strategies.typical import decals, deep_model, eight_bit, one_model, opaque, roomy, swatches, with_defaults
 from ..subjects.subject import Subject
 from ..tally import ExampleSeed, Tally
 from .generation import generate
@@ -33,6 +33,7 @@ from .generation import generate
 SIZE = 25
 EIGHT_BIT_TURN = 5  # of each round
 SWATCHES_TURN = 3  # of each batch
+ROOMY_TURN = 14  # of every fourth batch
 LAYERED = {9: deep_model, 19: decals}  # by their turns in every other batch: bare frames, by the usual variants
 TRACED_EVERY = 3  # examples, for a built-in pass with a reference. Other passes are searched for findings in each.
 
@@ -193,11 +194,20 @@ def _typical(example: Example, batch: ExampleBatch, number: int) -> Example:
         return one_model(example, subject.kind)
     if varies_a_draw and subject.kind and (layered := LAYERED.get(number % (2 * SIZE))):
         return layered(example, subject.kind, np.random.default_rng([abs(batch.seed), number]))
+    if number % (4 * SIZE) == ROOMY_TURN and _filters_a_draw(example, subject):
+        return roomy(example, np.random.default_rng([abs(batch.seed), number]))
     if turn not in OPAQUE_TURNS or not example.scene.meshes:
         return eight_bit(example) if turn == EIGHT_BIT_TURN else example
     if turn == OPAQUE_TURNS[0]:
         return opaque(with_defaults(example)) if varies_a_draw else example
     return opaque(example)
+
+
+def _filters_a_draw(example: Example, subject: Subject) -> bool:
+    """Whether it is just a draw and the image pass under test, which suit any scene."""
+    first, *rest = example.pipeline.passes or [None]
+    is_tested = [type(each) for each in rest] == [subject.technique] and isinstance(rest[0], ImagePass)
+    return is_tested and isinstance(first, DrawPass) and first.meshes is None and not example.scene.cameras
 
 
 def _makes_a_difference(runner: Runner, example: Example, kind: type[Pass]) -> bool:

@@ -76,6 +76,17 @@ def swatches(example: Example, generate: Callable[[st.SearchStrategy[Scene]], Sc
     return Example(pipeline, scene.replace(cameras=example.scene.cameras), example.time)
 
 
+def roomy(example: Example, rng: Generator) -> Example:
+    """Its passes with their defaults, on boxes that cut into each other, in a frame larger than any generated one.
+
+    A default that is a share of the frame, such as a radius, is at its least in those.
+    """
+    turns, places = rng.uniform(0, 90, (3, 3)).round().tolist(), rng.uniform(-0.4, 0.4, (3, 3)).round(2).tolist()
+    boxes = [Mesh(shapes.box(), rotate=turn, translate=place) for turn, place in zip(turns, places, strict=True)]
+    pipeline = with_defaults(example).pipeline.replace(size=(80, 64), samples=1, input_depth=None)
+    return Example(pipeline, Scene(boxes, FRONT))
+
+
 def eight_bit(example: Example) -> Example:
     """Its input is stored as most files are, which devices decode for themselves."""
     if (picture := example.pipeline.input) is None:
