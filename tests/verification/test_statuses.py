@@ -287,3 +287,42 @@ def test_a_large_frame_is_made_small_before_anything_else(verify):
     scene = pw.Scene([pw.Mesh(pw.shapes.sphere(), scale=2)])
     failure = verify(pw.Pipeline([HighWater(level=0.1)], size=(400, 300)), scene, examples=0).failure
     assert failure.example.triangles == 1 and max(failure.example.pipeline.frame_size) <= 100
+
+
+class Dissolve(pw.SurfacePass):
+    name = "dissolve"
+    glsl = reference_glsl = "void apply(inout Fragment f) { if (pw_time < 1.0) discard; }"
+
+
+class Nothing(pw.SurfacePass):
+    name = "nothing"
+    glsl = reference_glsl = "void apply(inout Fragment f) { discard; }"
+
+
+BAR = {"use": "colormap", "bar": True}
+BOX = pw.Mesh(pw.shapes.box(), material={"heat": 1})
+AWAY = pw.Camera(eye=(0, 0, 3), target=(0, 0, 9))
+TURNING = AWAY.replace(animate={"target": {"times": [0, 1], "values": [[0, 0, 9], [0, 0, 0]]}})
+
+
+@pytest.mark.parametrize(("passes", "scene", "examples", "reason"), [
+    ([BAR], pw.Scene(BOX, AWAY), 0, "no mesh shows in its own scene"),
+    (["opaque"], pw.Scene(BOX, AWAY), 3, "no mesh shows in its own scene"),
+    ([Nothing(), Vignette()], pw.Scene(BOX), 0, "no mesh shows in its own scene"),
+    (["opaque", Vignette()], None, 0, "no example drew a mesh"),
+    ([BAR], pw.Scene(BOX), 0, None),
+    ([BAR], pw.Scene(BOX, TURNING), 0, None),
+    ([Dissolve(), Vignette()], pw.Scene(BOX), 0, None),
+    ([Vignette()], None, 0, None),
+])  # fmt: skip
+def test_other_pixels_do_not_pass_for_a_figure_that_is_empty(verify, passes, scene, examples, reason):
+    result = verify(pw.Pipeline(passes, size=(16, 12)), scene, examples=examples, isolate=False)
+    assert result.status == ("inconclusive" if reason else "passed") and (reason or "") in result.reason
+
+
+def test_a_saved_failure_may_be_empty_once_it_is_fixed(verify, tmp_path, monkeypatch):
+    monkeypatch.setattr(Nothing, "glsl", "void apply(inout Fragment f) {}")
+    pipeline = pw.Pipeline([Nothing()], size=(2, 2))
+    failure = verify(pipeline, pw.Scene(BOX), examples=0, isolate=False).failure
+    pw.save(failure.path, pipeline.replace(passes=["blur"]), pw.Scene(BOX, AWAY))
+    assert verify(failure.path, examples=0).ok

@@ -11,7 +11,7 @@ from .plan import Plan
 from .resources import COLOR, Resource
 from .steps import Draw, Fill, Filter, Reduce, Step
 
-_CLOCK = frozenset({"pw_time", "pw_frame", "pw_frame_rate"})
+CLOCK = frozenset({"pw_time", "pw_frame", "pw_frame_rate"})
 
 
 class _Same:
@@ -82,6 +82,6 @@ def _own_recipe(step: Step, view: View | None, clock: object) -> object:
     sources = [technique.sources() for technique in passes]
     # Only of the built-in passes is it known that no Python and no other GLSL of theirs reads the time.
     timeless = all(is_built_in(type(each)) for each in passes)
-    timeless = timeless and all(_CLOCK.isdisjoint(source.mentions) for own in sources for source in own)
+    timeless = timeless and all(CLOCK.isdisjoint(source.mentions) for own in sources for source in own)
     drawn = (_Same(*step.meshes), step.applies.tobytes(), step.scale) if isinstance(step, Draw) else None
     return step.size, view.view.tobytes(), view.projection.tobytes(), timeless or clock, drawn, passes, sources

@@ -206,6 +206,8 @@ def _status(subject: Subject, generated: Tally, own: Tally | None, whole: Tally)
             return "inconclusive", reason
     if not (whole.drawn or whole.excused) or (subject.own and not subject.own.pipeline.passes):
         return "inconclusive", "no example drew anything"
+    if reason := _why_blank(subject, own, whole):
+        return "inconclusive", reason
     if subject.kind and not whole.changed:
         return "inconclusive", "the pass changed nothing in any example; see Field(examples=...) and boundary_planes()"
     parts = [_examples(whole.examples) + ", as it is costly (--examples runs more)" * bool(whole.skipped)]
@@ -221,6 +223,15 @@ def _status(subject: Subject, generated: Tally, own: Tally | None, whole: Tally)
 
 def _examples(count: int) -> str:
     return f"{count:,} example{'s' * (count != 1)}"
+
+
+def _why_blank(subject: Subject, own: Tally | None, whole: Tally) -> str | None:
+    """The pixels of a colour bar or a blur, and generated scenes, must not pass for those of a figure that is empty."""
+    if own and subject.own and subject.own.scene.meshes.drawable:
+        blank, reason = not own.shown, "no mesh shows in its own scene; the notes of a render may say why"
+    else:
+        blank, reason = subject.needs_meshes and not whole.shown, "no example drew a mesh"
+    return reason if blank and not subject.may_be_blank else None
 
 
 def _why_inconclusive(tally: Tally) -> str | None:

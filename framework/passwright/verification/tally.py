@@ -31,6 +31,7 @@ class Tally:
     excused: int = 0
     skipped: int = 0  # examples that a costly shader had no budget for
     changed: bool = False  # whether the pass under test ever made a difference
+    shown: bool = False  # whether some example may have shown a mesh
     scattered: Counter[str] = field(default_factory=Counter)  # `unstable`, by pass
     doubts: list[str] = field(default_factory=list)  # the reason for each inconclusive example
     unverified: str | None = None
@@ -56,6 +57,7 @@ class Tally:
     def count(self, verdict: Verdict | None) -> None:
         """One more example."""
         self.examples += 1
+        self.shown |= verdict is None or not verdict.meshless
         if verdict is not None:
             self.add(Tally(0, verdict.drawn, verdict.tight, verdict.decided, verdict.unstable, verdict.excused))
             self.analysis += verdict.analysis
@@ -82,7 +84,7 @@ class Tally:
             "analysis",
         ):
             setattr(self, name, getattr(self, name) + getattr(other, name))
-        for name in ("changed", "unverified", "error", "failure", "unreferenced"):
+        for name in ("changed", "shown", "unverified", "error", "failure", "unreferenced"):
             setattr(self, name, getattr(self, name) or getattr(other, name))
         self.notes |= other.notes
         self.recipes |= other.recipes

@@ -70,7 +70,7 @@ def accept(
 ) -> Verdict:
     """No pixel is surely wrong. That is a pass, unless too many are undecided, which `doubts` may explain."""
     colors = [compared for compared in comparisons if compared.image.what == "colour"]
-    verdict = _counted(comparisons, colors[-1].image)
+    verdict = replace(_counted(comparisons, colors[-1].image), meshless=_is_meshless(comparisons))
     for compared in colors:
         if compared.touched is not False and (reason := _why_undecided(compared, doubts)):
             return replace(verdict, status="inconclusive", reason=reason)
@@ -82,6 +82,15 @@ def accept(
         beyond = f"{label}: {OWN_GLSL_ONLY}"
         return replace(verdict, status="portable", reason=f"{outcome}; {tightness}{waived}; {beyond}", caveat=beyond)
     return replace(verdict, reason=f"{outcome}; {tightness}{waived}")
+
+
+def _is_meshless(comparisons: list[StepComparison]) -> bool:
+    """By the main camera's draws if it has any, since a shadow map may be full while the picture is empty."""
+    draws = [(step, compared) for compared in comparisons for step in compared.steps if isinstance(step, Draw)]
+    counted = [(step, compared) for step, compared in draws if compared.touched is not False]
+    main = [(step, compared) for step, compared in counted if step.viewpoint and step.viewpoint.camera is None]
+    masks = [compared.touched if compared.meshes is None else compared.meshes for _, compared in main or counted]
+    return not any(map(np.any, masks)) if masks else not draws
 
 
 def _left_open(compared: StepComparison) -> str | None:

@@ -65,6 +65,7 @@ class Verdict:
     fault: Fault | None = None
     excused: int = 0  # pixels that a waiver leaves open, which are not among the drawn
     caveat: str | None = None  # why it is only `portable`, whether or not its passes have references
+    meshless: bool = False  # whether it surely shows no mesh, whatever image passes drew
     analysis: ShaderAnalysis = field(default_factory=ShaderAnalysis)
     require_reference: bool = False
     #: `unstable`, by the name of the pass that it may come from.

@@ -70,7 +70,7 @@ def joined(own: Verdict, compared: Verdict) -> Verdict:
     """An example's verdict, from that on the new version alone and that on the two."""
     if own.status not in ("passed", "portable"):
         return own
-    return replace(compared, analysis=own.analysis, unstable=own.unstable)
+    return replace(compared, analysis=own.analysis, unstable=own.unstable, meshless=own.meshless)
 
 
 def _is_open(verdict: Verdict) -> bool:

@@ -5,8 +5,11 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
+from ...formats.pipelines.copies import read_manifest
 from ...graph.authorship import is_built_in
+from ...graph.reuse import CLOCK
 from ...pass_api.base import Pass
+from ...pass_api.image import ImagePass
 from ..earlier.version import Earlier
 from ..strategies.custom import Strategies, as_strategies, customised
 from ..strategies.examples import Example, examples, variations
@@ -39,6 +42,23 @@ class Subject:
         own = [type(technique) for technique in self.own.pipeline.passes] if self.own else []
         kinds = filter(None, dict.fromkeys([self.kind, *self.kinds, *own]))
         return [kind for kind in kinds if not (is_built_in(kind) or kind.__module__.startswith("passwright."))]
+
+    @property
+    def needs_meshes(self) -> bool:
+        """Whether it has a pass that does nothing without them."""
+        kinds = map(type, self.own.pipeline.passes) if self.own else filter(None, [self.kind])
+        return any(not issubclass(kind, ImagePass) for kind in kinds)
+
+    @property
+    def may_be_blank(self) -> bool:
+        """Whether its own example is a frame of an animation, or a saved failure, whose fix may be to draw nothing."""
+        if self.own is None:
+            return False
+        if self.path and read_manifest(self.path.with_suffix(".data")):
+            return True
+        pipeline, scene, _ = self.own
+        sources = (source for each in pipeline.passes if not isinstance(each, ImagePass) for source in each.sources())
+        return bool(pipeline.duration or scene.duration) or any(CLOCK & source.mentions for source in sources)
 
     @property
     def strategies(self) -> Strategies:
