@@ -60,6 +60,7 @@ from .pass_api.vertex import Vertices as Vertices
 from .scene import shapes as shapes
 from .scene.camera import Camera as Camera
 from .scene.camera import View as View
+from .scene.cell_block import CellBlock as CellBlock
 from .scene.geometry import Geometry as Geometry
 from .scene.lights import PunctualLight as PunctualLight
 from .scene.material import MaterialTexture as MaterialTexture

@@ -98,8 +98,11 @@ def _tangents(given: NDArray[np.float32], value: ArrayLike) -> NDArray[np.float3
     return sealed(np.hstack([given[:, :3], signs], dtype=np.float32))
 
 
-def checked_attribute(value: Any, key: str, count: int) -> NDArray[np.float64]:
-    """(count,) or (count, 2 to 4), in float64. What is masked, infinite or past LARGEST becomes NaN."""
+def checked_attribute(value: Any, key: str, count: int, *, compact: bool = False) -> NDArray[Any]:
+    """(count,) or (count, 2 to 4), in float64. What is masked, infinite or past LARGEST becomes NaN.
+
+    If `compact`, numbers of under 64 bits keep their type.
+    """
     group, _, name = key.partition(".")
     try:
         array = np.asarray(value)
@@ -112,11 +115,14 @@ def checked_attribute(value: Any, key: str, count: int) -> NDArray[np.float64]:
     if array.ndim not in (1, 2) or array.shape[1:] > (4,) or array.shape[1:] == (0,):
         raise PasswrightError(f"{key} must be rows of 1 to 4 numbers, but its shape is {array.shape}", (group, name))
     if len(array) != count:
-        other = "positions has" if group == "attributes" else "the triangles are"
+        other = {"attributes": "positions has", "cell_attributes": "the cells are"}.get(group, "the triangles are")
         raise PasswrightError(f"{key} has {len(array):,} rows, but {other} {count:,}", (group, name))
+    masked = np.asarray(getattr(value, "_mask", False))
+    stays = compact and array.dtype.char in "bBhHiIf" and not masked.any()
     with np.errstate(all="ignore"):
-        copy = np.array(array, np.float64, order="C")
-    copy[~(np.abs(copy) <= LARGEST) | np.asarray(getattr(value, "_mask", False))] = np.nan
+        copy = np.array(array, array.dtype.char if stays else np.float64, order="C")
+    if copy.dtype.kind == "f":
+        copy[~(np.abs(copy) <= LARGEST) | masked] = np.nan
     return sealed(copy[:, 0] if copy.shape[1:] == (1,) else copy)
 
 

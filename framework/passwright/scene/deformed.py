@@ -32,7 +32,7 @@ class DeformedGeometry(Geometry):
         kept = {key: vars(before)[key] for key in (*_SHARED, *VERTEX_ARRAYS, *before._named)}
         changed = {key: None if array is None else _sealed(array) for key, array in arrays.items()}
         rest = before.rest if isinstance(before, DeformedGeometry) else before
-        vars(made).update(kept | changed, rest=rest, _exact=lambda: before.positions)
+        vars(made).update(kept | changed, rest=rest, cell_blocks=before.cell_blocks, _exact=lambda: before.positions)
         vars(made).update({name: getattr(before, name) for name in ("local", "origin", "bounds", "middle", "rounding")})
         return made
 
@@ -41,7 +41,7 @@ class DeformedGeometry(Geometry):
         values = vars(self)
         for name in "local", "origin", "bounds", "middle", "rounding":
             del values[name]
-        values["_exact"] = exact
+        values.update(_exact=exact, cell_blocks=())  # vertex passes move only the surface
         if single is not None:
             bounds = self.bounds_of(single)
             if np.abs(bounds.mean(axis=0)).max() <= DISTANT * np.ptp(bounds, axis=0).max():
@@ -71,7 +71,7 @@ class DeformedGeometry(Geometry):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It is pickled as a plain geometry."""
-        return functools.partial(Geometry, **self.arrays()), ()
+        return functools.partial(Geometry, **self.arrays(), cell_blocks=self.cell_blocks), ()
 
     def __copy__(self) -> Self:
         other = type(self).__new__(type(self))

@@ -22,6 +22,7 @@ from .arrays import (
     checked_attribute,
     checked_rows,
 )
+from .cell_block import CellBlock, flattened_blocks
 from .extremes import extreme_points
 from .primitives import INDEX_KEYS, KINDS, checked_primitives
 from .tangents import make_tangents, stroke_tangents
@@ -45,10 +46,15 @@ class Geometry(ArrayValue):
     uvs: NDArray[np.float32] | None  # (n, 2); a mesh with none has (0, 0) everywhere
     normals: NDArray[np.float32] | None  # (n, 3), of any length but 0; a mesh with none uses its faces'
     tangents: NDArray[np.float32] | None  # (n, 4); a mesh with none has them worked out from its UVs
+    cell_blocks: tuple[CellBlock, ...] = ()  # what fills it, if it is the surface of a volume
     _named: tuple[str, ...]  # the keys of its open attributes
 
     def __init__(self, positions: ArrayLike, triangles: ArrayLike | None = None, **arrays: Any) -> None:
-        """`arrays` are the other `KEYS`. With no triangles, lines or points, every three positions make a triangle."""
+        """`arrays` are the other `KEYS`, and `cell_blocks`. With no indices, every three positions make a triangle."""
+        blocks = arrays.pop("cell_blocks", None) or ()
+        if not (isinstance(blocks, list | tuple) and all(isinstance(block, CellBlock) for block in blocks)):
+            raise PasswrightError("cell_blocks is a list of pw.CellBlock", ("cell_blocks",))
+        vars(self)["cell_blocks"] = tuple(block for block in blocks if block.attributes or block.cell_attributes)
         arrays = _flattened(arrays) | {"triangles": triangles}
         named = sorted(key for key, array in arrays.items() if is_attribute(key) and array is not None)
         for key in (key for key in arrays if key not in self.KEYS and not is_attribute(key)):
@@ -71,21 +77,25 @@ class Geometry(ArrayValue):
         return {key.partition(".")[2]: vars(self)[key] for key in self._named if _of_faces(key)}
 
     def arrays(self) -> dict[str, Any]:
-        """All that it has, as the constructor takes them. An attribute's key is such as "attributes.heat"."""
+        """All but its cells, as the constructor takes them. An attribute's key is such as "attributes.heat"."""
         others = (key for key in ("lines", "points") if len(vars(self)[key]))
         keys = "positions", "triangles", *others, *VERTEX_ARRAYS, *self._named
         return {key: array for key in keys if (array := vars(self)[key]) is not None}
 
     def _arrays(self) -> tuple[NDArray[Any] | None, ...]:
-        arrays = self.arrays()
+        arrays = self.arrays() | flattened_blocks(self.cell_blocks)
         return np.frombuffer("\n".join(arrays).encode(), np.uint8), *arrays.values()
 
     def replace(self, **changes: Any) -> "Geometry":
-        """Attributes are changed name by name, and None removes an array."""
+        """Attributes are changed name by name, and None removes an array. Cells keep only what still fits."""
         kept = {key: array for key, array in self.arrays().items() if changes.get(key.partition(".")[0], 0) is not None}
         if changes.get("polylines") is not None:
             kept.pop("lines", None)
-        return Geometry(**kept | _flattened(changes))
+        changes = _flattened(changes)
+        if "positions" not in changes:
+            stale = {key.partition(".")[2] for key in self._named if key in changes or key not in kept}
+            kept["cell_blocks"] = [block.without(stale) for block in self.cell_blocks]
+        return Geometry(**kept | changes)
 
     def part(self, chosen: ArrayLike) -> "Geometry":
         """The `primitives` with these indices, and only the vertices that they use."""

@@ -34,14 +34,14 @@ def checked_primitives(given: dict[str, Any], count: int) -> dict[str, Indices]:
         if points != EVERY_POINT:
             raise PasswrightError(f'points must be a list of indices, or "all", not {points!r}', ("points",))
         points = np.arange(count, dtype=np.int32)
-    segments = _checked(lines, "lines", (2,), count)
+    segments = checked_indices(lines, "lines", (2,), count)
     if polylines is not None:
         segments = sealed(np.concatenate([segments, _segments(polylines, count)]))
         limits.require("lines", len(segments), limits.TRIANGLES, ("polylines",))
     return {
-        "triangles": _checked(triangles, "triangles", (3,), count),
+        "triangles": checked_indices(triangles, "triangles", (3,), count),
         "lines": segments,
-        "points": _checked(points, "points", (), count),
+        "points": checked_indices(points, "points", (), count),
     }
 
 
@@ -56,7 +56,7 @@ def question_triangles(given: Collection[str], positions: NDArray[np.float64], s
     logging.getLogger("passwright").warning('%s: %s; for dots, set points = "all", or give triangles', subject, problem)
 
 
-def _checked(value: ArrayLike | None, key: str, row: tuple[int, ...], count: int, label: str = "") -> Indices:
+def checked_indices(value: ArrayLike | None, key: str, row: tuple[int, ...], count: int, label: str = "") -> Indices:
     """A private copy, with the shape (n, *row)."""
     array, label = numbers(() if value is None else value, key), label or key
     if array.size == 0:
@@ -79,7 +79,7 @@ def _checked(value: ArrayLike | None, key: str, row: tuple[int, ...], count: int
 def _segments(polylines: Any, count: int) -> Indices:
     if not isinstance(polylines, Iterable) or isinstance(polylines, str) or getattr(polylines, "ndim", 1) == 0:
         raise PasswrightError("polylines must be lists of indices, such as [[0, 1, 2], [3, 4]]", ("polylines",))
-    runs = [_checked(run, "polylines", (), count, f"polylines[{index}]") for index, run in enumerate(polylines)]
+    runs = [checked_indices(run, "polylines", (), count, f"polylines[{index}]") for index, run in enumerate(polylines)]
     empty = np.zeros(0, np.int32)
     starts, ends = np.concatenate([empty, *(r[:-1] for r in runs)]), np.concatenate([empty, *(r[1:] for r in runs)])
     return np.column_stack([starts, ends])

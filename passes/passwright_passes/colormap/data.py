@@ -46,13 +46,15 @@ def components(meshes: Sequence[pw.Mesh], name: str) -> int:
 def value_range(
     meshes: Sequence[pw.Mesh], name: str, width: int, component: int | None, *, log: bool
 ) -> tuple[float, float]:
-    """The least and the greatest value that has a place on the scale."""
+    """The least and the greatest value that has a place on the scale, of the surfaces and of their cells."""
     ends = []
     for mesh in meshes:
         if (array := _arrays(mesh).get(name)) is not None:
-            if (key := ("range", component, log)) not in (kept := kept_with(array)):
-                kept[key] = _ends(array, component, log)
-            ends += kept[key]
+            inside = ((block.cell_attributes | block.attributes).get(name) for block in mesh.geometry.cell_blocks)
+            for rows in array, *(rows for rows in inside if rows is not None):
+                if (key := ("range", component, log)) not in (kept := kept_with(rows)):
+                    kept[key] = _ends(rows, component, log)
+                ends += kept[key]
         elif isinstance(value := mesh.material[name], pw.MaterialTexture):
             texels = pw.Picture(value.picture, data=True) if not value.color else value.picture
             ends += _ends((texels.pixels * np.resize(value.factor, 4)).reshape(-1, 4)[:, :width], component, log)
@@ -66,7 +68,7 @@ def mapped(values: pw.Floats, component: int | None) -> pw.Floats:
     if values.ndim == 1:
         return values
     if component is None and values.shape[1] > 1:
-        return np.asarray(np.linalg.norm(values, axis=1))
+        return np.asarray(np.linalg.norm(values.astype(np.float64, copy=False), axis=1))
     return values[:, min(component or 0, values.shape[1] - 1)]
 
 

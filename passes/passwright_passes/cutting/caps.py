@@ -10,12 +10,14 @@ from manifold3d import CrossSection, JoinType, triangulate
 
 import passwright as pw
 
-from .contours import contours, has_area, width
+from .contours import contours, has_area, union, width
 from .crossing import Chart, Crossing
 from .nesting import bodies
 from .plane import Plane
-from .solids import find_solids, report_open
-from .values import cap_attributes, cap_material
+from .slicing import Slice, slice_block
+from .solids import Solid, find_solids, report_open
+from .tiles import rectangle
+from .values import Outline, Values, cap_material
 
 # A wall ends at its last kept pixel and a cap at its snapped vertices, which may be 1/256 pixel apart. An opaque cap
 # reaches over that gap by this share of its width, or of the view's height in a close-up: enough at 64 pixels across,
@@ -38,6 +40,12 @@ class Cap(pw.Mesh):
 class Section(NamedTuple):
     region: CrossSection
     mesh: pw.Mesh  # the solid's first, whose name and look the cap takes
+    outline: Outline | None  # with the values that only the surface has
+    cells: Slice | None = None
+
+    def rank(self) -> float:
+        """Its area. Cells know what is inside, so they go before a surface of the same size."""
+        return float(self.region.area()) * (0.99 if self.cells else 1)
 
 
 def make_caps(
@@ -65,17 +73,40 @@ def make_caps(
     if any(grazing):
         # A face in the plane is drawn itself, and a ridge only touches it: what was cut is solid on both sides.
         regions = [kept ^ removed for kept, removed in zip(regions, filled(-1)[0], strict=True)]
+    sliced = {i: _sliced(meshes, i, chart, within) for i in cut if meshes[i].geometry.cell_blocks}
+    closed |= sliced.keys()
     report_open([meshes[i] for i in cut if i not in closed and heights[i].min() < 0 < heights[i].max()])
 
     for other in within:
         regions = [region if region.is_empty() else _kept(region, chart, other) for region in regions]
-    sections = [Section(region, meshes[min(solid.parts)]) for region, solid in zip(regions, solids, strict=True)]
-    sections = [section for section in sections if not section.region.is_empty()]
+    sections = [section for own in sliced.values() for section in own]
+    for region, solid, parts in zip(regions, solids, crossings, strict=True):
+        if cells := [section.region for part in solid.parts for section in sliced.get(part, ())]:
+            region = _apart_from(region, union(cells))
+        if not region.is_empty():
+            sections.append(Section(region, parts[0].mesh, Outline.of(parts, set())))
     # Overlap shows only if the caps are translucent or differ.
-    if color[3] < 1 or tint or len({section.mesh.lit for section in sections}) > 1:
+    has_values = any(section.cells or section.outline for section in sections)
+    if color[3] < 1 or tint or has_values or len({section.mesh.lit for section in sections}) > 1:
         sections = _smallest_on_top(sections)
-    pieces = (Section(piece, mesh) for region, mesh in sections for piece in _pieces(region))
+    pieces = (section._replace(region=piece) for section in sections for piece in _pieces(section.region))
     return [_cap(piece, chart, color, tint) for piece in pieces if has_area(piece.region)]
+
+
+def _sliced(meshes: Sequence[pw.Mesh], index: int, chart: Chart, within: Sequence[Plane]) -> list[Section]:
+    """A section for each block of one mesh's cells."""
+    mesh, sections = meshes[index], []
+    surface = Crossing.of_solid(Solid({index: None}), meshes, chart)
+    for block in mesh.geometry.cell_blocks:
+        if (found := slice_block(mesh, block, chart, within)) and not found[1].is_empty():
+            outline = Outline.of(surface, {*block.attributes, *block.cell_attributes})
+            sections.append(Section(found[1], mesh, outline, found[0]))
+    return sections
+
+
+def _apart_from(region: CrossSection, cells: CrossSection) -> CrossSection:
+    """The pieces of a surface's section that aren't those of its cells: one mesh may hold a grid and other solids."""
+    return union([piece for piece in region.decompose() if (piece ^ cells).area() < piece.area() / 2])
 
 
 def _pieces(region: CrossSection) -> list[CrossSection]:
@@ -97,30 +128,59 @@ def _kept(region: CrossSection, chart: Chart, plane: Plane) -> CrossSection:
 
 def _smallest_on_top(sections: list[Section]) -> list[Section]:
     """Where solids overlap, leave the cap to the smaller one, so that a nested part shows."""
-    sections = sorted(sections, key=lambda section: -section.region.area())
+    sections = sorted(sections, key=lambda section: -section.rank())
     boxes = np.reshape([section.region.bounds() for section in sections], (-1, 2, 2))
     parted = []
-    for index, (region, mesh) in enumerate(sections):
-        later = boxes[index + 1 :]
+    for index, section in enumerate(sections):
+        region, later = section.region, boxes[index + 1 :]
         for other in np.flatnonzero(((later[:, 0] < boxes[index, 1]) & (later[:, 1] > boxes[index, 0])).all(axis=1)):
             region -= sections[index + 1 + other].region
-        parted.append(Section(region, mesh))
+        parted.append(section._replace(region=region))
     return [section for section in parted if not section.region.is_empty()]
 
 
+def _from_cells(section: Section, overhang: float) -> tuple[pw.Floats, Any, Values]:
+    """A cap's points in the chart, its triangles, and its attributes."""
+    region, _, outline, cells = section
+    assert cells
+    tiles = cells.tiles
+    if hidden := [piece for piece in (cells.region - region).decompose() if has_area(piece)]:
+        low, high = np.reshape(cells.region.bounds(), (2, 2))
+        tiles = tiles.within(CrossSection([rectangle(2 * low - high, 2 * high - low)]) - union(hidden))
+    rows = (tiles.grown(overhang) if overhang and len(tiles.rows) else tiles).rows
+    points, (triangles, sources) = rows[:, :2], tiles.triangles()
+    values = cells.values(rows, sources)
+    if outline:
+        others = outline.values(points, outline.nearest(points[triangles].mean(axis=1)))
+        values = {group: others[group] | own for group, own in values.items()}
+    return points, triangles, values
+
+
+def _from_outline(section: Section, overhang: float) -> tuple[pw.Floats, Any, Values]:
+    region = section.region.offset(overhang, JoinType.Miter) if overhang else section.region
+    if not section.outline:
+        polygons = region.to_polygons()
+        return np.concatenate(polygons), triangulate(polygons), {}
+    points, triangles, segments = section.outline.fill(region)
+    values, geometry = section.outline.values(points, segments), section.mesh.geometry
+    if getattr(geometry, "rest", geometry).cell_blocks and not geometry.cell_blocks:
+        # A vertex pass has moved the surface away from its cells, and the outline's values would pass for theirs.
+        values = {group: {name: array * np.nan for name, array in own.items()} for group, own in values.items()}
+    return points, triangles, values
+
+
 def _cap(section: Section, chart: Chart, color: pw.Vec4, tint: float) -> pw.Mesh:
-    region, mesh = section
+    region, mesh = section.region, section.mesh
     # A translucent one would show it as a dark line.
     overhang = OVERHANG * min(width(region), mesh.view_height) if color[3] == 1 else 0.0
-    polygons = (region.offset(overhang, JoinType.Miter) if overhang else region).to_polygons()
-    points, triangles = np.concatenate(polygons), triangulate(polygons)
+    points, triangles, values = (_from_cells if section.cells else _from_outline)(section, overhang)
     positions = chart.origin + points @ chart.axes[:2]
     own = np.array(mesh.color[:3])
     if tint and mesh.geometry.colors is not None:
         own *= mesh.geometry.colors[:, :3].mean(axis=0, dtype=np.float64)
     rgb = (1 - tint) * np.array(color[:3]) + tint * own
     fields: dict[str, Any] = {"name": mesh.name, "lit": mesh.lit, "color": (*rgb, color[3]), "overhang": overhang}
-    geometry = pw.Geometry(positions, triangles, **cap_attributes(mesh, chart, points, triangles))
+    geometry = pw.Geometry(positions, triangles, **values)
     if mesh.view_height < width(region):  # the solid is measured from near what is in view, and so must its cap be
         geometry = geometry.measured_from(np.clip(mesh.model[:3, 3], *geometry.bounds))
     return Cap(geometry=geometry, made_from=mesh, material=cap_material(mesh), **fields)

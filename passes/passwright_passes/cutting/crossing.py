@@ -12,7 +12,8 @@ import passwright as pw
 from .plane import Plane
 from .shells import topology
 from .solids import Solid
-from .weld import Mask
+from .tiles import between
+from .weld import Labels, Mask
 
 
 class Chart(NamedTuple):
@@ -32,15 +33,30 @@ class Chart(NamedTuple):
         origin = plane.point + (near - plane.point) @ axes[:2].T @ axes[:2]
         return cls(Plane(plane.point, tuple(normal.tolist())), origin, axes)
 
+    def from_mesh(self, mesh: pw.Mesh) -> tuple[pw.Floats, pw.Floats]:
+        """The 3×3 matrix and the shift that take the mesh's positions into this frame."""
+        return self.axes @ mesh.transform[:3, :3], self.axes @ (mesh.transform[:3, 3] - self.origin)
+
+
+class CrossedFaces(NamedTuple):
+    """Each one's segment has two ends, which are a `share` of the way from a `near` vertex to a `far` one."""
+
+    faces: Labels
+    near: Labels  # (n, 2), like the others
+    far: Labels
+    share: pw.Floats
+
+    def at_ends(self, values: pw.Floats) -> pw.Floats:
+        return between(values[self.near], values[self.far], self.share)
+
 
 class Crossing:
     """The intersection of one mesh with one plane."""
 
     def __init__(self, mesh: pw.Mesh, chart: Chart, counted: Mask | None) -> None:
         """`counted` says which of the mesh's shells to cut, if not all."""
-        self._mesh, self._counted = mesh, counted
-        self._linear = chart.axes @ mesh.transform[:3, :3]
-        self._shift = chart.axes @ (mesh.transform[:3, 3] - chart.origin)
+        self.mesh, self._counted = mesh, counted
+        self._linear, self._shift = chart.from_mesh(mesh)
         self._height = mesh.geometry.positions @ self._linear[2] + self._shift[2]
 
     @classmethod
@@ -65,26 +81,31 @@ class Crossing:
 
         They run counter-clockwise round a solid whose faces point outward.
         """
+        segments = self.ends(self.crossed(side))
+        return segments[:, ::-1] if self.mesh.flipped == (side > 0) else segments
+
+    def ends(self, crossed: CrossedFaces) -> pw.Floats:
+        """(n, 2, 2), in the chart."""
+        points = crossed.at_ends(self.mesh.geometry.positions).reshape(-1, 3)
+        return np.asarray(points @ self._linear[:2].T + self._shift[:2]).reshape(-1, 2, 2)
+
+    def crossed(self, side: int) -> CrossedFaces:
         beyond = self._height > 0 if side > 0 else self._height < 0
         count = self._corners(beyond)
         crossed = np.flatnonzero((count == 1) | (count == 2))
-        shells, fronts = topology(self._mesh.geometry)
+        shells, fronts = topology(self.mesh.geometry)
         if fronts is not None:
             crossed = crossed[fronts[crossed]]
         if shells and self._counted is not None:
             crossed = crossed[self._counted[shells.of_face[crossed]]]
-        faces = self._mesh.geometry.triangles[crossed]
+        faces = self.mesh.geometry.triangles[crossed]
         here, following = beyond[faces], np.roll(faces, -1, axis=1)
         enters, leaves = ~here & beyond[following], here & ~beyond[following]
         # Both faces of an edge work from its near end to its far end, so they find the very same point.
         near, far = np.c_[faces[enters], following[leaves]], np.c_[following[enters], faces[leaves]]
-        share = self._height[near] / (self._height[near] - self._height[far])
-        positions = self._mesh.geometry.positions
-        points = positions[near] + share[..., None] * (positions[far] - positions[near])
-        segments: pw.Floats = (points.reshape(-1, 3) @ self._linear[:2].T + self._shift[:2]).reshape(-1, 2, 2)
-        return segments[:, ::-1] if self._mesh.flipped == (side > 0) else segments
+        return CrossedFaces(crossed, near, far, self._height[near] / (self._height[near] - self._height[far]))
 
     def _corners(self, marked: Mask) -> NDArray[np.uint8]:
         """How many of each face's corners are marked."""
-        a, b, c = marked.view(np.uint8).take(self._mesh.geometry.triangles).T
+        a, b, c = marked.view(np.uint8).take(self.mesh.geometry.triangles).T
         return np.asarray(a + b + c)

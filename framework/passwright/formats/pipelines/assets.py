@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ...core import limits
 from ...core.errors import PasswrightError, suggest
+from ...scene.cell_block import PREFIX, with_blocks_gathered
 from ...scene.geometry import Geometry, is_attribute
 from ...scene.material import TextureFile
 from ...scene.picture import Picture, as_data, as_picture
@@ -147,7 +148,7 @@ class Assets:
         if (key := (path, joined)) not in self._geometries:
             with table.blamed("arrays"):
                 arrays: dict[str, Any] = {"triangles": ()} if joined else {}
-                arrays |= _read_npz(path)
+                arrays |= with_blocks_gathered(_read_npz(path))
                 self._geometries[key] = Geometry(**arrays)
             question_triangles(arrays, self._geometries[key].positions, repr(path.name))
         return self._geometries[key]
@@ -164,7 +165,8 @@ def _read_npz(path: Path) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(path) as archive:
             members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
-            for name in (name for name in members if name not in Geometry.KEYS and not is_attribute(name)):
+            own = (name for name in members if not name.startswith(PREFIX))
+            for name in (name for name in own if name not in Geometry.KEYS and not is_attribute(name)):
                 raise PasswrightError(f"{path.name!r} has an unknown array {name!r}; {suggest(name, Geometry.KEYS)}")
             if "positions" not in members:
                 raise PasswrightError(f"{path.name!r} has no array named 'positions'")

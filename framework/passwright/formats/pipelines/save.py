@@ -17,6 +17,7 @@ from ...core.naming import make_folder
 from ...graph.pipeline import Pipeline
 from ...images.files import write_picture
 from ...pass_api.base import Pass
+from ...scene.cell_block import flattened_blocks
 from ...scene.geometry import Geometry
 from ...scene.material import MaterialTexture
 from ...scene.picture import Picture
@@ -129,8 +130,8 @@ class _Writer:
         raise PasswrightError(f"can't save a {type(value).__name__} in a pipeline file")
 
     def geometry(self, geometry: Geometry, uses: int) -> dict[str, Any]:
-        arrays = geometry.arrays()
-        if max(map(len, arrays.values())) * uses <= INLINE_ROWS:
+        arrays: dict[str, Any] = geometry.arrays() | flattened_blocks(geometry.cell_blocks)
+        if not geometry.cell_blocks and max(map(len, arrays.values())) * uses <= INLINE_ROWS:
             return {key: getattr(geometry, key) for key in dict.fromkeys(key.partition(".")[0] for key in arrays)}
         path = self.data / f"{geometry.digest[:16]}.npz"
         if self._is_new(path):

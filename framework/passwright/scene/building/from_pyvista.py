@@ -1,4 +1,4 @@
-"""PyVista's `PolyData`, its other data sets by their surface, and `MultiBlock`."""
+"""PyVista's `PolyData`, its other data sets by their surface and their cells, and `MultiBlock`."""
 
 import inspect
 from typing import Any
@@ -11,6 +11,7 @@ from ...core.errors import PasswrightError
 from ...core.types import Ints
 from .cells import present, segments, strip_triangles
 from .polygons import runs, triangulate
+from .pyvista_cells import with_cells
 from .shape import Fields, ForeignShape, attributes, require_no_arrays
 from .surface import usable_uvs
 
@@ -30,13 +31,12 @@ def parts(thing: Any, given: Fields, path: str = "") -> list[Fields]:
     if not thing.n_points:
         return []
     active, of_cells = _active_scalars(thing)
-    if thing.n_cells and not hasattr(thing, "strips"):
-        thing = _surface_of(thing, given)
-    shape = _shape(thing)
+    is_grid = thing.n_cells and not hasattr(thing, "strips")
+    shape = _shape(_surface_of(thing, given) if is_grid else thing)
     if of_cells:  # a mesh has one attribute of each name, which is otherwise the points'
         shape.arrays.pop(f"attributes.{active}", None)
     named = ({"name": path[1:]} if path else {}) | ({"active_attribute": active} if active else {})
-    return [named | {"geometry": geometry} for geometry in shape.geometries(given)]
+    return [named | {"geometry": with_cells(each, thing) if is_grid else each} for each in shape.geometries(given)]
 
 
 def _active_scalars(data: Any) -> tuple[str | None, bool]:

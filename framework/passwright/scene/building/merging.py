@@ -29,7 +29,7 @@ def merged(parts: Sequence[Geometry]) -> Geometry:
         rate, row = "triangles" if key.startswith("face_") else "positions", shapes.pop()
         blanks = (np.full((len(table[rate]), *row), _MISSING.get(key, np.nan)) for table in tables)
         arrays[key] = np.concatenate([table.get(key, blank) for table, blank in zip(tables, blanks, strict=True)])
-    return Geometry(**arrays)
+    return Geometry(**arrays, cell_blocks=[block for part in parts for block in part.cell_blocks])
 
 
 def baked(geometry: Geometry, matrix: Floats, color: Sequence[float] | None) -> Geometry:
@@ -43,7 +43,7 @@ def baked(geometry: Geometry, matrix: Floats, color: Sequence[float] | None) -> 
     if color is not None:
         changes["colors"] = np.ones((len(geometry.positions), 1)) * (1 if geometry.colors is None else geometry.colors)
         changes["colors"] = changes["colors"] * color
-    return geometry.replace(**changes)
+    return geometry.replace(**changes, cell_blocks=[block.transformed(matrix) for block in geometry.cell_blocks])
 
 
 def _matched(part: Geometry, keys: set[str]) -> dict[str, Any]:

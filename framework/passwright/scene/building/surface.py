@@ -136,4 +136,4 @@ def smoothed(geometry: Geometry, crease: bool | float) -> Geometry:
     made = crease_normals(geometry.positions, geometry.triangles, crease=CREASE if is_switch else float(crease))
     if not made.flat:
         surface.attach("normals", made.normals, made.corners)
-    return Geometry(**surface.whole(geometry))
+    return Geometry(**surface.whole(geometry), cell_blocks=geometry.cell_blocks)
