@@ -155,7 +155,7 @@ class ResolveNearest(ImagePass):
     scale: int
     distances: ImageSource
 
-    glsl = reference_glsl = """
+    glsl = """
     vec4 apply(sampler2D image, vec2 uv) {
         ivec2 first = ivec2(gl_FragCoord.xy) * scale;
         float least = texelFetch(distances, first, 0).r;
@@ -168,6 +168,22 @@ class ResolveNearest(ImagePass):
             least = min(least, here);
         }
         return chosen;
+    }"""
+    # From the last sample back, so that of equal distances the first is the one that stays.
+    reference_glsl = """
+    vec4 apply(sampler2D image, vec2 uv) {
+        ivec2 pixel = ivec2(gl_FragCoord.xy), last = pixel * scale + scale - 1;
+        float nearest = texelFetch(distances, last, 0).r;
+        vec4 result = texelFetch(image, last, 0);
+        for (int y = last.y; y >= pixel.y * scale; y--) {
+            for (int x = last.x - int(y == last.y); x >= pixel.x * scale; x--) {
+                float distance = texelFetch(distances, ivec2(x, y), 0).r;
+                vec4 value = texelFetch(image, ivec2(x, y), 0);
+                result = distance <= nearest ? value : result;
+                nearest = min(nearest, distance);
+            }
+        }
+        return result;
     }"""
 
     def output_size(self, size: Size) -> Size:
