@@ -83,6 +83,6 @@ def compare(
         tight &= (verdict.high - verdict.low).max(axis=-1) <= TIGHT
         if verdict.status == "inconclusive":
             undecided = verdict.reason
-        elif verdict.drawn and not verdict.tight:  # the background says nothing of the passes
+        elif not tight.any() or (verdict.drawn and not verdict.tight):  # the background says nothing of the passes
             undecided = "no drawn pixel has a range within 1/255"
     return Comparison(frames[0], frames[1], tight, undecided)
