@@ -6,7 +6,7 @@ import pytest
 import passwright as pw
 from passwright.backends.ranges.precision import Precision
 from passwright.backends.ranges.textures import filtered_texture
-from passwright.scene.mesh import Sampler
+from passwright.scene.sampler import Sampler
 from passwright_reference.ranges.texture import sample
 
 RANDOM = np.random.default_rng(0)

@@ -27,8 +27,8 @@ def test_no_false_alarm(gl, name, tmp_path):
 def test_the_devices_agree_wherever_the_range_is_tight(gl, cpu, name, data):
     pipeline, scene, time = data.draw(strategies.examples(name))
     comparison = pw.compare(pipeline, scene, time=time, gl=gl, cpu=cpu)
-    assume(comparison.undecided is None)
-    assert comparison.ok, comparison
+    assert not comparison.wrong.any(), comparison
+    assume(comparison.ok)  # a frame with too little to compare doesn't count as an example
 
 
 def test_a_law_keeps_the_camera_that_is_fitted_to_a_large_scene(gl):

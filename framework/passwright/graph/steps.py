@@ -13,8 +13,9 @@ from ..pass_api.draw import DrawPass
 from ..pass_api.image import ImagePass
 from ..pass_api.surface import SurfacePass
 from ..scene.camera import View
-from ..scene.mesh import Mesh, Sampler
+from ..scene.mesh import Mesh
 from ..scene.picture import Picture
+from ..scene.sampler import Sampler
 from ..scene.strokes import reach_of
 from .resources import COLOR, Resource
 

@@ -13,7 +13,8 @@ from passwright_reference.glsl.frontend.lexer import Token, directive
 
 from ..core.errors import PasswrightError, suggest
 from ..scene.material import MaterialTexture
-from ..scene.mesh import Mesh, MeshValue
+from ..scene.mesh import Mesh
+from ..scene.sampler import MeshValue
 from .source import Source
 
 TYPES = {"float": 1, "vec2": 2, "vec3": 3, "vec4": 4}

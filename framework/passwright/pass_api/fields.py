@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from ..scene.mesh import Mesh, MeshValue
+from ..scene.mesh import Mesh
+from ..scene.sampler import MeshValue
 from .attributes import Attribute
 
 #: How a mesh's transform changes an array. A "normal" goes to world space, and has unit length. So does the xyz of a

@@ -13,8 +13,9 @@ from .camera import Camera
 from .drawn import ALL, DrawnMeshes
 from .extremes import CELLS, extreme_points, merged
 from .geometry import Geometry
-from .mesh import PLACEMENT, Mesh, placement
+from .mesh import Mesh
 from .moments import moments
+from .placement import PLACEMENT, placement
 from .transform import box_corners, unit
 from .view import Pose, View
 

@@ -4,11 +4,11 @@ import copy
 import math
 import os
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from ..core import limits
 from ..core.arrays import sealed
@@ -16,8 +16,6 @@ from ..core.color import Color
 from ..core.errors import PasswrightError, suggest
 from ..core.track import Animated
 from ..core.types import Bools, Floats, Vec3, Vec4
-from ..core.value import Value
-from ..images.mipmaps import MipChain
 from . import rounding
 from .area import FEW, flattening, has_area
 from .arrays import DeviceArray
@@ -25,71 +23,13 @@ from .geometry import Geometry
 from .lights import PunctualLight
 from .material import MaterialField, MaterialTexture, MaterialValue, Wrap, with_factors
 from .picture import PictureField
+from .placement import Turn, placement
 from .primitives import question_triangles
-from .transform import box_corners, cross, rotation
-
-Filter = Literal["mipmap", "linear", "nearest", "pixelated"]
-MIPMAPPED = ("mipmap", "pixelated")  # where a texture is magnified, the first is bilinear and the second nearest
-WITHOUT_LEVELS = {"mipmap": "linear", "pixelated": "nearest"}  # a line has no area to take a level of detail from
-PLACEMENT = ("scale", "rotate", "translate")
+from .sampler import MIPMAPPED, WITHOUT_LEVELS, Filter, MeshValue, Sampler
+from .transform import box_corners, cross
 
 # Sixteen float32 roundings: the vertex, its matrix, their product and the interpolation, twice over.
 WORLD_ERROR = 2.0**-20
-
-
-class Turn(Value):
-    """A rotation about an axis."""
-
-    axis: Vec3
-    degrees: float
-
-    @field_validator("axis")
-    @classmethod
-    def _has_direction(cls, axis: Vec3) -> Vec3:
-        if not any(axis):
-            raise ValueError("a zero axis has no direction")
-        return axis
-
-
-def placement(scale: float | Vec3, rotate: Vec3 | Turn, translate: Vec3) -> Floats:
-    """The 4×4 matrix that scales, then turns, then moves."""
-    linear: Floats = np.eye(3) * scale
-    if isinstance(rotate, Turn):
-        linear = rotation(rotate.axis, rotate.degrees) @ linear
-    else:
-        for axis, degrees in zip(((1, 0, 0), (0, 1, 0), (0, 0, 1)), rotate, strict=True):
-            linear = rotation(axis, degrees) @ linear if degrees else linear
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = linear, translate
-    return matrix
-
-
-class Sampler(NamedTuple):
-    """A mesh's texture as a device needs it. `levels` is the same object for as long as its picture lives."""
-
-    levels: MipChain
-    filter: Filter
-    wrap: tuple[Wrap, Wrap]
-    channel: int = 0  # the one that holds a value of one component
-
-    @property
-    def magnifies_nearest(self) -> bool:
-        """Whether one texel is read at a level of detail of 0 or less, which with a single level is everywhere."""
-        return self.filter in ("nearest", "pixelated")
-
-    @property
-    def identity(self) -> tuple[object, ...]:
-        """Equal for two samplers that a device can share."""
-        return id(self.levels), self.filter, self.wrap
-
-
-class MeshValue(NamedTuple):
-    """What one mesh gives its fragments for some field: `constant` × its texture + its array. A part may be missing."""
-
-    constant: tuple[float, ...] | None = None  # None counts as 0, so a texture comes with one
-    array: DeviceArray | None = None  # interpolated
-    sampler: Sampler | None = None  # each channel is filtered by itself: alpha is one more value
-    uvs: DeviceArray | None = None  # of the texture; None is (0, 0)
 
 
 class Mesh(Animated):

@@ -30,7 +30,7 @@ from ...scene.arrays import DeviceArray
 from ...scene.camera import THICKNESS, WIDEST_MARGIN, WIDEST_REACH, View
 from ...scene.geometry import Geometry
 from ...scene.material import MaterialTexture
-from ...scene.mesh import Sampler
+from ...scene.sampler import Sampler
 from ...scene.strokes import is_curved, links_of, radius_of, reach_of, shape_of
 
 RATES = {"vertex": PER_VERTEX, "face": PER_FACE, "corner": PER_CORNER}

@@ -18,7 +18,8 @@ from ...pass_api.base import Pass, attributes_of
 from ...pass_api.fields import MESH_FIELDS, MeshInput
 from ...pass_api.glsl.assembly import OWN, Defines, surface_prefix
 from ...scene.geometry import Geometry
-from ...scene.mesh import Mesh, MeshValue
+from ...scene.mesh import Mesh
+from ...scene.sampler import MeshValue
 from ...scene.strokes import is_curved, shape_of
 from .feeds import SLOTS, Feed, PackedVector, Stream, lay_out
 from .mesh_table import MeshTable

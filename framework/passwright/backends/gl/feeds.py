@@ -13,7 +13,7 @@ from ...pass_api.attributes import TYPES
 from ...pass_api.fields import MESH_FIELDS, MeshInput, Transform
 from ...pass_api.glsl.assembly import Defines
 from ...scene.arrays import DeviceArray, Rate
-from ...scene.mesh import MeshValue
+from ...scene.sampler import MeshValue
 
 FIRST_LOCATION = 7  # mesh_inputs.glsl has those before it
 SLOTS = 64  # meshes in a batch: rows of 256 bytes in the smallest uniform block that OpenGL allows

@@ -9,7 +9,7 @@ from passwright_reference.glsl.textures import Texture
 
 from ...core.errors import PasswrightError
 from ...scene.material import Wrap
-from ...scene.mesh import Filter
+from ...scene.sampler import Filter
 from . import internals, native
 from .context import Context
 from .programs import SampledTexture

@@ -13,8 +13,8 @@ from ...core.errors import PasswrightError
 from ...core.types import Size
 from ...images.mipmaps import MipChain
 from ...scene.material import Wrap
-from ...scene.mesh import Filter, Sampler
 from ...scene.picture import Picture
+from ...scene.sampler import Filter, Sampler
 from ...scene.stacks import TextureStack
 from . import internals, native
 from .context import Context

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from passwright_reference.ranges import probes, texture
 
 from ...core.types import Floats, Ints
-from ...scene.mesh import Sampler
+from ...scene.sampler import Sampler
 from .triangles import RangeTriangles
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from ...core.types import Bools, Floats, Ints
 from ...pass_api.fields import FIELDS, MeshInput, Transform
 from ...scene.arrays import DeviceArray
-from ...scene.mesh import Mesh, Sampler
+from ...scene.mesh import Mesh
+from ...scene.sampler import Sampler
 
 
 class CornerValues(NamedTuple):

@@ -13,7 +13,8 @@ from ...core.types import Bools, Floats, Ints
 from ...graph.resources import COLOR as COLOR_PORT
 from ...pass_api.attributes import Attribute
 from ...pass_api.fields import MESH_FIELDS, MeshInput
-from ...scene.mesh import Mesh, Sampler
+from ...scene.mesh import Mesh
+from ...scene.sampler import Sampler
 from ...scene.strokes import reach_of
 from .interval_image import IntervalImage
 from .lookups import Lookups

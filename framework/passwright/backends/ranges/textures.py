@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from passwright_reference.jit import read_only
 from passwright_reference.ranges.texture import CLAMP, MIRROR, REPEAT, FilteredTexture
 
-from ...scene.mesh import Sampler
+from ...scene.sampler import Sampler
 from .precision import Precision
 
 WRAPS = {"repeat": REPEAT, "clamp": CLAMP, "mirror": MIRROR}

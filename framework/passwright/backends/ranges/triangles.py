@@ -20,7 +20,8 @@ from ...pass_api.base import attributes_of
 from ...pass_api.fields import MESH_FIELDS, MeshInput
 from ...scene.camera import THICKNESS, WIDEST_MARGIN, WIDEST_REACH, View
 from ...scene.material import MaterialTexture
-from ...scene.mesh import Mesh, Sampler
+from ...scene.mesh import Mesh
+from ...scene.sampler import Sampler
 from ...scene.strokes import is_curved
 from .mesh_values import CornerValues, RangeValue, lengths, unit
 from .precision import Precision

@@ -7,8 +7,9 @@ import numpy as np
 from ...core.track import Track
 from ...scene.arrays import NAMED
 from ...scene.geometry import Geometry
-from ...scene.mesh import PLACEMENT, Mesh
+from ...scene.mesh import Mesh
 from ...scene.picture import Picture
+from ...scene.placement import PLACEMENT
 from .assets import Assets
 from .table import Table
 

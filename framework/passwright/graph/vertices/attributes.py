@@ -7,7 +7,8 @@ from ...core.types import Floats
 from ...pass_api.fields import MeshInput
 from ...scene.arrays import DeviceArray
 from ...scene.geometry import Geometry
-from ...scene.mesh import Mesh, Sampler
+from ...scene.mesh import Mesh
+from ...scene.sampler import Sampler
 
 _PADDING = {"repeat": "wrap", "clamp": "edge", "mirror": "symmetric"}
 
