@@ -5,8 +5,10 @@ import pytest
 
 import passwright as pw
 from passwright.backends.ranges import draws, images, job, references
+from passwright.core import heap
+from passwright.verification.check.checker import Checker
 from passwright.verification.running import memory
-from passwright.verification.running.configurations import configs_for, with_fewer_points
+from passwright.verification.running.configurations import configs_for, with_fewer_lines, with_fewer_points
 from passwright.verification.running.runner import Runner, explicit
 from passwright.verification.strategies.examples import Example
 
@@ -49,6 +51,30 @@ def test_a_small_copy_has_an_even_share_of_a_cloud():
     thinned, same = with_fewer_points(pw.Scene([cloud, ball])).meshes
     assert same is ball
     assert thinned.geometry.attributes["heat"].ravel().tolist() == list(range(0, 3000, 6))
+
+
+def test_a_small_copy_has_fewer_of_the_triangles_that_make_a_pile_of_lines():
+    ball, box = pw.Mesh(pw.shapes.icosphere(4)), pw.Mesh(pw.shapes.box())
+    curve = pw.Mesh(np.arange(15_003.0).reshape(-1, 3), lines=np.arange(5000)[:, None] + [0, 1])
+
+    def small(passes, *meshes):
+        scene = pw.Scene(meshes)
+        return with_fewer_lines(scene, Checker(pw.Pipeline(passes), scene).job.plan).meshes
+
+    assert small(["edges"], ball)[0] is ball
+    thinned, same = small([pw.make_pass("edges", wireframe=True)], ball, box)
+    assert same is box and len(thinned.geometry.triangles) == 6 * 128
+    same, thinned = small([], ball, curve)
+    assert same is ball and len(thinned.geometry.lines) == 10 * 128
+
+
+@pytest.mark.parametrize(("peak", "trims"), [(heap.ROOMY, []), (heap.ROOMY + 1, [0])])
+def test_only_a_large_process_hands_its_heap_back(monkeypatch, peak, trims):
+    calls = []
+    monkeypatch.setattr(heap, "_malloc_trim", lambda: calls.append)
+    monkeypatch.setattr(heap, "_peak_memory", lambda: peak)
+    heap.trim_heap()
+    assert calls == trims
 
 
 @pytest.mark.parametrize("name", ["tonemap", "blur"])

@@ -6,8 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from ...graph.expansion import expand
 from ...graph.pipeline import Pipeline
+from ...graph.plan import Plan
+from ...graph.steps import Draw
 from ...pass_api.base import Pass
 from ...pass_api.draw import DrawPass
 from ...pass_api.image import ImagePass
@@ -23,6 +27,8 @@ LARGE, REDUCED = 2**16, 2**14
 #: Primitives. With more, layers are judged only if a pass reads them: peeling draws the whole scene for each.
 DENSE = 2**17
 REDUCED_POINTS = 512  # of each cloud, in such a copy
+#: Segments. Where a draw has over the first number, such a copy keeps about the second, in runs of the third.
+PILED_SEGMENTS, REDUCED_SEGMENTS, RUN = 2**12, 2**10, 2**7
 ROUND = 10  # examples, of which the first runs in every configuration, and the second also tries the laws
 ONE_MODEL = (1, 2)  # the examples in which a draw gets a plain model: by its usual variants, and by all the others
 OPAQUE_TURNS = (1, 7)  # of a round: the examples whose meshes are all opaque. The first has default parameters too.
@@ -122,6 +128,30 @@ def with_fewer_points(scene: Scene) -> Scene:
         if count <= REDUCED_POINTS or count > len(mesh.geometry.points):
             return mesh
         return mesh.replace(geometry=mesh.geometry.part(range(0, count, -(-count // REDUCED_POINTS))))
+
+    return scene.replace(meshes=list(map(thinned, scene.meshes)))
+
+
+def with_fewer_lines(scene: Scene, plan: Plan) -> Scene:
+    """For a small copy of the frame that `plan` draws: lines keep their width in pixels, so they would pile up too.
+
+    Where a pass makes lines from triangles, those are thinned. They stay in runs, in which most have their neighbours.
+    """
+
+    def segments(meshes: Sequence[Mesh]) -> int:
+        return sum(len(mesh.geometry.lines) for mesh in meshes)
+
+    drawn = max((segments(step.meshes) for step in plan.steps.values() if isinstance(step, Draw)), default=0)
+    if drawn <= PILED_SEGMENTS:
+        return scene
+    from_triangles = drawn > segments(scene.meshes)
+
+    def thinned(mesh: Mesh) -> Mesh:
+        geometry = mesh.geometry
+        if geometry.primitive_count <= RUN or not (len(geometry.lines) or (from_triangles and len(geometry.triangles))):
+            return mesh
+        runs = np.arange(geometry.primitive_count) // RUN
+        return mesh.replace(geometry=geometry.part(np.flatnonzero(runs % (drawn // REDUCED_SEGMENTS) == 0)))
 
     return scene.replace(meshes=list(map(thinned, scene.meshes)))
 

@@ -46,6 +46,7 @@ from .configurations import (
     is_large,
     methods_of,
     reduced,
+    with_fewer_lines,
     with_fewer_points,
     with_method,
 )
@@ -218,7 +219,9 @@ class ExampleCheck:
     def _light_scene(self) -> Scene:
         """For frames far smaller than the example's, which would read only the coarse levels of large textures."""
         scene = with_small_textures(self.example.scene) if is_heavy(self.example) else self.example.scene
-        return with_fewer_points(scene) if is_large(self.example.pipeline) else scene
+        if not is_large(self.example.pipeline):
+            return scene
+        return with_fewer_lines(with_fewer_points(scene), self.checker.job.plan)
 
     @property
     def keep(self) -> frozenset[str]:
