@@ -50,7 +50,7 @@ KERNELS = [
            "band_of_row[np.uint32(reaches[i, 1])]"),
     kernel("opaque", "the output merge has no depth test", "raster.merge:merge", "if how.writes_depth:", "if False:"),
     kernel("weighted_oit", "one row of samples is averaged", "pictures:_reduce", "down * stride + across", "across"),
-    kernel("tonemap", "the encoder truncates alpha", "srgb8:_estimate", "255 * UNITS, UNITS / 2", "254 * UNITS, 1"),
+    kernel("tonemap", "the encoder loses a bit of alpha", "srgb8:_encode", ", codes)", ", codes); codes[3] &= 254"),
     kernel("overlay", "decoding starts a channel late", "srgb8:_expand", "floats, 0,", "floats, 1,"),
 ]
 

@@ -39,7 +39,7 @@ class Recorder:
 
 def run(*passes, keep=()):
     backend = Recorder()
-    return execute(Planner().job(pw.Pipeline(passes), SCENE, keep=keep), backend), backend
+    return execute(Planner().job(pw.Pipeline(passes, size=(8, 8)), SCENE, keep=keep), backend), backend
 
 
 def test_each_resource_lives_until_its_last_reader_and_is_released_once():

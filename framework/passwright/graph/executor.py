@@ -1,5 +1,6 @@
 """Running a plan on a backend: the order of steps, the lifetimes of resources, and what the frame keeps."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from .job import Job
 from .resources import COLOR, PORTS, TOTALS, Resource
 from .steps import Draw, Fill, Filter, LoadImage, Reduce, Step
 
-LARGE_FILL = 2**20  # values, from which the snapshot of one colour keeps a single row
+LARGE_FILL = 2**18  # pixels, from which the snapshot of one colour keeps a single row
 
 Made = TypeVar("Made", covariant=True)
 Held = TypeVar("Held")
@@ -108,7 +109,7 @@ def execute(job: Job, backend: Backend) -> Frame:
         if snapshots is not None:
             arrays = {port: backend.read(port, value) for port, value in made.items() if PORTS[port].resolve}
             pixels = arrays.pop(COLOR)
-            if isinstance(step, Fill) and pixels.size > LARGE_FILL and (pixels == pixels[0]).all():
+            if isinstance(step, Fill) and math.prod(step.size) > LARGE_FILL and (pixels == pixels[0]).all():
                 pixels = np.broadcast_to(pixels[0].copy(), pixels.shape)
             snapshots[index] = Snapshot(step.label, pixels, arrays)
         for resource in ending:
