@@ -7,6 +7,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..core.caches import IdentityCache
 from ..core.errors import PasswrightError, suggest
 from ..core.types import Bools, Floats, Ints
 from ..scene.camera import View
@@ -21,6 +22,8 @@ from .stack_sampling import StackSampler
 
 KEPT = -1
 
+_DECLARED = IdentityCache()  # a pass's attributes, for all of a frame's batches: finding them looks at its GLSL files
+
 
 class Fragments:
     """A batch of n fragments, with the fields of GLSL's `Fragment`, as (n,) or (n, k). Each is made when first read."""
@@ -28,7 +31,7 @@ class Fragments:
     def __init__(self, count: int, field: Callable[[str | Attribute], NDArray[Any]], frame: Image) -> None:
         """`field` makes a new, writeable array for a field's name or an attribute. `frame` has the other inputs."""
         vars(self).update(_field=field, _frame=frame, discarded_by=np.full(count, KEPT, np.int16), _running=0)
-        vars(self).update(_values={}, _pass=None, _declared=None, _offset=None)
+        vars(self).update(_values={}, _pass=None, _offset=None)
 
     discarded_by: Ints  # (n,), the index of the first pass that discarded each, or KEPT
     _field: Callable[[str | Attribute], NDArray[Any]]
@@ -36,7 +39,6 @@ class Fragments:
     _running: int
     _offset: Floats | None  # from the scene's world to the one that the running pass sees
     _pass: Pass
-    _declared: dict[str, Attribute] | None  # by the running pass
     _values: dict[Attribute | str, Floats]
 
     def __len__(self) -> int:
@@ -74,9 +76,8 @@ class Fragments:
 
     def attribute(self, name: str) -> Floats:
         """An attribute that the pass declares, as a new array: (n,), or (n, components)."""
-        if self._declared is None:
-            vars(self)["_declared"] = attributes_of(self._pass)
-        return self.values_of(find_attribute(self._declared or {}, name)).copy(order="K")
+        declared = _DECLARED.get((self._pass, self._frame), None, lambda: attributes_of(self._pass))
+        return self.values_of(find_attribute(declared, name)).copy(order="K")
 
     def values_of(self, attribute: Attribute | str) -> Floats:
         """For a backend: the array that all passes share. A name is of a value that is no field."""
@@ -148,7 +149,7 @@ def shade(
         part = fragments if chosen is None or len(chosen) == len(fragments) else _part(fragments, chosen)
         if not len(part):
             continue
-        vars(part).update(_running=index, _pass=surface, _declared=None, _offset=offset)
+        vars(part).update(_running=index, _pass=surface, _offset=offset)
         with blaming(surface):
             if (methods[index] if methods else surface.reference)(part) is not None:  # type: ignore[attr-defined]
                 raise PasswrightError("a surface reference changes `f` in place, and returns nothing")
