@@ -4,8 +4,9 @@ Hypothesis chooses the structure of an example, and so can shrink it. The many n
 picture grow from one drawn seed, which is far cheaper, and leaves no array filled with a single value.
 """
 
+from .verification.example import Example
 from .verification.strategies.cameras import cameras
-from .verification.strategies.examples import Example, examples, variations
+from .verification.strategies.examples import examples, variations
 from .verification.strategies.landmarks import Landmarks
 from .verification.strategies.parameters import parameters, passes
 from .verification.strategies.pictures import images, sizes, textures

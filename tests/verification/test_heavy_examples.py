@@ -7,10 +7,10 @@ import passwright as pw
 from passwright.backends.ranges import draws, images, job, references
 from passwright.core import heap
 from passwright.verification.check.checker import Checker
+from passwright.verification.example import Example
 from passwright.verification.running import memory
 from passwright.verification.running.configurations import configs_for, with_fewer_lines, with_fewer_points
 from passwright.verification.running.runner import Runner, explicit
-from passwright.verification.strategies.examples import Example
 
 SAMPLES = np.random.default_rng(0).integers(0, 256, (40, 700, 4), np.uint8)
 

@@ -1,5 +1,8 @@
 """What Hypothesis brings to a campaign: a user's strategies, the database of old failures, and steering."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import Phase, settings
@@ -173,3 +176,17 @@ def test_an_old_failure_runs_first_until_it_is_fixed(verify):
 def test_a_profile_sets_the_number_of_examples(verify):
     assert verify("threshold", settings=settings(max_examples=3)).examples == 3
     assert verify("threshold", settings=settings(max_examples=3), examples=2).examples == 2
+
+
+def test_a_file_s_own_scene_needs_hypothesis_only_to_shrink_a_failure(tmp_path):
+    for name, gain in ("right", "0.5"), ("wrong", "sqrt(uv.x - 0.5)"):
+        body = f"vec4 apply(sampler2D image, vec2 uv) {{ return {gain} * texture(image, uv); }}"
+        (tmp_path / f"{name}.glsl").write_text(body)
+    program = """
+import sys, passwright as pw
+print(pw.verify("right.glsl", examples=0).status, "hypothesis" in sys.modules)
+[failure] = pw.verify("wrong.glsl", examples=0, failures="report").failures
+print(max(failure.example.pipeline.frame_size) <= 2)
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["portable", "False", "True"]

@@ -18,11 +18,11 @@ from ..pass_api.surface import SurfacePass
 from ..pass_api.vertex import VertexPass
 from .check.verdict import Verdict
 from .diagnosis import Diagnosis, has_line
+from .example import Example
 from .page.listings import describe_finding
 from .running.configurations import METHOD, RunConfig
 from .running.laws import BrokenLaw
 from .running.runner import Defect, Runner
-from .strategies.examples import Example
 
 OWN_SCENE = "its own scene"
 TITLES = {"range": "wrong pixels", "law": "a broken law", "error": "an error"}

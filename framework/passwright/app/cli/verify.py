@@ -90,7 +90,7 @@ def verify(
     reporting_errors = partial(ci.reporting_errors, " ".join(map(str, targets)) or "verify", seed, outputs, report)
     with reporting_errors(files or ()):
         subjects, notes = find_subjects(targets or None, None, plugins, time, against, **loading)
-    search = SearchSettings.of(profile, database or ..., timeout, isolate)
+    search = SearchSettings.of(profile, database or ..., timeout, isolate, examples)
     count = search.examples(examples)
     campaign = Campaign(subjects, count, seed, precision, plugins, notes, FOLDER, rules, require_reference, search)
     campaign.budget = search.budget(examples)

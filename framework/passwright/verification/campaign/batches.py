@@ -1,4 +1,7 @@
-"""The unit of a campaign's work: a few examples of one subject, determined by the seed on any worker."""
+"""The unit of a campaign's work: a few examples of one subject, determined by the seed on any worker.
+
+What generates, steers or shrinks is imported on first use, since a file's own scene needs no Hypothesis.
+"""
 
 import functools
 import itertools
@@ -8,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from hypothesis import Phase
 
 from ...backends.ranges.analysis import Key, key_of
 from ...core.errors import ContextLostError, PasswrightError
@@ -17,24 +19,15 @@ from ...pass_api.base import Pass
 from ...pass_api.draw import DrawPass
 from ...pass_api.image import ImagePass
 from ...scene.scene import Scene
+from ..example import Example
 from ..failure import OWN_SCENE, Failure, describe_failure
 from ..running.animation import most_changed
-from ..running.configurations import ONE_MODEL, OPAQUE_TURNS, ROUND, RunConfig, configs_for
-from ..running.runner import Defect, ExampleResult, Runner, explicit, witness
-from ..running.shrinking import shrink
-from ..steering.branches import toward_branches
-from ..steering.edges import range_used, toward_edges
-from ..strategies.examples import Example
-from ..strategies.typical import decals, deep_model, eight_bit, one_model, opaque, roomy, swatches, with_defaults
+from ..running.configurations import BATCH, RunConfig, configs_for
+from ..running.runner import Defect, ExampleResult, Runner, witness
 from ..subjects.subject import Subject
 from ..tally import ExampleSeed, Tally
-from .generation import generate
+from .search import Phases, has_phase
 
-SIZE = 25
-EIGHT_BIT_TURN = 5  # of each round
-SWATCHES_TURN = 3  # of each batch
-ROOMY_TURN = 14  # of every fourth batch
-LAYERED = {9: deep_model, 19: decals}  # by their turns in every other batch: bare frames, by the usual variants
 TRACED_EVERY = 3  # examples, for a built-in pass with a reference. Other passes are searched for findings in each.
 
 
@@ -47,7 +40,7 @@ class ExampleBatch:
     first: int | None
     count: int = 1
     witnessed: frozenset[Key] = frozenset()  # findings that an earlier batch has shrunk
-    phases: tuple[Phase, ...] = tuple(Phase)  # as in Hypothesis's settings
+    phases: Phases = None
     old: ExampleSeed | None = None  # the earlier failure that it runs again
     budget: int | None = None  # of instructions on ranges, after which it starts no more examples
 
@@ -58,7 +51,7 @@ class ExampleBatch:
 
     @property
     def steers(self) -> bool:
-        return self.first == 0 and self.only is None and Phase.target in self.phases
+        return self.first == 0 and self.only is None and has_phase(self.phases, "target")
 
     def place(self, number: int | None) -> str:
         """What to call an example, or with None, one that was searched for."""
@@ -75,7 +68,7 @@ def batches_of(
     subject: Subject,
     examples: int,
     seed: int,
-    phases: tuple[Phase, ...],
+    phases: Phases,
     old: Iterable[ExampleSeed],
     budget: int | None = None,
 ) -> list[ExampleBatch]:
@@ -84,10 +77,10 @@ def batches_of(
         return []
     batch = functools.partial(ExampleBatch, subject, phases=phases)
     batches = [] if subject.own is None else [batch(seed, None)]
-    batches += [batch(*recipe[:3], old=recipe) for recipe in old if examples and Phase.reuse in phases]
-    firsts = range(0, examples, SIZE) if Phase.generate in phases else ()
+    batches += [batch(*recipe[:3], old=recipe) for recipe in old if examples and has_phase(phases, "reuse")]
+    firsts = range(0, examples, BATCH) if has_phase(phases, "generate") else ()
     budget = budget if subject.path else None
-    return batches + [batch(seed, first, min(SIZE, examples - first), budget=budget) for first in firsts]
+    return batches + [batch(seed, first, min(BATCH, examples - first), budget=budget) for first in firsts]
 
 
 def run_batch(runner: Runner, batch: ExampleBatch) -> Tally:
@@ -124,7 +117,7 @@ def _run_examples(runner: Runner, batch: ExampleBatch) -> Tally:
         tally.count(result.verdict)
         if not (is_listed or result.defect):
             tally.examples = counted
-        used[index] = range_used(result.verdict) if is_listed and batch.steers else -math.inf
+        used[index] = _range_used(result) if is_listed and batch.steers else -math.inf
         new = [each for each in result.analysis.findings if key_of(each) not in {*batch.witnessed, *tally.witnesses}]
         for finding in new:
             found = witness(example, configs[0], finding)
@@ -143,6 +136,12 @@ def _run_examples(runner: Runner, batch: ExampleBatch) -> Tally:
     return tally
 
 
+def _range_used(result: ExampleResult) -> float:
+    from ..steering.edges import range_used
+
+    return range_used(result.verdict)
+
+
 def _searched(
     runner: Runner, batch: ExampleBatch, examples: list[Example], used: dict[int, float]
 ) -> Iterator[Example]:
@@ -150,14 +149,20 @@ def _searched(
     runner.place = batch.place(None)
     if batch.first == 0 and batch.only is None:
         yield from most_changed(runner, examples)
-    if batch.steers:
-        yield from toward_branches(runner, batch.subject, examples)
-    if batch.steers and batch.subject.foreign_kinds:
+    if not batch.steers:
+        return
+    from ..steering.branches import toward_branches
+    from ..steering.edges import toward_edges
+
+    yield from toward_branches(runner, batch.subject, examples)
+    if batch.subject.foreign_kinds:
         yield from toward_edges(runner, batch.subject, examples[max(used, key=used.__getitem__)], len(examples))
 
 
 def _failure(runner: Runner, batch: ExampleBatch, defect: Defect, place: str) -> Failure:
-    shrunk = shrink(defect, runner) if Phase.shrink in batch.phases else defect
+    from ..running.shrinking import shrink
+
+    shrunk = shrink(defect, runner) if has_phase(batch.phases, "shrink") else defect
     return describe_failure(runner, defect, shrunk, batch.subject.kind, place)
 
 
@@ -173,41 +178,11 @@ def _follow_up(
 
 
 def _examples(batch: ExampleBatch) -> list[Example]:
-    subject = batch.subject
-    if batch.first is None and subject.own is not None:
-        return [subject.own]
-    try:
-        examples = generate(subject.examples(), batch.count, f"{batch.seed}/{subject.name}/{batch.first}")
-    except PasswrightError as error:
-        raise PasswrightError(f"generating examples of {subject.name!r}: {error}") from error
-    return [explicit(_typical(example, batch, number)) for number, example in enumerate(examples, batch.first or 0)]
+    if batch.first is None and batch.subject.own is not None:
+        return [batch.subject.own]
+    from .turns import generated
 
-
-def _typical(example: Example, batch: ExampleBatch, number: int) -> Example:
-    subject, turn = batch.subject, number % ROUND
-    if subject.strategies:
-        return example
-    if number % SIZE == SWATCHES_TURN and any(technique.kind == "surface" for technique in example.pipeline.passes):
-        return swatches(example, lambda scenes: generate(scenes, 1, f"{batch.seed}/{number}")[0])
-    varies_a_draw = isinstance(subject.technique, type) and issubclass(subject.technique, DrawPass)
-    if varies_a_draw and subject.kind and number in ONE_MODEL:
-        return one_model(example, subject.kind)
-    if varies_a_draw and subject.kind and (layered := LAYERED.get(number % (2 * SIZE))):
-        return layered(example, subject.kind, np.random.default_rng([abs(batch.seed), number]))
-    if number % (4 * SIZE) == ROOMY_TURN and _filters_a_draw(example, subject):
-        return roomy(example, np.random.default_rng([abs(batch.seed), number]))
-    if turn not in OPAQUE_TURNS or not example.scene.meshes:
-        return eight_bit(example) if turn == EIGHT_BIT_TURN else example
-    if turn == OPAQUE_TURNS[0]:
-        return opaque(with_defaults(example)) if varies_a_draw else example
-    return opaque(example)
-
-
-def _filters_a_draw(example: Example, subject: Subject) -> bool:
-    """Whether it is just a draw and the image pass under test, which suit any scene."""
-    first, *rest = example.pipeline.passes or [None]
-    is_tested = [type(each) for each in rest] == [subject.technique] and isinstance(rest[0], ImagePass)
-    return is_tested and isinstance(first, DrawPass) and first.meshes is None and not example.scene.cameras
+    return generated(batch.subject, batch.seed, batch.first or 0, batch.count)
 
 
 def _makes_a_difference(runner: Runner, example: Example, kind: type[Pass]) -> bool:

@@ -4,17 +4,21 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-
-from hypothesis.database import DirectoryBasedExampleDatabase, ExampleDatabase
+from typing import TYPE_CHECKING, TypeAlias
 
 from ...core.errors import PasswrightError
 from ..subjects.subject import Subject
 from ..tally import ExampleSeed
 
-Database = ExampleDatabase | str | os.PathLike[str] | None
+if TYPE_CHECKING:
+    from hypothesis.database import ExampleDatabase
+
+Database: TypeAlias = "ExampleDatabase | str | os.PathLike[str] | None"
 
 
-def as_database(given: Database) -> ExampleDatabase | None:
+def as_database(given: Database) -> "ExampleDatabase | None":
+    from hypothesis.database import DirectoryBasedExampleDatabase, ExampleDatabase
+
     if isinstance(given, str | os.PathLike):
         if Path(given).exists() and not Path(given).is_dir():
             raise PasswrightError(f"database: {os.fspath(given)!r} is not a folder")
@@ -28,7 +32,7 @@ def as_database(given: Database) -> ExampleDatabase | None:
 class OldFailures:
     """An entry is a few numbers, from which the example is generated again. So it holds no code and no path."""
 
-    database: ExampleDatabase | None
+    database: "ExampleDatabase | None"
 
     def of(self, subject: Subject) -> list[ExampleSeed]:
         entries = sorted(self.database.fetch(_key(subject))) if self.database else []

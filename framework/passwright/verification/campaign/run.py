@@ -8,9 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import EllipsisType
-from typing import Any
-
-import hypothesis
+from typing import TYPE_CHECKING, Any
 
 from ...backends.ranges.analysis import Key
 from ...backends.ranges.precision import Precision, as_precision
@@ -32,6 +30,9 @@ from .database import Database
 from .search import EXAMPLES, SearchSettings
 from .workers import RunOptions, run_batches
 
+if TYPE_CHECKING:
+    import hypothesis
+
 
 def verify(
     target: Any = None,
@@ -51,8 +52,8 @@ def verify(
     jobs: int | None = 1,
     scheduler: str | None = None,
     strategies: Mapping[str, Any] | None = None,
-    settings: hypothesis.settings | None = None,
-    database: Database | EllipsisType = ...,
+    settings: "hypothesis.settings | None" = None,
+    database: "Database | EllipsisType" = ...,
     timeout: float | None = None,
     isolate: bool = True,
 ) -> Report:
@@ -72,7 +73,7 @@ def verify(
     plugins = several(plugins)
     subjects, notes = find_subjects(target, scene, plugins, time, against)
     subjects = with_strategies(subjects, strategies)
-    search = SearchSettings.of(settings, database, timeout, isolate)
+    search = SearchSettings.of(settings, database, timeout, isolate, examples)
     folder = Path(failures) if failures else None
     campaign = Campaign(
         subjects,

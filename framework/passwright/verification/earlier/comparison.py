@@ -14,7 +14,7 @@ from ...core.errors import CompileError
 from ...core.types import Bools, Floats
 from ..check.checker import Checker
 from ..check.verdict import Fault, Verdict
-from ..strategies.examples import Example
+from ..example import Example
 
 #: Its pixel centres are exact in float32, and lie on no edge between up to 63 equal cells, where rounding picks a side.
 TIE_FREE_SIZE = 128, 64

@@ -11,7 +11,7 @@ from ...core.errors import PasswrightError
 from ...formats.pipelines.save import save
 from ...graph.pipeline import Pipeline
 from ...pass_api.base import Pass
-from ..strategies.examples import Example
+from ..example import Example
 from .git import Checkout
 
 #: The settings of a pipeline, in groups that only make sense together.

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.errors import PasswrightError
 from ..earlier.comparison import differ
-from ..strategies.examples import Example
+from ..example import Example
 from .runner import Runner
 
 SIZE = (31, 17)  # odd, so that a pixel is at the very centre

@@ -30,6 +30,7 @@ REDUCED_POINTS = 512  # of each cloud, in such a copy
 #: Segments. Where a draw has over the first number, such a copy keeps about the second, in runs of the third.
 PILED_SEGMENTS, REDUCED_SEGMENTS, RUN = 2**12, 2**10, 2**7
 ROUND = 10  # examples, of which the first runs in every configuration, and the second also tries the laws
+BATCH = 25  # examples
 ONE_MODEL = (1, 2)  # the examples in which a draw gets a plain model: by its usual variants, and by all the others
 OPAQUE_TURNS = (1, 7)  # of a round: the examples whose meshes are all opaque. The first has default parameters too.
 

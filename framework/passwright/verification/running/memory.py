@@ -9,7 +9,7 @@ from ...scene.material import MaterialTexture
 from ...scene.mesh import Mesh
 from ...scene.picture import Picture
 from ...scene.scene import Scene
-from ..strategies.examples import Example
+from ..example import Example
 from .configurations import DENSE
 
 HEAVY = 2**22  # samples and texels, each of which takes 16 bytes in several places

@@ -37,7 +37,7 @@ from ..check.checker import Checker
 from ..check.verdict import Verdict
 from ..earlier.comparison import compare_versions, joined
 from ..earlier.version import Earlier
-from ..strategies.examples import Example
+from ..example import Example
 from .configurations import (
     DENSE,
     LARGE,

@@ -25,8 +25,8 @@ from ...scene.camera import Camera
 from ...scene.mesh import Mesh
 from ...scene.picture import Picture
 from ..check.verdict import Verdict
+from ..example import Example
 from ..strategies.attributes import plainer_attributes
-from ..strategies.examples import Example
 from ..strategies.stacks import plainer_stacks
 from .configurations import METHOD
 from .runner import Defect, Runner, explicit, witness

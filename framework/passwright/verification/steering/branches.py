@@ -16,8 +16,8 @@ from ...pass_api.image import ImagePass
 from ...pass_api.source import Source
 from ...pass_api.surface import SurfacePass
 from ...scene.scene import Scene
+from ..example import Example
 from ..running.runner import Runner
-from ..strategies.examples import Example
 from ..subjects.subject import Subject
 from .climbing import FLOOR, climb, scored
 from .conditions import SELECTOR, TAKEN, instrument

@@ -14,7 +14,7 @@ from hypothesis.database import InMemoryExampleDatabase, choices_to_bytes
 from hypothesis.errors import Unsatisfiable
 
 from ...core.errors import ContextLostError, PasswrightError
-from ..strategies.examples import Example
+from ..example import Example
 from .knobs import Knob
 
 FLOOR = -1e30  # the score of an example that is invalid, or that says nothing

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...backends.ranges.interval_image import TIGHT
 from ..check.verdict import Verdict
+from ..example import Example
 from ..running.configurations import RunConfig
 from ..running.runner import Runner
-from ..strategies.examples import Example
 from ..subjects.subject import Subject
 from .climbing import FLOOR, climb
 from .knobs import parameter_knobs

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...pass_api.base import Pass
 from ...scene.picture import Picture
-from ..strategies.examples import Example
+from ..example import Example
 from ..strategies.parameters import generated_range
 from ..subjects.subject import Subject
 

@@ -11,8 +11,9 @@ from ...pass_api.base import Pass
 from ...pass_api.draw import DrawPass
 from ...scene.picture import as_picture
 from ...scene.scene import Scene
+from ..example import Example
 from .choices import refuse
-from .examples import Example, examples
+from .examples import examples
 from .parameters import ATTEMPTS, as_keywords, draw_pass
 from .pipelines import IMAGES
 

@@ -1,7 +1,6 @@
 """Everything that one render needs, with the scene made to suit the passes."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from hypothesis import strategies as st
 
@@ -12,6 +11,7 @@ from ...pass_api.base import Pass
 from ...pass_api.image import ImagePass
 from ...scene.camera import Camera
 from ...scene.scene import Scene
+from ..example import Example
 from .choices import between, one_in, pick, whole
 from .depths import draw_depth
 from .landmarks import Landmarks
@@ -23,25 +23,6 @@ from .uniforms import draw_open_parameters
 
 LAST_FRAME = 5  # of a pipeline with feedback
 ROUND_TIMES = (0.0, 0.0, 0.0, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0)  # at which an effect may start, end or turn
-
-
-class Example(NamedTuple):
-    """The arguments of one render."""
-
-    pipeline: Pipeline
-    scene: Scene
-    time: float = 0.0
-
-    @property
-    def triangles(self) -> int:
-        return sum(len(mesh.geometry.triangles) for mesh in self.scene.meshes)
-
-    @property
-    def primitives(self) -> dict[str, int]:
-        """How many it has of each kind that it has."""
-        keys = {"triangle": "triangles", "segment": "lines", "point": "points"}
-        counts = {kind: sum(len(getattr(m.geometry, key)) for m in self.scene.meshes) for kind, key in keys.items()}
-        return {kind: count for kind, count in counts.items() if count}
 
 
 def examples(

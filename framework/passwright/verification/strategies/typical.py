@@ -18,7 +18,7 @@ from ...scene import shapes
 from ...scene.mesh import Mesh
 from ...scene.picture import Picture
 from ...scene.scene import Scene
-from .examples import Example
+from ..example import Example
 from .landmarks import Landmarks
 from .scenes import FRONT, scenes
 

@@ -13,7 +13,7 @@ from ...pass_api.glsl.plain import why_not_plain
 from ...pass_api.source import FILE_NAME, read_source
 from ..earlier.git import PREFIX, Checkout, check_out
 from ..earlier.version import Earlier
-from ..strategies.examples import Example
+from ..example import Example
 from .subject import Subject
 
 #: A file, a folder or "git:REV". With a path and a revision, the revision gives the GLSL files of passes' classes.

@@ -20,14 +20,11 @@ from ...pass_api.conventions.cards import sample_card
 from ...pass_api.plugins.registry import Plugins, Registry, installed
 from ...pass_api.source import FILE_NAME, read_source
 from ...scene.scene import Scene
+from ..example import Example
 from ..running.runner import explicit
-from ..strategies.custom import as_strategies
-from ..strategies.examples import Example
-from ..strategies.pipelines import composable
 from .against import Against, with_earlier
 from .folders import files_in, is_shader, runnable
-from .library import LIBRARY, library
-from .subject import Subject
+from .subject import LIBRARY, Subject
 
 COMPOSED = "pipelines"
 SHADER_SIZE = (63, 35)  # of a shader file's own frame, unless one is given: odd, so that a pixel is at the very centre
@@ -51,6 +48,10 @@ def find_subjects(
 
 
 def with_strategies(subjects: list[Subject], strategies: Mapping[str, Any] | None) -> list[Subject]:
+    if strategies is None:
+        return subjects
+    from ..strategies.custom import as_strategies
+
     given = as_strategies(strategies)
     if "parameters" in given and not any(subject.kind for subject in subjects):
         raise PasswrightError("strategies: 'parameters' goes with a pass; a pipeline keeps its own values")
@@ -130,7 +131,7 @@ def _everything(registry: Registry) -> tuple[list[Subject], list[str]]:
     kinds = sorted(registry.values(), key=lambda kind: kind.name in installed())
     subjects = [Subject(kind.name, kind) for kind in kinds if not is_a_runner(kind)]
     notes = [f"{kind.name} is left out: it runs what a pipeline file gives it" for kind in kinds if is_a_runner(kind)]
-    return [*subjects, _composed(kinds), library()], notes
+    return [*subjects, _composed(kinds), _library()], notes
 
 
 def is_a_runner(kind: type[Pass]) -> bool:
@@ -139,7 +140,15 @@ def is_a_runner(kind: type[Pass]) -> bool:
 
 
 def _composed(kinds: Iterable[type[Pass]]) -> Subject:
+    from ..strategies.pipelines import composable
+
     return Subject(COMPOSED, kinds=composable(kinds))
+
+
+def _library() -> Subject:
+    from .library import library
+
+    return library()
 
 
 def _subject(target: Any, scene: Scene | None, registry: Registry, read: Callable[..., Loaded], time: float) -> Subject:
@@ -151,7 +160,7 @@ def _subject(target: Any, scene: Scene | None, registry: Registry, read: Callabl
         return Subject(target.name, target)
     if isinstance(target, str) and not _is_path(target):
         if target == LIBRARY and target not in registry:
-            return library()
+            return _library()
         composed = target == COMPOSED and target not in registry
         return _composed(registry.values()) if composed else Subject(target, registry[target])
     if isinstance(target, str | os.PathLike):

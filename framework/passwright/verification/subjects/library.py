@@ -13,14 +13,14 @@ from ...scene import shapes
 from ...scene.camera import Camera
 from ...scene.mesh import Mesh
 from ...scene.scene import Scene
+from ..example import Example
 from ..strategies.choices import color, generator, pick
-from ..strategies.examples import Example, examples
+from ..strategies.examples import examples
 from ..strategies.scenes import FRONT
 from . import library_passes as passes
-from .subject import Subject
+from .subject import LIBRARY, Subject
 from .ties import Ties
 
-LIBRARY = "library"
 #: Each is the pass of as many examples. A class has its parameters varied.
 PASSES: tuple[Pass | type[Pass], ...] = (
     *(passes.ShowFields(part=part) for part in range(8)),

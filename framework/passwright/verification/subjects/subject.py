@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from hypothesis import strategies as st
+from typing import TYPE_CHECKING
 
 from ...formats.pipelines.copies import read_manifest
 from ...graph.authorship import is_built_in
@@ -11,9 +10,14 @@ from ...graph.reuse import CLOCK
 from ...pass_api.base import Pass
 from ...pass_api.image import ImagePass
 from ..earlier.version import Earlier
-from ..strategies.custom import Strategies, as_strategies, customised
-from ..strategies.examples import Example, examples, variations
-from ..strategies.parameters import obstacle
+from ..example import Example
+
+if TYPE_CHECKING:  # strategies are imported on first use, since a file's own scene needs no Hypothesis
+    from hypothesis import strategies as st
+
+    from ..strategies.custom import Strategies
+
+LIBRARY = "library"  # the subject that tests the framework's own GLSL
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,7 @@ class Subject:
     path: Path | None = None  # of its file
     within: Path | None = None  # that path, from the folder that was given
     earlier: Earlier | None = None  # the version that it is held to
-    given: Strategies = field(default_factory=dict)  # by the caller of `verify`
+    given: "Strategies" = field(default_factory=dict)  # by the caller of `verify`
 
     @property
     def kind(self) -> type[Pass] | None:
@@ -61,8 +65,10 @@ class Subject:
         return bool(pipeline.duration or scene.duration) or any(CLOCK & source.mentions for source in sources)
 
     @property
-    def strategies(self) -> Strategies:
+    def strategies(self) -> "Strategies":
         """The caller's, and else those of the pass's class. An instance keeps its parameters."""
+        from ..strategies.custom import as_strategies
+
         declared = dict(as_strategies(self.kind.strategies() if self.kind else None))
         if isinstance(self.technique, Pass):
             declared = {part: each for part, each in declared.items() if part not in ("parameters", "examples")}
@@ -71,17 +77,27 @@ class Subject:
     @property
     def obstacle(self) -> str | None:
         """Why no example can be generated, if none can."""
+        if self.technique is None:
+            return self.error
+        from ..strategies.parameters import obstacle
+
         if not self.error and self.strategies.keys() & {"parameters", "examples"}:
             return None
         return obstacle(self.technique) if isinstance(self.technique, type) else self.error
 
-    def examples(self) -> st.SearchStrategy[Example]:
+    def examples(self) -> "st.SearchStrategy[Example]":
+        from hypothesis import strategies as st
+
+        from ..strategies.custom import customised
+
         if not (own := self.strategies):
             return self._usual()
         replaced = "examples" in own or ("parameters" in own and self.technique is not None)
         return customised(self.technique, st.nothing() if replaced else self._usual(), own, generated=not self.own)
 
-    def _usual(self) -> st.SearchStrategy[Example]:
+    def _usual(self) -> "st.SearchStrategy[Example]":
+        from ..strategies.examples import examples, variations
+
         if self.own is not None:
             return variations(self.own.pipeline, self.own.scene.cameras)
         return examples(self.technique, kinds=self.kinds or None)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ....graph.pipeline import Pipeline
 from ....scene.scene import Scene
+from ...example import Example
 from ...failure import Failure
 from ...running.configurations import RunConfig
-from ...strategies.examples import Example
 from .parcels import unpack_reply
 from .watch import CALL, DUMP, EXAMPLE
 
