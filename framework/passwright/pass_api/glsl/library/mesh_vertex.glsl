@@ -42,7 +42,6 @@ void main() {
 #endif
 #ifdef PW_CARRIES_UNIFORMS
     pw_v_lens = pw_one * pw_lens;
-    pw_v_mesh_color = pw_one * PW_MESH.color;
     pw_v_depth_range = pw_one * pw_depth_range;
     pw_v_view_reach = pw_one * pw_reach;
 #endif
@@ -50,5 +49,7 @@ void main() {
     pw_mesh_color = PW_MESH.color;
     pw_mesh_constants = PW_MESH.constants;
     pw_mesh_index = int(PW_MESH.normal[0].w);
+#elif defined(PW_CARRIES_UNIFORMS)
+    pw_v_mesh_color = pw_one * pw_mesh_color;
 #endif
 }

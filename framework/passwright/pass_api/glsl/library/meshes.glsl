@@ -60,7 +60,7 @@ PW_FLAT vec4 pw_mesh_color;
 PW_FLAT vec4 pw_mesh_constants;
 PW_FLAT int pw_mesh_index;
 #else
-#ifdef PW_CARRIES_UNIFORMS
+#if defined(PW_CARRIES_UNIFORMS) && !defined(PW_VERTEX)
 #define pw_mesh_color pw_v_mesh_color
 #else
 #define pw_mesh_color pw_meshes[0].color
