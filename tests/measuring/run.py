@@ -118,7 +118,9 @@ def main():
                 if on_gl:
                     glsl.collect()
                 if before != (before := totals(glsl, branches())):
-                    print(f"{time.process_time():4.0f} s  {batch.subject.name:16}{batch.first:4}  {before}", flush=True)
+                    print(
+                        f"{time.process_time():4.0f} s  {batch.subject.name:16}{batch.first!s:>4}  {before}", flush=True
+                    )
                     if arguments.save:
                         arguments.save.write_text(listing(glsl, branches()) + "\n", "utf-8")
     print(listing(glsl, branches()))
