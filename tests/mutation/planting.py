@@ -90,7 +90,7 @@ class Mutant:
 def _forget():
     """Empty the caches that could hold a shader or a table from before."""
     for name, module in list(sys.modules.items()):
-        if name.startswith(("passwright.backends.gl", "passwright.pass_api.glsl.assembly", "passwright_passes")):
+        if name.startswith(("passwright.backends.gl", "passwright.pass_api.glsl", "passwright_passes")):
             for member in vars(module).values():
                 if hasattr(member, "cache_clear") and member.__module__ == name:
                     member.cache_clear()
