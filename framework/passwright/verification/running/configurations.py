@@ -91,8 +91,9 @@ def configs_for(
         for method in [*methods, AUTO] if AUTO in offered and turn in OPAQUE_TURNS else methods:
             configs.append(RunConfig("gl", test, method, sweep=sweep))
         configs += [RunConfig("cpu:glsl", test, sweep=sweep)] * has_reference
-    if sweep and sweep.compiles and pipeline.passes and isinstance(pipeline.passes[-1], ImagePass):
-        configs.append(RunConfig("gl", "8-bit", sweep=sweep))  # the encoding may be fused with that pass
+    if sweep and pipeline.passes and isinstance(pipeline.passes[-1], ImagePass):  # the encoding may be fused with it
+        configs += [RunConfig("gl", "8-bit", sweep=sweep)] * sweep.compiles
+        configs += [RunConfig("cpu:glsl", "8-bit", sweep=sweep)] * (has_reference and not chained)
     if (turn in (None, 1) or not has_reference) and any(technique.laws() for technique in passes):
         configs += [RunConfig("gl", "laws", method, tested) for method in methods]
     return configs

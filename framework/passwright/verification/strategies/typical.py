@@ -91,7 +91,9 @@ def eight_bit(example: Example) -> Example:
     """Its input is stored as most files are, which devices decode for themselves."""
     if (picture := example.pipeline.input) is None:
         return example
-    return example._replace(pipeline=example.pipeline.replace(input=Picture(encode(picture.pixels))))
+    codes = encode(picture.pixels)
+    stored = codes[..., :3].copy() if (codes[..., 3] == 255).all() else codes  # as a photograph, with no alpha
+    return example._replace(pipeline=example.pipeline.replace(input=Picture(stored)))
 
 
 def _opaque(mesh: Mesh) -> Mesh:
