@@ -3,7 +3,8 @@
 ir.Program ──lowering──▶ bytecode ──interpreter──▶ ranges ──evaluation, findings──▶ Evaluation
 
 The interpreter is one numba kernel, so a new shader compiles nothing. Its steps are in `floats`, `integers`,
-`sampling`, `paths` and `affine`.
+`sampling`, `paths` and `affine`. Where all the pixels of a large frame take one path, `unrolling` makes straight code
+of it, which `lockstep` runs with SIMD.
 
 The names here load on first use, so that `Allowances` doesn't wait for numba.
 """

@@ -50,7 +50,8 @@ class BitField(NamedTuple):
     width: int
 
 
-_as_tuple = operator.attrgetter(*r.INSTRUCTION.names or ())
+def as_array(code: list[EmittedInstruction]) -> Array:
+    return np.array(list(map(operator.attrgetter(*r.INSTRUCTION.names or ()), code)), r.INSTRUCTION)
 
 
 class Assembler:
@@ -151,4 +152,4 @@ class Assembler:
         for step in kept:
             if r.BRANCH <= step.op <= r.REPEAT:
                 step.x = addresses[step.x]
-        return np.array([_as_tuple(step) for step in kept], r.INSTRUCTION), addresses
+        return as_array(kept), addresses

@@ -20,6 +20,7 @@ from .sites import Waiver, is_waived
 from .watch import Wanted, WatchedProgram, WatchedValue
 
 WIDE = 2.0**-10  # relative above 1: a quarter of an 8-bit step
+UNROLLED_FROM = 2**15  # invocations, which repay the time that unrolling takes
 TRIAL = 48  # groups on which affine forms are tried, before they are used on all of a batch's wide ones
 
 
@@ -79,9 +80,17 @@ def evaluate(
 
     counted = np.broadcast_to(True, count) if helpers is None else ~helpers
 
-    def batch(rows: slice) -> tuple[list[Finding], list[Finding], Array, Array]:
+    def scalars_of(rows: slice) -> Array:
         parts = [_ends(arrays[name][0][rows], arrays[name][1][rows], each) for name, each in program.inputs.items()]
-        scalars = np.concatenate([np.empty((2, rows.stop - rows.start, 0)), *parts], axis=2)
+        return np.concatenate([np.empty((2, rows.stop - rows.start, 0)), *parts], axis=2)
+
+    pieces = threads.pieces(count, 1024 if count < 2**15 else 8192)
+    if count >= UNROLLED_FROM and not bytecode.quads:
+        lows, highs = zip(*((low.min(axis=0), high.max(axis=0)) for low, high in map(scalars_of, pieces)), strict=True)
+        runner.expect(np.min(lows, axis=0), np.max(highs, axis=0))
+
+    def batch(rows: slice) -> tuple[list[Finding], list[Finding], Array, Array]:
+        scalars = scalars_of(rows)
         try:
             run = runner.run(r.INTERVAL, scalars)
             tally = _tighten(runner, scalars, run)
@@ -94,7 +103,7 @@ def evaluate(
 
     tallies, found, doubts = np.zeros((2, len(bytecode.code)), r.TALLY), [], []
     try:
-        for some, possible, *both in threads.each(batch, threads.pieces(count, 1024 if count < 2**15 else 8192)):
+        for some, possible, *both in threads.each(batch, pieces):
             found += some
             doubts += possible
             tallies.view(np.int64)[:] += np.stack(both).view(np.int64)
@@ -155,21 +164,12 @@ def _ends(low: Array, high: Array, variable: ir.Variable) -> Array:
     return np.where(given[0] == given[1], as_scalars(low, variable), given)
 
 
-def _doubt(outputs: Array, results: Array) -> Array:
-    """For each row, the width of its widest output, relative above 1, and at most 2."""
-    low, high = outputs
-    with np.errstate(invalid="ignore"):
-        widths = np.where(low == high, 0, np.fmin((high - low) / np.maximum(1, np.minimum(abs(low), abs(high))), 2))
-    undecided = results["outcome"] & (r.MAY_DISCARD | r.MUST_DISCARD) == r.MAY_DISCARD
-    return np.asarray(np.maximum.reduce([undecided * 2.0, *widths.T]))
-
-
 def _tighten(runner: IntervalRunner, inputs: Array, run: Run) -> Array:
     """Run the wide rows again on affine forms, and return their tally.
 
     Those cost several times as much, and are no help where a texture's filtering or a hash is what is wide.
     """
-    before, tally = _doubt(run.outputs, run.results), np.zeros_like(run.tally)
+    before, tally = run.results["width"].copy(), np.zeros_like(run.tally)
     groups = findings.with_neighbours(before > WIDE, runner.group).reshape(-1, runner.group)
     tried = np.zeros(len(groups), bool)
     tried[np.linspace(0, len(groups) - 1, min(TRIAL, len(groups)), dtype=int)] = True
@@ -183,6 +183,6 @@ def _tighten(runner: IntervalRunner, inputs: Array, run: Run) -> Array:
             again.outputs[:, finished],
             again.results[finished],
         )
-        if not (_doubt(again.outputs, again.results) < 0.75 * before[rows]).any():
+        if not (again.results["width"] < 0.75 * before[rows]).any():
             break
     return tally

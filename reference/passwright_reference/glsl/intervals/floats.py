@@ -107,7 +107,7 @@ def multiply(a: Record, b: Record, square: bool, lane: Record) -> Bound:
 
 
 @inline
-def _divide(a: Record, b: Record, reciprocal: float, lane: Record) -> Bound:
+def divide(a: Record, b: Record, reciprocal: float, lane: Record) -> Bound:
     """`reciprocal` is what a compiler folds 1 / b to, or 0 if b is no constant."""
     zero = b.low <= 0 <= b.high
     if (zero and a.low <= 0 <= a.high) or (magnitude(a) == math.inf and magnitude(b) == math.inf):
@@ -129,16 +129,22 @@ def _divide(a: Record, b: Record, reciprocal: float, lane: Record) -> Bound:
 
 
 @inline
+def extreme_ends(a: Record, b: Record, greatest: bool) -> tuple[float, float]:
+    if greatest:
+        # Adding 0 drops the sign of −0, so that 1 / abs(x) is positive.
+        return max(a.low, b.low) + 0.0, max(a.high, b.high) + 0.0
+    return min(a.low, b.low), min(a.high, b.high)
+
+
+@inline
 def _extreme(a: Record, b: Record, greatest: bool, scratch: Record, lane: Record) -> Bound:
     least, most = difference(a, b, scratch, lane)
     least, most = max(least, a.low - b.high), min(most, a.high - b.low)
     # max(a, b) is b + max(a − b, 0), and the last lies under its chord.
     slope = 1.0 if least >= 0 else (0.0 if most <= 0 else most / (most - least))
     gap = -slope * least / 2 if least < 0 < most else 0.0
-    if greatest:
-        # Adding 0 drops the sign of −0, so that 1 / abs(x) is positive.
-        return max(a.low, b.low) + 0.0, max(a.high, b.high) + 0.0, slope, 1 - slope, gap, gap
-    return min(a.low, b.low), min(a.high, b.high), 1 - slope, slope, -gap, gap
+    low, high = extreme_ends(a, b, greatest)
+    return (low, high, slope, 1 - slope, gap, gap) if greatest else (low, high, 1 - slope, slope, -gap, gap)
 
 
 @outline
@@ -205,7 +211,7 @@ def _stepped(op: int, x: float, upper: bool, lane: Record) -> float:
 def other(op: int, a: Record, b: Record, c: Record, scratch: Record, lane: Record) -> Bound:
     """Any operation on floats but a sum, a product or a mix."""
     if op == r.DIVIDE:
-        return _divide(a, b, c.low, lane)
+        return divide(a, b, c.low, lane)
     if op == r.NEGATE:
         return -a.high, -a.low, -1.0, 0.0, 0.0, 0.0
     if op <= r.MAX:
@@ -259,13 +265,18 @@ def flush(cell: Record, lane: Record) -> None:
 
 
 @inline
-def compare(op: int, a: Record, b: Record, scratch: Record, lane: Record) -> Bound:
+def compare_ends(op: int, a: Record, b: Record) -> tuple[bool, bool]:
+    """Whether it must hold, and whether it may."""
     if op == r.LESS:
-        must, may = a.high < b.low, a.low < b.high
-    elif op == r.LESS_EQUAL:
-        must, may = a.high <= b.low, a.low <= b.high
-    else:
-        must, may = a.low == b.high and a.high == b.low, a.low <= b.high and b.low <= a.high
+        return a.high < b.low, a.low < b.high
+    if op == r.LESS_EQUAL:
+        return a.high <= b.low, a.low <= b.high
+    return a.low == b.high and a.high == b.low, a.low <= b.high and b.low <= a.high
+
+
+@inline
+def compare(op: int, a: Record, b: Record, scratch: Record, lane: Record) -> Bound:
+    must, may = compare_ends(op, a, b)
     if may and not must:
         least, most = difference(a, b, scratch, lane)
         same = a.serial == b.serial and a.serial != 0

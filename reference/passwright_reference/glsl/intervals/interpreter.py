@@ -107,6 +107,42 @@ def _access(step: Record, cells: Array, lane: Record) -> None:
 
 
 @inline
+def execute(step: Record, cells: Array, tally: Record, atlas: RangeAtlas, work: Array, lane: Record) -> None:
+    """Any instruction up to SIZE: those that need no other lane, and steer no path."""
+    op, out, a = step.op, cells[step.out], cells[step.a]
+    if op < r.SELECT:
+        _compute(step, cells, tally, lane)
+    elif op == r.SELECT:
+        copy(out, cells[step.b if a.high > 0 else step.c], lane)
+        if a.low <= 0 < a.high:
+            join(out, cells[step.c], a.flags, cells[SCRATCH], lane)
+    elif op == r.UNDEFINED:
+        when = cells[step.b]
+        if when.high > 0:
+            flags = r.UNKNOWN if when.low > 0 else r.UNKNOWN | when.flags | a.flags
+            if when.low > 0 or (lane.mode < r.NEAREST and not when.flags & r.UNKNOWN):  # the doubt starts here
+                flags |= event(
+                    lane, step.site, cells[step.c].low, cells[step.d].low, cells[step.e].low, cells[step.f].low
+                )
+            put(out, -math.inf, math.inf, flags)
+        else:
+            copy(out, a, lane)
+    elif op <= r.STORE:
+        if step.y:
+            _access(step, cells, lane)
+        else:
+            copy(out, a, lane)
+        if op == r.LOAD and out.flags & r.EMPTY:
+            out.flags = out.flags & ~r.EMPTY | event(lane, step.site, 0.0, 0.0, 0.0, 0.0)
+    elif op == r.UNSET:
+        put(out, -math.inf, math.inf, r.EMPTY | r.UNKNOWN)
+    else:
+        look_up(step, cells, atlas, work, lane)
+        for channel in range(4):
+            floats.flush(cells[step.out + channel], lane)
+
+
+@inline
 def _turn(code: Array, pc: int, steps: int, lane: Record) -> None:
     """Count a turn of the loop that ends at `pc`. `steps` are all that the invocation has taken."""
     lane.turns += 1
@@ -130,38 +166,10 @@ def advance(machine: Machine, index: int, atlas: RangeAtlas) -> None:
     cells, saved, pc, steps = machine.cells[index], machine.saved[index], lane.pc, 0
     while True:
         step = code[pc]
-        op, out, a = step.op, cells[step.out], cells[step.a]
+        op, a = step.op, cells[step.a]
         steps += 1
-        if op < r.SELECT:
-            _compute(step, cells, tally[pc], lane)
-        elif op == r.SELECT:
-            copy(out, cells[step.b if a.high > 0 else step.c], lane)
-            if a.low <= 0 < a.high:
-                join(out, cells[step.c], a.flags, cells[SCRATCH], lane)
-        elif op == r.UNDEFINED:
-            when = cells[step.b]
-            if when.high > 0:
-                flags = r.UNKNOWN if when.low > 0 else r.UNKNOWN | when.flags | a.flags
-                if when.low > 0 or (lane.mode < r.NEAREST and not when.flags & r.UNKNOWN):  # the doubt starts here
-                    flags |= event(
-                        lane, step.site, cells[step.c].low, cells[step.d].low, cells[step.e].low, cells[step.f].low
-                    )
-                put(out, -math.inf, math.inf, flags)
-            else:
-                copy(out, a, lane)
-        elif op <= r.STORE:
-            if step.y:
-                _access(step, cells, lane)
-            else:
-                copy(out, a, lane)
-            if op == r.LOAD and out.flags & r.EMPTY:
-                out.flags = out.flags & ~r.EMPTY | event(lane, step.site, 0.0, 0.0, 0.0, 0.0)
-        elif op == r.UNSET:
-            put(out, -math.inf, math.inf, r.EMPTY | r.UNKNOWN)
-        elif op <= r.SIZE:
-            look_up(step, cells, atlas, machine.work, lane)
-            for channel in range(4):
-                floats.flush(cells[step.out + channel], lane)
+        if op <= r.SIZE:
+            execute(step, cells, tally[pc], atlas, machine.work, lane)
         elif op == r.MARK:
             tally[pc].visits = 1
             if lane.waiting and lane.targets[nearest(saved, lane)] == pc:

@@ -22,7 +22,7 @@ def _write(out: Record, low: float, high: float, flags: int, lane: Record) -> No
 
 
 @inline
-def _start(machine: Machine, index: int, inputs: Array, row: int) -> None:
+def start(machine: Machine, index: int, inputs: Array, row: int) -> None:
     lane, cells = machine.lanes[index], machine.cells[index]
     lane.pc = lane.serial = lane.waiting = lane.doubt = lane.split = lane.turns = lane.doubtful_turns = 0
     lane.steps = lane.outermost = lane.outcome = lane.flags = lane.events = 0
@@ -55,8 +55,8 @@ def _differentiate(machine: Machine, pc: int) -> None:
             continue
         low, high = math.inf, -math.inf
         for pair in range(1 if lane.mode >= r.NEAREST else 2):
-            start = (index & ~along) ^ (pair * (3 - along))
-            before, after = cells[start, step.a], cells[start + along, step.a]
+            first = (index & ~along) ^ (pair * (3 - along))
+            before, after = cells[first, step.a], cells[first + along, step.a]
             least, most = after.low - before.high, after.high - before.low
             flags |= 0 if abs(least) + abs(most) < math.inf else r.UNKNOWN
             low = min(low, least if fits(least) else least - lane.rounding * abs(least))
@@ -67,10 +67,10 @@ def _differentiate(machine: Machine, pc: int) -> None:
 
 
 @inline
-def _finish(machine: Machine, index: int, outputs: Array, row: int, result: Record) -> None:
+def finish(machine: Machine, index: int, outputs: Array, row: int, result: Record) -> None:
     lane, cells = machine.lanes[index], machine.cells[index]
     steering = lane.flags | (lane.doubt | r.UNKNOWN if lane.outcome & r.ABANDONED else 0)
-    flags = steering
+    flags, widest = steering, r.WIDEST if lane.outcome & (r.MAY_DISCARD | r.MUST_DISCARD) == r.MAY_DISCARD else 0.0
     for k in range(len(machine.outputs)):
         cell = cells[machine.outputs[k]]
         if steering & r.UNKNOWN:
@@ -81,7 +81,11 @@ def _finish(machine: Machine, index: int, outputs: Array, row: int, result: Reco
             outputs[0, row, k] = cell.low if cell.low <= r.LARGEST else nearest32(cell.low)
             outputs[1, row, k] = cell.high if cell.high >= -r.LARGEST else nearest32(cell.high)
         flags |= 0 if lane.outcome & (r.MUST_DISCARD | r.ABANDONED) else cell.flags
-    result.flags, result.outcome, blamed = flags, lane.outcome, 0
+        low, high = outputs[0, row, k], outputs[1, row, k]
+        if low != high:
+            width = (high - low) / max(1.0, min(abs(low), abs(high)))
+            widest = max(widest, width if width < r.WIDEST else r.WIDEST)
+    result.flags, result.outcome, result.width, blamed = flags, lane.outcome, widest, 0
     for k in range(r.BLAMED):
         result.sites[k] = r.NO_SITE
     for happened in range(lane.events):
@@ -103,7 +107,7 @@ def run(
     lanes, steps = machine.lanes, 0
     while row < len(results) and steps < STEPS:
         for index in range(len(lanes)):
-            _start(machine, index, inputs, row + index)
+            start(machine, index, inputs, row + index)
         pc = 0
         while pc != r.FINISHED:  # the lanes that are furthest behind go first, so that all meet where they can
             if r.DFDX <= machine.code[pc].op <= r.DFDY:
@@ -116,7 +120,7 @@ def run(
             for index in range(len(lanes)):
                 pc = min(pc, lanes[index].pc)
         for index in range(len(lanes)):
-            _finish(machine, index, outputs, row + index, results[row + index])
+            finish(machine, index, outputs, row + index, results[row + index])
             steps += STEPS if lanes[index].outcome & r.EXHAUSTED else lanes[index].steps
         row += len(lanes)
     return row, steps

@@ -89,10 +89,12 @@ LANE = np.dtype(
 MAY_DISCARD, MUST_DISCARD, ABANDONED, EXHAUSTED = 1, 2, 4, 8  # bits of an outcome
 
 BLAMED = 6  # events that are kept of one invocation
+WIDEST = 2.0  # the width of a result that may be anything, or may or may not be discarded
 RESULT = np.dtype(
     [
         ("flags", np.int64),
         ("outcome", np.int64),
+        ("width", np.float64),  # of its widest output, relative above 1
         ("sites", np.int32, BLAMED),
         ("operands", np.float64, (BLAMED, OPERANDS)),
     ],

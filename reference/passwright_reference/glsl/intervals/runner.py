@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import ir
-from . import invocations
+from . import invocations, lockstep
 from . import records as r
 from .allowances import Allowances
 from .atlas import RangeAtlas
@@ -18,6 +18,7 @@ from .interpreter import Machine
 from .lowering import Bytecode
 from .records import Array
 from .sampling import WORK
+from .unrolling import Unrolled, unroll
 
 MOST_EXHAUSTED = 16  # invocations that use up their budget, after which no more are started
 
@@ -58,6 +59,7 @@ class IntervalRunner:
         self.stopped = threading.Event()
         self.steps: list[int] = []  # the instructions that each call of the kernel ran, on any thread
         self._exhausted = [0] * 4  # in each mode
+        self._unrolled: Unrolled | None = None
         level_error = allowances.detail + allowances.ellipse / 2
         rows = [bytecode.constants, np.array([(bytecode.level_slack, allowances.ellipse / 2, level_error)])]
         for variable, first in bytecode.fixed.items():
@@ -70,19 +72,26 @@ class IntervalRunner:
         where, self._values, self._errors = np.concatenate(rows).T
         self._where = where.astype(np.intp)
 
+    def expect(self, low: Array, high: Array) -> None:
+        """Give the hull of all inputs. Plain intervals are then faster, if one path serves the whole of it."""
+        self._unrolled = unroll(self._machine(r.INTERVAL), self.atlas, low, high)
+
     def run(self, mode: int, inputs: Array) -> Run:
         """`inputs` is (2, rows, scalars). Rows that are never started are unknown."""
-        machine, count = self._machine(mode), inputs.shape[1]
+        unrolled = self._unrolled if mode == r.INTERVAL else None
+        straight, count = unrolled and unrolled.program(), inputs.shape[1]
+        machine = straight.interpreter if straight else self._machine(mode)
+        kernel = functools.partial(lockstep.run, straight) if straight else functools.partial(invocations.run, machine)
         inputs = np.require(inputs, np.float64, ["C", "W"])
         outputs, results = np.empty((2, count, len(machine.outputs))), np.zeros(count, r.RESULT)
         row = 0
         while row < count and self._exhausted[mode] < MOST_EXHAUSTED and not self.stopped.is_set():
-            row, steps = invocations.run(machine, self.atlas, inputs, outputs, results, row)
+            row, steps = kernel(self.atlas, inputs, outputs, results, row)
             self.steps.append(steps)
             self._exhausted[mode] += bool((results["outcome"][row - self.group : row] & r.EXHAUSTED).any())
         outputs[0, row:], outputs[1, row:] = -np.inf, np.inf
-        results[row:] = (r.UNKNOWN, r.ABANDONED, r.NO_SITE, 0)
-        return Run(outputs, results, machine.tally)
+        results[row:] = (r.UNKNOWN, r.ABANDONED, r.WIDEST, r.NO_SITE, 0)
+        return Run(outputs, results, unrolled.tally(machine.tally, row) if unrolled else machine.tally)
 
     def _machine(self, mode: int) -> Machine:
         code, lanes = self.bytecode, _lanes(self.group, mode, self.allowances).copy()

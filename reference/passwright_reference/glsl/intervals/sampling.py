@@ -14,6 +14,9 @@ from .records import Array, Record
 MOST_TEXELS = 256  # that are visited; a larger footprint may return anything in its level
 WORK = (6, 2, 4)  # the shape of the scratch array: these rows, the low or high end, and the channel
 LEAST, MOST, MEAN, FINER, COARSER, HULL = range(6)
+NONE_LEAST, NONE_MOST = (math.inf,) * 4, (-math.inf,) * 4
+
+Channels = tuple[float, float, float, float]
 
 
 @inline
@@ -24,7 +27,7 @@ def _wrapped(index: int, size: int, mode: int) -> int:
     return min(folded, 2 * size - 1 - folded)
 
 
-@outline
+@inline
 def _axis(
     at: Record, size: int, border: int, offset: int, wrap: int, op: int, linear: bool, lane: Record
 ) -> tuple[float, float, float, float]:
@@ -46,7 +49,16 @@ def _axis(
     return np.floor(low + shift), np.floor(high + shift), 0.0, 0.0
 
 
-@outline
+@inline
+def _texel(texels: Array, at: int, channels: int) -> Channels:
+    """Channels that it lacks are 0, and alpha 1."""
+    red = np.float64(texels[np.uint64(at)])
+    green = np.float64(texels[np.uint64(at + 1)]) if channels > 1 else 0.0
+    blue = np.float64(texels[np.uint64(at + 2)]) if channels > 2 else 0.0
+    return red, green, blue, np.float64(texels[np.uint64(at + 3)]) if channels > 3 else 1.0
+
+
+@inline
 def _filter(
     step: Record, cells: Array, texture: Record, level: Record, linear: bool, texels: Array, work: Array, lane: Record
 ) -> bool:
@@ -66,26 +78,32 @@ def _filter(
     visited = count <= MOST_TEXELS and abs(left) + abs(bottom) + abs(front) < 1e15
     ends, reference = 1 if level.start[0] == level.start[1] and not step.z else 2, cells[step.f]
     for end in range(ends):
+        # Tuples stay in registers.
+        lows, highs, means = NONE_LEAST, NONE_MOST, (0.0, 0.0, 0.0, 0.0)
+        for layer in range(int(front) if visited else 0, int(back) + 1 if visited else 0):
+            last_line = (_wrapped(layer, level.layers, texture.wrap_y) + 1) * level.height - 1
+            share = max(1 - abs(layer - z), 0.0) if volume else 1.0
+            for row in range(int(bottom), int(top) + 1):
+                line = last_line - _wrapped(row, level.height, texture.wrap_y)
+                for column in range(int(left), int(right) + 1):
+                    index = (line * level.width + _wrapped(column, level.width, texture.wrap_x)) * level.channels
+                    weight = share * max(1 - abs(column - x), 0.0) * max(1 - abs(row - y), 0.0) if linear else 1.0
+                    a, b, c, d = _texel(texels, level.start[end] + index, level.channels)
+                    if step.z:  # a shadow sampler
+                        depth = reference.low if end else reference.high
+                        a, b, c, d = 1.0 * (depth <= a), 1.0 * (depth <= b), 1.0 * (depth <= c), 1.0 * (depth <= d)
+                    lows = min(lows[0], a), min(lows[1], b), min(lows[2], c), min(lows[3], d)
+                    highs = max(highs[0], a), max(highs[1], b), max(highs[2], c), max(highs[3], d)
+                    means = means[0] + weight * a, means[1] + weight * b, means[2] + weight * c, means[3] + weight * d
         for k in range(4):
-            work[LEAST, end, k], work[MOST, end, k], work[MEAN, end, k] = math.inf, -math.inf, 0.0
-    for layer in range(int(front) if visited else 0, int(back) + 1 if visited else 0):
-        last_line = (_wrapped(layer, level.layers, texture.wrap_y) + 1) * level.height - 1
-        share = max(1 - abs(layer - z), 0.0) if volume else 1.0
-        for row in range(int(bottom), int(top) + 1):
-            line = last_line - _wrapped(row, level.height, texture.wrap_y)
-            for column in range(int(left), int(right) + 1):
-                index = (line * level.width + _wrapped(column, level.width, texture.wrap_x)) * level.channels
-                weight = share * max(1 - abs(column - x), 0.0) * max(1 - abs(row - y), 0.0) if linear else 1.0
-                for end in range(ends):
-                    for k in range(4):
-                        texel = texels[level.start[end] + index + k] if k < level.channels else k // 3 * 1.0
-                        if step.z:  # a shadow sampler
-                            texel = 1.0 if (reference.low if end else reference.high) <= texel else 0.0
-                        work[LEAST, end, k] = min(work[LEAST, end, k], texel)
-                        work[MOST, end, k] = max(work[MOST, end, k], texel)
-                        work[MEAN, end, k] += weight * texel
+            work[LEAST, end, k], work[MOST, end, k], work[MEAN, end, k] = lows[k], highs[k], means[k]
+    several = left < right or bottom < top or front < back
+    if visited and ends == 1 and not several:
+        for k in range(4):
+            work[COARSER, 0, k] = work[COARSER, 1, k] = math.nan if math.isnan(work[MEAN, 0, k]) else work[MOST, 0, k]
+        return False
     # Rounding moves a weight by no more than its distance from 0 or 1, so a texel's centre reads exactly.
-    moved, several = dx + dy + dz, left < right or bottom < top or front < back
+    moved = dx + dy + dz
     off_centre = abs(x - np.rint(x)) + abs(y - np.rint(y)) + abs(z - np.rint(z)) + moved
     weights = min(lane.filtering * (1.5 if volume else 1.0), 2 * off_centre)  # `filtering` is for two axes
     blended = linear and (volume or front == back) and moved < 1 and several
@@ -138,6 +156,11 @@ def look_up(step: Record, cells: Array, atlas: RangeAtlas, work: Array, lane: Re
             linear = step.op == r.SAMPLE and (texture.magnify_linear if index < 0 else texture.minify_linear) != 0
             level = atlas.levels[texture.first + max(index, 0)]
             flags |= r.UNCERTAIN if _filter(step, cells, texture, level, linear, atlas.texels, work, lane) else 0
+            if alike and last == 0:  # there is nothing to blend it with
+                for k in range(4):
+                    work[HULL, 0, k], work[HULL, 1, k] = work[COARSER, 0, k], work[COARSER, 1, k]
+                    flags |= r.UNKNOWN if math.isnan(work[HULL, 0, k]) or math.isnan(work[HULL, 1, k]) else 0
+                break
             near, far = max(finest - index + 1, 0.0), min(coarsest - index + 1, 1.0)
             for end in range(2):
                 for k in range(4):
