@@ -58,6 +58,17 @@ def _doubt(triangle: Any, lens: Lens, x: float, y: float) -> int:
 
 
 @kernel
+def count_by_row(triangles: Array, lens: Lens, height: int) -> Array:
+    """How many CANDIDATEs each row has."""
+    counts = np.zeros(height, np.int64)
+    for triangle in triangles:
+        for row in range(max(triangle.top, 0), min(triangle.bottom + 1, height)):
+            first, past = _row_extent(triangle, lens, row)
+            counts[row] += max(past - first, 0)
+    return counts
+
+
+@kernel
 def find_candidates(triangles: Array, lens: Lens, chosen: Array, wanted: Array, top: int) -> tuple[Array, Array]:
     """The CANDIDATEs of the `chosen` triangles, by pixel and then in the order chosen.
 

@@ -165,15 +165,13 @@ class RangeTriangles:
     @cached_property
     def row_loads(self) -> Floats:
         """About the most fragments in each row."""
-        seen = self._bottom >= 0
-        widths = (self.triangles["right"] - self.triangles["left"] + 1)[seen]
         rows = self.step.size[1] + 1
-        changes = np.bincount(self._top[seen], widths, rows) - np.bincount(self._bottom[seen] + 1, widths, rows)
+        loads = coverage.count_by_row(self.triangles, self.lens, rows).astype(np.float64)
         if self.strokes is not None:
             shown = self.strokes.records[self._stroke_rows[1] >= 0]
             widths = (shown["right"] - shown["left"]) / (shown["bottom"] - shown["top"] + 1) + 2 * shown["radius"]
-            changes = changes + np.bincount(shown["top"], widths, rows) - np.bincount(shown["bottom"] + 1, widths, rows)
-        return np.cumsum(changes, dtype=np.float64)[:-1]
+            loads += np.cumsum(np.bincount(shown["top"], widths, rows) - np.bincount(shown["bottom"] + 1, widths, rows))
+        return loads[:-1]
 
     @cached_property
     def texels(self) -> Ints:
