@@ -8,8 +8,10 @@ Taps are worked out in integers, so that every device reads the same pixels.
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import passwright as pw
 
@@ -41,8 +43,13 @@ class Occlusion(pw.ImagePass):
         return pw.Source(f"#define TRANSLUCENT {int(self.translucent)}") + super().source()
 
     def reference(self, image: pw.Image, uv: pw.Floats) -> pw.Floats:
+        result, shown = np.zeros((*uv.shape[:-1], 4)), self._surface(image, _cells(image, uv))[1] != 0
+        result[shown] = self._of_surfaces(image, uv[shown])
+        return result
+
+    def _of_surfaces(self, image: pw.Image, uv: pw.Floats) -> pw.Floats:
         """Vectors have their components first, since numpy is slow along a short last axis."""
-        cells = np.moveaxis(np.floor(uv * image.size), -1, 0).astype(np.int64, order="C")
+        cells = _cells(image, uv)
         centre, here = self._surface(image, cells)
         pixel, height = pixel_height(image, -centre[2]), image.size[1]
         pixels = np.clip(SHARE * height if self.radius is None else self.radius / pixel, 2, height / 4 + 2)
@@ -81,6 +88,10 @@ class Occlusion(pw.ImagePass):
         across = ((2 * each - 1) * frustum.half[axis] + frustum.centre[axis] for axis, each in enumerate((u, v)))
         point = np.array([*(each * (depth if view.perspective else 1) for each in across), -depth])
         return point, present * ((u > 0) & (u < 1) & (v > 0) & (v < 1))
+
+
+def _cells(image: pw.Image, uv: pw.Floats) -> NDArray[Any]:
+    return np.array(np.moveaxis(np.floor(uv * image.size), -1, 0), np.int64, order="C")
 
 
 def _unit(vectors: pw.Floats) -> tuple[pw.Floats, pw.Floats]:

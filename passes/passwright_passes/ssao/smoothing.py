@@ -20,7 +20,10 @@ class Smoothing(pw.ImagePass):
     glsl = Path("smoothing.glsl")
 
     def reference(self, image: pw.Image, uv: pw.Floats) -> pw.Floats:
-        cells, found, here = np.floor(uv * image.size), image.read(self.occlusion), image.distance(uv)
+        cells, found = np.floor(uv * image.size), image.read(self.occlusion)
+        result = found.fetch(cells)
+        shown = result[..., 3] != 0
+        cells, here = cells[shown], image.distance(uv[shown])
         total, occlusion = np.zeros((2, *here.shape))
         for offset, share in enumerate(WINDOW, -4):
             other = cells + np.multiply(offset, self.along)
@@ -28,6 +31,6 @@ class Smoothing(pw.ImagePass):
             texel = found.fetch(other)
             weight = share * texel[..., 3] * np.interp(gap, (SAME_SURFACE, 2 * SAME_SURFACE), (1, 0))
             total, occlusion = total + weight, occlusion + weight * texel[..., 0]
-        result = found.fetch(cells)
-        result[..., 0] = result[..., 3] * occlusion / np.maximum(total, 1)
+        result[..., 0] = 0
+        result[shown, 0] = result[shown, 3] * occlusion / np.maximum(total, 1)
         return result
