@@ -10,6 +10,7 @@ import sys
 import numpy as np
 
 import passwright as pw
+from passwright_passes.shadows.filtering import ShadedPoints, filtered
 from passwright_reference.coplanar.overlap import find_coplanar
 from passwright_reference.coplanar.tree import build_tree
 from passwright_reference.pictures import sample_picture
@@ -30,6 +31,11 @@ class FieldReader(pw.SurfacePass):
 class Merger(pw.DrawPass):
     name = "merger"
     glsl = "vec4 apply(Fragment f) { return f.color; }"
+
+
+class Copier(pw.ImagePass):
+    name = "copier"
+    glsl = "vec4 apply(sampler2D image, vec2 uv) { return texture(image, uv); }"
 
 
 class Bender(pw.VertexPass):
@@ -62,6 +68,9 @@ def drawing() -> None:
         renderer.render(pw.Pipeline([pw.make_pass("blur", sigma=6)], input=PICTURE.repeat(16, axis=0)))  # through cells
     for stored, asked in (np.float32, np.float32), (np.float32, np.float64), (np.float64, np.float64):
         sample_picture(np.zeros((1, 1, 4), stored), np.zeros((1, 2), asked))
+    for stored in np.float32, np.float64:  # a shadow map as a device made it, and with the checker's errors
+        points = ShadedPoints(np.zeros((1, 3)), np.ones(1), np.zeros((1, 2)), np.ones(1), np.zeros(1))
+        filtered(pw.Image(np.zeros((8, 8, 4), stored)), 0, 8, 0, points)
     # OpenGL's own kernels, for which the build may have no driver.
     triangles = make_triangle_list([pw.shapes.box()])
     find_coplanar(build_tree(triangles, np.eye(3, 4)[None]), 0.1)
@@ -74,9 +83,9 @@ def checking() -> None:
             pw.check(pipeline, scene, frame)
     # A large frame has short cuts of its own.
     ball = pw.Scene([pw.Mesh(pw.shapes.sphere(), texture=PICTURE, alpha_mode="opaque")])
-    pw.check(
-        pw.Pipeline([pw.make_pass("light")], size=(640, 160), samples=4), ball, np.zeros((160, 640, 4), np.float32)
-    )
+    blank = np.zeros((160, 640, 4), np.float32)
+    pw.check(pw.Pipeline([pw.make_pass("light")], size=(640, 160), samples=4), ball, blank)
+    pw.check(pw.Pipeline([Copier()], input=blank), None, blank)
 
 
 HALVES = {"drawing": drawing, "checking": checking}

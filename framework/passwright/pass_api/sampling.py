@@ -127,6 +127,11 @@ class Image:
         """`texelFetch(image, pixel, 0)`, clamped."""
         return _fetch(self.pixels, np.asarray(pixel))
 
+    @property
+    def fetched(self) -> Floats | None:
+        """The array that `fetch` reads, for a compiled reference. None if the checker gives each read its own value."""
+        return self.pixels
+
     @overload
     def read(self, source: TextureStack) -> StackSampler: ...
     @overload

@@ -17,13 +17,7 @@ import passwright as pw
 from .fitting import BORDER, ShadowMap
 
 MOST_MAPS = 72  # more than eight lights can need, and as many as a pass has lights
-RADIUS = 2.5  # of the filter, in texels
-GRAZING = 0.02  # the cosine below which a triangle counts as turned away from the light
-BIAS, SLOPE_BIAS = 0.08, 0.02  # in texels, and for each unit of slope
-# A texel that is within CONTACT texels of the triangle weighs up to this much more, which keeps light from under it.
-CONTACT, CONTACT_WEIGHT = 12.0, 7.0
-AT_ONCE = 4096  # points in the reference, each of which takes 800 bytes in every array of texels
-_TAPS = np.mgrid[-2:3, -2:3].reshape(2, -1).T
+AT_ONCE = 4096  # points in the reference, each of which may take 800 bytes for each layer
 
 
 class ShadowLookup(pw.Pass):
@@ -57,7 +51,9 @@ class ShadowLookup(pw.Pass):
         self, atlas: pw.Image, light: int, world: pw.Floats, normal: pw.Floats, error: pw.Floats
     ) -> pw.Floats:
         """(n, 3), for n points. `normal` is each one's triangle's, and `error` how far it may be off that."""
-        if len(world) > AT_ONCE:
+        from .filtering import GRAZING, ShadedPoints, filtered
+
+        if len(world) > AT_ONCE and atlas.fetched is None:
             parts = (slice(start, start + AT_ONCE) for start in range(0, len(world), AT_ONCE))
             return np.concatenate([self.shadow_at(atlas, light, world[at], normal[at], error[at]) for at in parts])
         result, pending = np.ones((len(world), 3)), np.arange(len(world))
@@ -78,49 +74,6 @@ class ShadowLookup(pw.Pass):
                 * (focal * unit if focal else 1)
                 / np.where(facing < GRAZING, 1, facing.clip(GRAZING, 1))
             )
-            result[chosen] = self._filtered(atlas, column, place, unit, turned[:, :2], facing, off + rounding / unit)
+            points = ShadedPoints(place, unit, turned[:, :2], facing, off + rounding / unit)
+            result[chosen] = filtered(atlas, column, self.shadow_side, self.shadow_layers, points)
         return result
-
-    def _filtered(
-        self,
-        atlas: pw.Image,
-        column: int,
-        place: pw.Floats,
-        unit: pw.Floats,
-        lean: pw.Floats,
-        facing: pw.Floats,
-        error: pw.Floats,
-    ) -> pw.Floats:
-        """`lean` is the normal's x and y. All heights here are in texels, and measured from each point's own."""
-        side, away = self.shadow_side, facing[:, None] < GRAZING
-        slope = np.where(away, 0, -lean / np.maximum(facing[:, None], GRAZING))
-        steepness = np.abs(slope).sum(axis=1, keepdims=True)
-        bias = BIAS + SLOPE_BIAS * steepness + error[:, None]
-        at = place[:, None, :2] + side / 2
-        cells = np.floor(at) + _TAPS
-        x, y = np.moveaxis(cells + 0.5 - at, -1, 0)
-        cells[..., 0] += column * side
-        plane = slope[:, :1] * x + slope[:, 1:] * y
-
-        def past(excess: pw.Floats) -> pw.Floats:
-            return np.asarray(np.clip((excess - bias) / bias, 0, 1))
-
-        texels = atlas.fetch(cells)
-        height = (texels[..., 0] - place[:, 2:]) / unit[:, None]
-        along_x, along_y = (texels[..., axis] / unit[:, None] for axis in (1, 2))
-        hidden = np.minimum(past(height - plane), past(height - along_x * x - along_y * y))
-        # A coarse mesh's smooth normals light triangles that are turned away. Their own rim must not shade those.
-        hidden *= np.where(away, np.interp(along_x * lean[:, :1] + along_y * lean[:, 1:], (-0.6, -0.4), (0, 1)), 1)
-        weights = ((1 - (x / RADIUS) ** 2) * (1 - (y / RADIUS) ** 2)) ** 2
-        weights *= 1 + CONTACT_WEIGHT * hidden * np.clip(1 - (height - plane) / CONTACT, 0, 1)
-        # Translucent layers have no slopes, so their own curve is allowed for instead.
-        leeway = np.where(
-            away, side / 8 + 4 / np.maximum(abs(facing[:, None]), 1e-4), (abs(x) + abs(y)) * (1 + steepness) / 4
-        )
-        tint = np.ones((*x.shape, 3))
-        for layer in range(1, self.shadow_layers + 1):
-            texels = atlas.fetch(cells + np.array([0, layer * side]))
-            if not (behind := past((texels[..., 0] - place[:, 2:]) / unit[:, None] - plane - leeway)).any():
-                break
-            tint += behind[..., None] * (texels[..., 1:] - tint)
-        return np.asarray(np.einsum("nk,nkc->nc", weights * (1 - hidden), tint) / weights.sum(axis=1, keepdims=True))

@@ -134,6 +134,10 @@ class PerturbedImage(Image):
         self._lookups += np.size(pixel) // 2
         return self._texels.fetch(pixel).astype(np.float64, copy=False)
 
+    @property
+    def fetched(self) -> Floats:
+        return self._texels.pixels
+
     def sample(self, uv: ArrayLike) -> Floats:
         points = np.asarray(uv, np.float64)
         if points.shape[-1:] != (2,):
@@ -184,6 +188,8 @@ class UncertainImage(Image):
         super().__init__(middle, inputs.pass_inputs(perturbation.within))
         self._interval, self._inputs, self._perturbation = interval, inputs, perturbation
 
+    fetched = None
+
     @cached_property
     def _filtered_ends(self) -> list[PerturbedImage]:
         return [PerturbedImage(IntervalImage.exactly(end), self._inputs, self._perturbation) for end in self._interval]
@@ -210,6 +216,8 @@ class PerturbedOutput(Image):
         super().__init__(interval.low if interval.is_exact else perturbation.within(interval), inputs)
         self._interval, self._perturbation = interval, perturbation
         self._whole = np.array([whole] * 3 + [True])  # the channels that hold integers
+
+    fetched = None
 
     def sample(self, uv: ArrayLike) -> Floats:
         perturbation, cells = self._perturbation, self._perturbation.moved(np.asarray(uv, np.float64)) * self.size
