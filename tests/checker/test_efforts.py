@@ -87,3 +87,35 @@ def test_only_the_fields_that_a_shader_uses_are_needed(body, used):
 
     layout = plain_glsl(Reader()).layout
     assert layout.used | layout.written == used
+
+
+SHADOWED = pw.Pipeline([pw.make_pass("light", directions=[(0.3, 1, 0.4)], shadows=True, ground=True)], size=SIZE)
+
+
+@pytest.mark.parametrize(("gain", "status"), [(1, "passed"), (1.02, "failed")])
+def test_a_second_frame_starts_from_the_ranges_of_the_first(gl, cpu, monkeypatch, gain, status):
+    """Its shadow map is its own, so its draw is worked out again, but only where it differs."""
+    checker, first = Checker(SHADOWED, SCENE, lazy=True), draws.RangeDraw._first
+    assert checker.judge(gl.render(SHADOWED, SCENE, keep=["steps"])).ok
+    whole = []
+    monkeypatch.setattr(draws.RangeDraw, "_first", lambda draw, *rest: whole.append(draw.step) or first(draw, *rest))
+    scene = SCENE.replace(meshes=[BALL.replace(color=(gain,) * 3), BOX])
+    verdict = checker.judge(cpu.render(SHADOWED, scene, keep=["steps"]))
+    assert verdict.status == status and not any(step.named for step in whole)
+
+
+def test_borrowed_ranges_give_way_to_those_of_a_frame_s_own_inputs(cpu):
+    """Two devices may make a waived hash quite differently, and a draw over it is right on either."""
+
+    class Grain(pw.ImagePass):
+        name = "grain"
+        seed: float = 0.0
+        glsl = (
+            "vec4 apply(sampler2D i, vec2 uv) { return vec4(fract(sin(uv.xyx * 91.7 + 5.0) * (43758.5 + seed)), 1); }"
+        )
+
+    pipeline, other = (PIPELINE.replace(passes=[Grain(seed=seed), *PIPELINE.passes]) for seed in (0, 7))
+    checker = Checker(pipeline, SCENE, lazy=True, waive=["chaotic-hash"])
+    frames = [cpu.render(each, SCENE, keep=["steps"]) for each in (pipeline, other)]
+    assert np.abs(frames[0].pixels - frames[1].pixels).mean() > 0.1
+    assert [checker.judge(frame).fault for frame in frames] == [None, None]

@@ -15,6 +15,7 @@ from passwright_reference.glsl.intervals import Waiver
 from passwright_reference.ranges import blend, compare, depth, factors, order
 
 from ...core.types import Bools, Ints
+from ...graph.input_depth import INPUT_DEPTH
 from ...graph.steps import Draw
 from ...pass_api.base import Pass
 from ...pass_api.calling import blaming
@@ -75,6 +76,24 @@ class RangeDraw:
         """Whether it keeps its layers, or counts the pixels that have too many. Both take every sample and fragment."""
         blending = self.blending or Blending()
         return "layers" in self.step.writes or (blending.layers is not None and not blending.solid)
+
+    @property
+    def can_borrow(self) -> bool:
+        """Whether any of its samples can be worked out again alone, and no other draw depends on them."""
+        shares_depth = (
+            self.step.previous is not None or INPUT_DEPTH in self.step.reads or "depth_buffer" in self.step.writes
+        )
+        return self.is_sampled and not self._counts_layers and not shares_depth
+
+    def borrowed(self, earlier: DrawRanges, inputs: DrawInputs) -> DrawRanges:
+        """The ranges that were worked out on another frame's snapshots, to stand for this frame's least effort.
+
+        Those snapshots were right, so a correct driver may make any value in these ranges. A sample that lies outside
+        them gets more effort, on the frame's own `inputs`.
+        """
+        color = SparseImage.over(inputs.behind, self.step.size, self.precision.arithmetic)
+        color.patches = earlier.color.patches
+        return replace(earlier, color=color, efforts=np.full_like(earlier.efforts, Effort.CENTRE))
 
     def next_effort(self, had: Effort, missed: int) -> Effort | None:
         """What is worth trying before a search, for samples that `had` this effort and of which so many `missed`."""

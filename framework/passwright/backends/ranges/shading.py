@@ -6,7 +6,7 @@ GLSL returns an interval. The probes are then spread across it, for any referenc
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from passwright_reference.glsl.intervals import Evaluation, Waiver
 from ...core.arrays import sealed
 from ...core.errors import PasswrightError
 from ...core.types import Bools, Floats, Ints
+from ...graph.output_passes import WriteOutput
 from ...pass_api.attributes import Attribute
 from ...pass_api.base import Pass
 from ...pass_api.fragments import KEPT, Fragments, Recentring, shade
@@ -24,6 +25,7 @@ from ...pass_api.glsl.plain import judging_program
 from .bounding import BLANK, RangeShader
 from .images import Perturbation, ProbedFrame, RangeInputs
 from .interval_image import UNKNOWN, IntervalImage
+from .output_values import output_writer
 from .probe_tables import FILTERED, MIDDLE, OFFSET, ONE_WAY, TEXEL
 from .probing import ProbedFields
 from .quads import quads_of
@@ -66,7 +68,7 @@ class RangeShading:
                 raise PasswrightError(f"pass {technique.name!r} has neither a reference nor GLSL that the CPU can run")
             return RangeShader.of(technique, compiled, step, inputs, waivers)
 
-        self.geometry = geometry
+        self.geometry, self._inputs = geometry, inputs
         self.frame = ProbedFrame(BLANK, inputs, Perturbation(geometry.precision, 0, _FixedRandom(), filtered=True))
         # To tell chaos from a threshold, errors must all go one way, and so sampling must add no random ones.
         # Nor may it at the centre alone, which is there to match the device's value at the first try.
@@ -77,6 +79,12 @@ class RangeShading:
         ]
         self.draw = shader(step.technique) if geometry.by_glsl else None
         self._quads = any(each.needs_quads for each in (*self.surfaces, self.draw) if each)
+
+    @cached_property
+    def output_writers(self) -> dict[int, Callable[[Fragments], None]]:
+        """By the place of each surface pass that writes an output."""
+        step, surfaces = self.geometry.step, enumerate(self.geometry.step.surfaces)
+        return {i: output_writer(each, step, self._inputs) for i, each in surfaces if isinstance(each, WriteOutput)}
 
     def probe(self, candidates: NDArray[Any], table: Floats) -> Probed:
         """What the passes make of each candidate, at each row of `table`."""
@@ -95,8 +103,9 @@ class _Batch:
 
     def __init__(self, shading: RangeShading, fields: ProbedFields, table: Floats) -> None:
         self._shading, self._fields, self._shape = shading, fields, (len(table), len(fields.slivers))
-        is_steady = table is ONE_WAY or table is MIDDLE or table is FILTERED
-        self._frame = shading.steady_frame if is_steady else shading.frame
+        is_first_guess = table is MIDDLE or table is FILTERED
+        self._frame = shading.steady_frame if is_first_guess or table is ONE_WAY else shading.frame
+        self._writers = shading.output_writers if is_first_guess else {}
         self._shares = (table[:, None, SPREAD] + 1) / 2
         # By field: its last known range, and the values that its probes had then.
         self._known: dict[str, tuple[Floats, IntervalImage]] = {}
@@ -132,11 +141,12 @@ class _Batch:
     def _runner(self, index: int) -> Callable[[Fragments], object]:
         step, shader = self._shading.geometry.step, self._shading.surfaces[index]
         chosen = np.flatnonzero(step.applies[index][self._fields.mesh[0]])
+        writer = self._writers.get(index)
 
         def by_reference(f: Fragments) -> None:
             self._give_up(f, chosen, self._undefined[chosen])  # there is no telling what it makes of an undefined value
             try:
-                step.surfaces[index].reference(f)  # type: ignore[attr-defined]
+                (writer or step.surfaces[index].reference)(f)  # type: ignore[attr-defined]
             except (ValueError, IndexError):  # from making an index of an `UncertainImage`
                 if not self._shading.may_read_nan:
                     raise
@@ -144,7 +154,7 @@ class _Batch:
             if self._shading.may_read_nan:
                 self._give_up(f, chosen, np.isnan(f.color).any(axis=1).reshape(self._shape[0], -1).any(axis=0))
 
-        return by_reference if shader is None else partial(self._by_glsl, shader, chosen)
+        return by_reference if shader is None or writer else partial(self._by_glsl, shader, chosen)
 
     def _kept(self, f: Fragments) -> Bools:
         return np.asarray(f.discarded_by.reshape(self._shape[0], -1) == KEPT)

@@ -221,8 +221,13 @@ class Ranges:
         alone = isinstance(self.job.plan.steps[step.source], Fill) and step.previous is None and not step.named
         known = self.range_job.drawn if alone else self.search.drawn if self.snapshots is not None else {}
         given = DrawInputs(inputs.ports[COLOR], self.inputs(step, inputs), self.before(step))
-        efforts = self.search.least, self.search.samples.get(step.size)
-        drawn = known[step.index] = self.range_job.draws[step.index].ranges(given, *efforts, known.get(step.index))
+        draw, efforts = self.range_job.draws[step.index], (self.search.least, self.search.samples.get(step.size))
+        lends = not alone and self.snapshots is not None and self.search.least == Effort.CENTRE and draw.can_borrow
+        if lends and step.index not in known and (earlier := self.range_job.drawn.get(step.index)):
+            known[step.index] = draw.borrowed(earlier, given)
+        drawn = known[step.index] = draw.ranges(given, *efforts, known.get(step.index))
+        if lends:
+            self.range_job.drawn[step.index] = drawn
         return StepRanges(drawn.color, drawn, drawn.unstable)
 
     def before(self, step: Draw) -> DrawRanges | None:
