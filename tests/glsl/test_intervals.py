@@ -197,3 +197,17 @@ def test_a_literal_may_be_added_before_large_terms_cancel(drawn, value):
 
 def test_a_literal_that_adds_exactly_to_either_term_leaves_a_sum_exact():
     assert bounds("return mod(x, 2.0) - 0.5;", 791.0) == (0.5, 0.5)
+
+
+@pytest.mark.parametrize(("call", "formula"), [
+    ("mix(0.7, 0.7, x)", lambda x: np.float32(0.7) * (1 - x) + np.float32(0.7) * x),
+    ("mix(-8.0 * x, 0.125, 1.0)", lambda x: -8 * x + (0.125 + 8 * x)),
+])  # fmt: skip
+def test_a_mix_may_round_past_its_ends_between_exact_corners(call, formula):
+    made = formula(np.linspace(0, 1, 999, dtype=np.float32) ** 4)
+    low, high = bounds(f"return {call};", (0.0, 1.0))
+    assert low <= made.min() < made.max() <= high < low + 1e-5
+
+
+def test_a_mix_from_zero_stays_within_its_exact_ends():
+    assert bounds("return mix(0.0, 1.0, x);", (0.0, 1.0)) == (0, 1)

@@ -154,6 +154,10 @@ def mix(a: Record, b: Record, t: Record, scratch: Record, lane: Record) -> Bound
         return plain(math.nan, math.nan)
     low, high = math.inf, -math.inf
     extreme = _is_extreme(a) or _is_extreme(b) or _is_extreme(t)
+    # Just inside the ranges, a result can round past an exact corner: unless there is only one product, or the weight
+    # is fixed and b − a is never rounded, as it isn't within a factor of 2.
+    is_close = (a.low == a.high and b.low == b.high) or max(a.high, b.high) <= 2 * min(a.low, b.low)
+    is_end = magnitude(a) == 0 or magnitude(b) == 0 or (t.low == t.high and (is_close or t.low == 0))
     for corner in range(8):
         if corner & 4 and t.low == t.high:
             break
@@ -162,7 +166,7 @@ def mix(a: Record, b: Record, t: Record, scratch: Record, lane: Record) -> Bound
             y = b.low if corner & 1 else b.high
         w = t.high if corner & 4 else t.low
         value = x + w * (y - x)
-        exact, error = fits(value) and _adds(y, -x) and _adds(1.0, -w), 0.0
+        exact, error = is_end and fits(value) and _adds(y, -x) and _adds(1.0, -w), 0.0
         if exact or extreme:
             for term in y - x, w * (y - x), x * (1 - w), w * x, w * y:
                 if abs(term) > LARGEST:
@@ -170,7 +174,7 @@ def mix(a: Record, b: Record, t: Record, scratch: Record, lane: Record) -> Bound
                 if 0 < abs(term) < SMALLEST and lane.mode < r.NEAREST:
                     error += abs(term) * max(abs(w), 1.0)
                 exact &= fits(term)
-        error += 0.0 if exact or w == 0 else 2 * lane.rounding * (abs(x) + abs(w) * (abs(x) + abs(y)))
+        error += 0.0 if exact or (is_end and w == 0) else 2 * lane.rounding * (abs(x) + abs(w) * (abs(x) + abs(y)))
         low, high = min(low, value - error), max(high, value + error)
     if t.low >= 0 and t.high <= 1 and a.low >= 0 and b.low >= 0:
         low = max(low, 0.0)
