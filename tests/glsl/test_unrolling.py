@@ -1,4 +1,4 @@
-"""Straight code in lockstep gives the ranges, findings and lines that the interpreter does, to the last bit."""
+"""Straight code in lockstep gives the ranges, findings and lines that the interpreter does."""
 
 import numpy as np
 import pytest
@@ -51,6 +51,8 @@ def both(monkeypatch):
     "return vec4(p.x * p.y * 1e-20, p.x * 1e-38, exp(p.y), float(int(p.x * 99.0) / 7));",
     "float x = p.x * gain; return vec4(x < x, x <= x, x * x, 1.0 / (0.0 * p.x + 1.0));",
     "return p.xyxy;",
+    "float t = gain / 7.0, u = t; if (gain > 0.0) u = t; return vec4(u <= t ? p.x : p.y);",
+    "return vec4(mix(0.7, 0.7, clamp(p.x, 0.0, 1.0)));",
 ])  # fmt: skip
 def test_one_path_runs_in_lockstep(both, body):
     found, straight = both(body)
@@ -63,6 +65,7 @@ def test_one_path_runs_in_lockstep(both, body):
     ("return vec4(p.x / p.y);", "division-by-zero"),
     ("return vec4(p.x * 1e30 * 1e30 * p.y);", "domain"),
     (loop("s += fract(sin(dot(p * t + 1.0, vec2(12.9898, 78.233))) * 43758.5);"), "chaotic-hash"),
+    (loop("s += p.x * floor(sin(t * gain + 9.0) * 43758.5);", turns=40), "chaotic-hash"),
     (loop("s += texelFetch(image, ivec2(abs(p) * t * 4.0), 0);"), "fetch-range"),
 ])  # fmt: skip
 def test_findings_are_the_same(both, body, rule):

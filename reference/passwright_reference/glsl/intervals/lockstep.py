@@ -1,7 +1,7 @@
 """The kernel for straight code: each instruction runs for many invocations at once, in a loop that becomes SIMD.
 
 That loop takes the common operations on ordinary numbers. Any other operation or operand goes to the interpreter, one
-invocation at a time, so the ranges are the same as it would give.
+invocation at a time, so each result is the one that it would give.
 """
 
 from typing import NamedTuple

@@ -15,7 +15,7 @@ from . import invocations, lockstep
 from . import records as r
 from .assembler import ZERO, EmittedInstruction, as_array
 from .atlas import RangeAtlas
-from .interpreter import Machine
+from .interpreter import PERIODS, Machine
 from .lockstep import COLUMN, LANES, Lockstep
 from .records import Array
 
@@ -75,8 +75,9 @@ def _trace(
     while (traced := traced + (end := int(ends[np.searchsorted(ends, pc)])) + 1 - pc) <= MOST_TRACED:
         block = hull._replace(code=np.append(code[pc:end], code[-1]))
         invocations.run(block, atlas, inputs, np.empty((2, 1, 0)), np.zeros(1, r.RESULT), 0)
-        # The next block goes on from these cells, and numbers its values afresh.
-        hull, hull.cells["serial"] = hull._replace(variables=NO_CELLS, inputs=NO_CELLS), 0
+        # The next block goes on from these cells. It numbers its values from 1 again, so these get other numbers.
+        hull, serials = hull._replace(variables=NO_CELLS, inputs=NO_CELLS), hull.cells["serial"]
+        serials[serials > 0] -= traced << 32
         cells: list[Any] = hull.cells[0][["low", "high", "flags"]].tolist()
         yield from ((address, steps[address], cells) for address in range(pc, end))
         if (last := steps[end]).op == r.END:
@@ -131,18 +132,21 @@ class _Unrolling:
         operands = {name: self._place(getattr(step, name)) for name in OPERANDS}
         steady, out, kept = self.varying.isdisjoint(operands.values()), self.cells, False
         self.cells += SLOT
+        least, most, _ = hull[step.a]
+        may_hash = _is_periodic(step) and least < most and max(-least, most) > PERIODS
         for channel in range(SLOT if r.SAMPLE <= step.op <= r.SIZE else 1):
             low, high, flags = known = hull[step.out + channel]
             self.places[step.out + channel] = out + channel
             # Arithmetic that gives 0 all over the hull may still give it either sign.
-            if flags <= r.UNCERTAIN and (steady or (low == high and (low != 0 or step.op >= r.LESS))):
+            is_shared = steady or (low == high and (low != 0 or step.op >= r.LESS))
+            if is_shared and flags <= r.UNCERTAIN and not may_hash:
                 self.constants[out + channel] = known
             else:
                 self.varying.add(out + channel)
                 kept = True
         if kept:
             self.kept.append((address, replace(step, out=out, **operands)))
-        elif step.y and step.op < r.SELECT:
+        elif _is_periodic(step):
             self.left_out[address] += 1
 
     def finished(self) -> Unrolled:
@@ -166,7 +170,7 @@ class _Unrolling:
         outputs = np.array([column_of(self._place(cell)) for cell in machine.outputs.tolist()], np.int64)
         addresses, code = [], []
         for address, step in reversed(self.kept):
-            if step.y and step.op < r.SELECT:  # whether it is a hash depends on all of its visits
+            if _is_periodic(step):
                 column_of(step.out)
             if step.out in slots:
                 operands = {name: column_of(getattr(step, name)) for name in OPERANDS}
@@ -181,6 +185,11 @@ class _Unrolling:
         start = Lockstep(straight, columns, np.arange(1, len(given)), outputs, _interpreter(machine, straight))
         left_out = np.array([self.left_out[address] for address in range(len(machine.code))])
         return Unrolled(start, np.array(addresses[::-1], np.intp), left_out)
+
+
+def _is_periodic(step: EmittedInstruction) -> bool:
+    """Whether it may be a hash, which is told from all of its visits, even those whose result is exact or unused."""
+    return bool(step.y) and step.op < r.SELECT
 
 
 def _interpreter(machine: Machine, straight: Array) -> Machine:
