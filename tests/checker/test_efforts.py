@@ -60,7 +60,7 @@ def test_a_lazy_check_has_the_same_verdict(gl, gain, status):
     assert [Checker(PIPELINE, SCENE, lazy=lazy).judge(frame).status for lazy in (False, True)] == [status] * 2
 
 
-@pytest.mark.parametrize("output", ["distance", "normal", "id"])
+@pytest.mark.parametrize("output", ["distance", "normal", "id", "opacity"])
 def test_the_short_cuts_for_outputs_agree_with_their_glsl(cpu, output):
     """Within a face of the box, samples tie."""
     pipeline, keep = PIPELINE.replace(samples=4), ["steps", output]

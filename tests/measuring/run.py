@@ -20,7 +20,8 @@ from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-KERNELS = re.compile(r"passwright_reference/(raster/|pictures\.py)|passwright_passes/")
+# Those that make pictures. The shadows' is a reference, which mostly runs in the judging that is left out here.
+KERNELS = re.compile(r"passwright_reference/(raster/|pictures\.py)|passwright_passes/(?!shadows/filtering)")
 
 
 def campaign(names=None, examples=None):

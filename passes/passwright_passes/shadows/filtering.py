@@ -1,4 +1,4 @@
-"""The reference's weighted mean over each point's texels. It is a kernel, since numpy takes ten times as long."""
+"""The reference's weighted mean over each point's texels. It is a kernel, since in numpy it is most of a check."""
 
 import math
 from typing import Any, NamedTuple

@@ -21,7 +21,7 @@ from .images import RangeInputs
 
 
 def output_writer(technique: WriteOutput, step: Draw, inputs: RangeInputs) -> Callable[[Fragments], None]:
-    """It runs the output's expression as machine code, whose value lies in its range and takes a tenth of the time."""
+    """It runs the output's expression as machine code, which is far faster than intervals and lies within them."""
     compiled, frame = plain_glsl(technique), Image(BLANK.low, inputs.pass_inputs(lambda interval: interval.low))
     assert compiled is not None
     shader = fragment_shader(technique, compiled, step, frame, MethodChooser(Prefer.GLSL, None, RecentCache()))
