@@ -121,4 +121,4 @@ def _figure(value: float) -> str:
 def _duration(seconds: float | None) -> str:
     if seconds is None:
         return ""
-    return f"{_figure(seconds * 1000)} ms" if seconds < 1 else f"{_figure(seconds)} s"
+    return f"{_figure(seconds * 1000)} ms" if round(seconds, 3) < 1 else f"{_figure(seconds)} s"
