@@ -5,9 +5,8 @@ loop's length, an index, or that a value is defined. That is left out, as is all
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -25,6 +24,7 @@ OPERANDS = "abcdef"
 NO_CELLS = np.zeros(0, np.int64)
 
 Known = tuple[float, float, int]  # the low end, high end and flags of a cell
+Hull = Callable[[int], Known]  # by cell
 
 
 class _Diverges(Exception):
@@ -66,11 +66,12 @@ def unroll(machine: Machine, atlas: RangeAtlas, low: Array, high: Array) -> Unro
 
 def _trace(
     machine: Machine, atlas: RangeAtlas, low: Array, high: Array
-) -> Iterator[tuple[int, EmittedInstruction, list[Known]]]:
-    """Run the hull a block at a time, and yield each instruction's address, with all the cells after its block."""
+) -> Iterator[tuple[int, EmittedInstruction, Hull]]:
+    """Run the hull a block at a time, and yield each instruction's address, with the cells as its block left them."""
     code, steps = machine.code, [EmittedInstruction(*fields) for fields in machine.code.tolist()]
     hull = machine._replace(cells=machine.cells.copy(), lanes=machine.lanes.copy(), tally=machine.tally.copy())
     hull, inputs = hull._replace(outputs=NO_CELLS), np.array([[low], [high]])
+    known: Hull = hull.cells[0][["low", "high", "flags"]].item
     ends, pc, traced = np.flatnonzero(code["op"] > r.MARK), 0, 0
     while (traced := traced + (end := int(ends[np.searchsorted(ends, pc)])) + 1 - pc) <= MOST_TRACED:
         block = hull._replace(code=np.append(code[pc:end], code[-1]))
@@ -78,13 +79,12 @@ def _trace(
         # The next block goes on from these cells. It numbers its values from 1 again, so these get other numbers.
         hull, serials = hull._replace(variables=NO_CELLS, inputs=NO_CELLS), hull.cells["serial"]
         serials[serials > 0] -= traced << 32
-        cells: list[Any] = hull.cells[0][["low", "high", "flags"]].tolist()
-        yield from ((address, steps[address], cells) for address in range(pc, end))
+        yield from ((address, steps[address], known) for address in range(pc, end))
         if (last := steps[end]).op == r.END:
             return
-        if last.op == r.DISCARD or (last.op == r.BRANCH and cells[last.a][0] <= 0 < cells[last.a][1]):
+        if last.op == r.DISCARD or (last.op == r.BRANCH and known(last.a)[0] <= 0 < known(last.a)[1]):
             break
-        pc = end + 1 if last.op == r.BRANCH and cells[last.a][0] > 0 else last.x
+        pc = end + 1 if last.op == r.BRANCH and known(last.a)[0] > 0 else last.x
     raise _Diverges
 
 
@@ -101,20 +101,20 @@ class _Unrolling:
         self.kept: list[tuple[int, EmittedInstruction]] = []
         self.left_out: Counter[int] = Counter()
 
-    def add(self, address: int, step: EmittedInstruction, hull: list[Known]) -> None:
+    def add(self, address: int, step: EmittedInstruction, hull: Hull) -> None:
         if step.op == r.MARK:
             self.left_out[address] += 1
         elif step.op == r.UNSET:
             self.unset.add(step.out)
         elif step.op in (r.LOAD, r.STORE):
-            offset, most, _ = hull[step.b]
+            offset, most, _ = hull(step.b)
             if offset != most:
                 raise _Diverges
             offset = int(min(max(offset, 0), step.x))
             self._copy(step.out + offset * (step.op == r.STORE), step.a + offset * (step.op == r.LOAD))
-        elif step.op == r.SELECT and not hull[step.a][0] <= 0 < hull[step.a][1]:
-            self._copy(step.out, step.b if hull[step.a][0] > 0 else step.c)
-        elif step.op == r.UNDEFINED and hull[step.b][1] <= 0:
+        elif step.op == r.SELECT and not hull(step.a)[0] <= 0 < hull(step.a)[1]:
+            self._copy(step.out, step.b if hull(step.a)[0] > 0 else step.c)
+        elif step.op == r.UNDEFINED and hull(step.b)[1] <= 0:
             self._copy(step.out, step.a)
         else:
             self._compute(address, step, hull)
@@ -128,14 +128,14 @@ class _Unrolling:
         self.places[to] = self._place(source)
         self.unset.discard(to)
 
-    def _compute(self, address: int, step: EmittedInstruction, hull: list[Known]) -> None:
+    def _compute(self, address: int, step: EmittedInstruction, hull: Hull) -> None:
         operands = {name: self._place(getattr(step, name)) for name in OPERANDS}
         steady, out, kept = self.varying.isdisjoint(operands.values()), self.cells, False
         self.cells += SLOT
-        least, most, _ = hull[step.a]
+        least, most, _ = hull(step.a)
         may_hash = _is_periodic(step) and least < most and max(-least, most) > PERIODS
         for channel in range(SLOT if r.SAMPLE <= step.op <= r.SIZE else 1):
-            low, high, flags = known = hull[step.out + channel]
+            low, high, flags = known = hull(step.out + channel)
             self.places[step.out + channel] = out + channel
             # Arithmetic that gives 0 all over the hull may still give it either sign.
             is_shared = steady or (low == high and (low != 0 or step.op >= r.LESS))
