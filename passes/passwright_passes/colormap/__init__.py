@@ -125,9 +125,9 @@ class Colormap(pw.SurfacePass):
             along, whole = value - (low - self.attributes()["value"].origin), high - low
         share = along / whole if whole >= LEAST else np.zeros(len(f))
         index = ((share.clip(0, 1) + SLACK) * len(table)).astype(int).clip(max=len(table) - 1)
-        colors = np.c_[pw.srgb_to_linear(table[:, :3]), table[:, 3]][index]
+        colors = np.vstack([pw.srgb_to_linear(table.T[:3]), table[:, 3]]).take(index, axis=1).T
         for where, color in (share < -SLACK, self.under), (share > 1 + SLACK, self.over), (missing, self.nan_color):
-            if color is not None:
+            if color is not None and where.any():
                 colors[where] = color
         f.color[:, :3] = colors[:, :3]
         f.color[:, 3] *= colors[:, 3]

@@ -67,22 +67,21 @@ class Light(Lighting):
     def reference(self, f: pw.Fragments) -> None:
         default = 0.0 if self.directions else BRIGHTNESS
         headlight = default if self.headlight is None else self.headlight
-        side = np.where(f.front, 1, -1)[:, None]
-        facing = np.abs(f.view_normal[:, 2])
+        side, facing = 2.0 * f.front - 1, np.abs(f.view_normal[:, 2])
         if self.directions:
-            fill = AXIS_SHARE * facing + SHOULDER_SHARE * np.maximum(side * f.view_normal @ SHOULDER, 0)
-            received = (self.ambient + headlight * fill)[:, None]
+            fill = AXIS_SHARE * facing + SHOULDER_SHARE * np.maximum(side * (f.view_normal @ SHOULDER), 0)
+            received = self.ambient + headlight * fill  # channels first, where it has any
             units = np.divide(self.directions, np.linalg.norm(self.directions, axis=1, keepdims=True))
-            cosines = np.maximum(side * f.normal @ units.T, 0)
+            cosines, tints = np.maximum(side * (units @ f.normal.T), 0), np.array(self._tints).T
             if self.has_shadows:
-                for light, tint in enumerate(self._tints):
-                    received = received + cosines[:, light, None] * tint * self.shadow(light, f)
+                for light, cosine in enumerate(cosines):
+                    received = received + cosine * tints[:, light, None] * np.transpose(self.shadow(light, f))
             else:
-                received = received + cosines @ np.array(self._tints)
+                received = received + tints @ cosines
         else:
-            key = (1 + side * f.view_normal @ KEY) / 2
-            received = (self.ambient + headlight * (key + BEAM_SHARE * facing**8))[:, None]
+            key = (1 + side * (f.view_normal @ KEY)) / 2
+            received = self.ambient + headlight * (key + BEAM_SHARE * ((facing**2) ** 2) ** 2)
             if self.has_shadows:
-                cast = headlight * CAST_SHARE * np.maximum(side * f.view_normal @ SHOULDER, 0)
-                received = received - cast[:, None] * (1 - self.shadow(0, f))
-        f.color[:, :3] = np.where(f.lit[:, None], f.color[:, :3] * received + f.emission, f.color[:, :3])
+                cast = headlight * CAST_SHARE * np.maximum(side * (f.view_normal @ SHOULDER), 0)
+                received = received - cast * (1 - np.transpose(self.shadow(0, f)))
+        np.copyto(color := f.color.T[:3], color * received + f.emission.T, where=f.lit)

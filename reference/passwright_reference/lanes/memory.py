@@ -144,14 +144,17 @@ def gather_pairs(typing: Any, array: Any, indices: Any) -> Lowering:
 
 @primitive
 def prefetch(typing: Any, array: Any, index: Any) -> Lowering:
-    """Start to bring an element into the cache."""
+    """Start to bring an element, which may be a long record or past the end, into the cache."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(_pointer(context, builder, array, values[0], values[1], 1), cgutils.voidptr_t)
+        first = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(first, [values[1]]), cgutils.voidptr_t)
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         declared = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(declared, [address, word(0), word(3), word(1)])  # to read, into the nearest cache, as data
+        for offset in range(0, context.get_abi_sizeof(context.get_data_type(array.dtype)), CACHE_LINE):
+            line = builder.gep(address, [word(offset)])
+            builder.call(declared, [line, word(0), word(3), word(1)])  # to read, into the nearest cache, as data
         return context.get_dummy_value()
 
     return types.none(array, types.int64), lower

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import bare_kernel, inline, kernel, outline
-from .records import ALPHA, PREMULTIPLIED, Array
+from ..lanes import prefetch
+from .records import AHEAD, ALPHA, PREMULTIPLIED, Array
 
 
 class RankedFragments(NamedTuple):
@@ -66,6 +67,7 @@ def composite(stacks: RankedFragments, storage: float, low: Array, high: Array) 
         end = stacks.starts[pixel + 1]
         while end > stacks.starts[pixel]:
             begin = end - 1
+            prefetch(stacks.fragments, ranks[min(begin + AHEAD, len(ranks) - 1)].fragment)
             while ranks[begin].tied:
                 begin -= 1
             for channel in range(4 if ranks[begin].least < stacks.limit else 0):

@@ -4,9 +4,7 @@ import numpy as np
 
 from ..jit import inline, kernel
 from .margins import in_one_plane, share_plane
-from .records import ALPHA, DEPTH, Array
-
-OPAQUE = 1 - 2.0**-19  # an alpha of 1 after its nudge: what it lets through is a fiftieth of the arithmetic allowance
+from .records import DEPTH, Array
 
 
 def cleared(shape: tuple[int, ...]) -> Array:
@@ -55,30 +53,3 @@ def keep_nearest(buffer: Array, fragments: Array, starts: Array) -> None:
                     stored.twin, stored.tie_near, stored.tie_far = fragment.twin, fragment.tie_near, fragment.tie_far
                     stored.slope[0], stored.slope[1] = fragment.slope[0], fragment.slope[1]
             stored.near = min(stored.near, fragment.near)
-
-
-@kernel
-def next_batch(fragments: Array, starts: Array, pending: Array, solid: bool, hiders: int, count: int) -> Array:
-    """A mask of each pixel's `count` nearest `pending` fragments that can show. They are no longer pending.
-
-    Nor is one that lies behind a fragment known to be opaque, so it is never shaded and never survives. Only the
-    first `hiders` meshes hide anything.
-    """
-    batch = np.zeros(len(fragments), np.bool_)
-    for pixel in range(len(starts) - 1):
-        hidden_from = np.inf
-        for index in range(starts[pixel], starts[pixel + 1]):
-            fragment = fragments[index]
-            is_sure = not pending[index] and fragment.may and fragment.must and fragment.mesh < hiders
-            if is_sure and (solid or fragment.low[ALPHA] >= OPAQUE):
-                hidden_from = min(hidden_from, fragment.far)
-        for _ in range(count):
-            nearest = -1
-            for index in range(starts[pixel], starts[pixel + 1]):
-                pending[index] &= fragments[index].near <= hidden_from
-                if pending[index] and (nearest < 0 or fragments[index].near < fragments[nearest].near):
-                    nearest = index
-            if nearest < 0:
-                break
-            batch[nearest], pending[nearest] = True, False
-    return batch

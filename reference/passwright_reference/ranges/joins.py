@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import bare_kernel, inline, kernel, outline
+from ..jit import inline, kernel, outline
 from ..strokes import JOIN_REACH, JOIN_STEPS, LINE, SPHERE
 from .margins import FLOAT64, make_twins
 from .records import CANDIDATE, FRAGMENT, OTHER_DOUBT, Array
@@ -252,37 +252,27 @@ def gather(strokes: Strokes, triangles: Array, meshes: Array, candidates: Array,
     return fragments[:made], fragment_starts
 
 
-@inline
-def _move(part: Gathered, pixel: int, taken: int, whole: Gathered, at: int, made: int) -> tuple[int, int]:
-    """Copy a pixel's fragments to `at`, and its candidates from `taken` to `made`. Returns where those two end."""
-    (candidates, fragments, starts), begin = part, part[2][pixel]
-    for index in range(begin, starts[pixel + 1]):
-        whole[1][at + index - begin] = fragments[index]
-    while taken < len(candidates) and candidates[taken].fragment < starts[pixel + 1]:
-        if candidates[taken].fragment >= 0:
-            whole[0][made] = candidates[taken]
-            whole[0][made].fragment += at - begin
-            made += 1
-        taken += 1
-    return taken, made
+@kernel
+def interleave(triangles: Gathered, strokes: Gathered) -> Array:
+    """Put the strokes' fragments in the room that the triangles' have left, and return the candidates of both.
 
-
-@bare_kernel
-def _interleave(triangles: Gathered, strokes: Gathered, whole: Gathered) -> int:
-    of_triangles = of_strokes = made = 0
-    for pixel in range(len(whole[2]) - 1):
-        if whole[2][pixel] < whole[2][pixel + 1]:
-            of_triangles, made = _move(triangles, pixel, of_triangles, whole, whole[2][pixel], made)
-            of_strokes, made = _move(
-                strokes, pixel, of_strokes, whole, triangles[2][pixel + 1] + strokes[2][pixel], made
-            )
-    return made
-
-
-def interleaved(triangles: Gathered, strokes: Gathered) -> Gathered:
-    """One list, in which each pixel has its triangles first. Candidates that surely lose are left out."""
-    if not len(triangles[0]):
-        return strokes[0].compress(strokes[0]["fragment"] >= 0), strokes[1], strokes[2]
-    candidates = np.empty(len(triangles[0]) + len(strokes[0]), CANDIDATE)
-    fragments, starts = np.empty(len(triangles[1]) + len(strokes[1]), FRAGMENT), triangles[2] + strokes[2]
-    return candidates[: _interleave(triangles, strokes, (candidates, fragments, starts))], fragments, starts
+    Each pixel has its triangles first. Candidates that surely lose are left out.
+    """
+    (theirs, fragments, starts), (own, own_fragments, own_starts) = triangles, strokes
+    candidates, made, taken, pixel = np.empty(len(theirs) + len(own), CANDIDATE), 0, 0, 0
+    for candidate in own:
+        if candidate.fragment < 0:
+            continue
+        while own_starts[pixel + 1] <= candidate.fragment:
+            pixel += 1
+        place = starts[pixel + 1] - (own_starts[pixel + 1] - candidate.fragment)
+        for index in range(taken, len(theirs)):
+            if theirs[index].fragment > place:
+                break
+            candidates[made], made, taken = theirs[index], made + 1, index + 1
+        fragments[place], candidates[made] = own_fragments[candidate.fragment], candidate
+        candidates[made].fragment = place
+        made += 1
+    for index in range(taken, len(theirs)):
+        candidates[made], made = theirs[index], made + 1
+    return candidates[:made]

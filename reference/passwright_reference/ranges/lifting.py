@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import inline, kernel, outline
+from ..jit import bare_kernel, inline, outline
 from ..strokes import BEND, CLEAR_SLOPE, CLEAR_STROKE, CLEAR_SURFACE, OPAQUE_SUPPORT, SPHERE
 from .margins import FLOAT64, Lens, depth_error, depth_range
 from .records import ALPHA, Array
@@ -48,6 +48,18 @@ def _size(pair: tuple[float, float], end: int) -> float:
     return max(-pair[0], pair[1]) if end else max(pair[0], -pair[1], 0.0)
 
 
+@inline
+def _allowances(strokes: Strokes, stroke: Any, surface: _Support, end: int) -> tuple[float, float]:
+    """The least, or if `end` is 1 the greatest: a lifted stroke's clearance, and how deep it may lie and be lifted."""
+    lens, own, share = strokes.lens, surface.distance[end], 1 + MARGINS * (2 * end - 1)
+    right, down, size = _size(surface.right, end), _size(surface.down, end), sample_size(strokes, own)
+    steepness = math.sqrt(1 + (right**2 + down**2) / sample_size(strokes, surface.distance[1 - end]) ** 2)
+    clearance = CLEAR_SURFACE * surface.margin[end] + CLEAR_STROKE * margin_at(lens, own, strokes.widest_reach)
+    clearance = (clearance + CLEAR_SLOPE * (right + down)) * share
+    sunk = margin_at(lens, own, stroke.reach) + surface.curved * stroke.radius * size * min(BEND * steepness, 1.0)
+    return clearance, sunk * steepness * (1 + 16 * strokes.rounding * (2 * end - 1)) + clearance
+
+
 @outline
 def _ceiling(strokes: Strokes, stroke: Any, surface: _Support, x: float, y: float) -> tuple[float, float]:
     """The range of the distance that a stroke is lifted to. An end is infinite if it may not be lifted."""
@@ -61,21 +73,12 @@ def _ceiling(strokes: Strokes, stroke: Any, surface: _Support, x: float, y: floa
             in_plane = surface.right[corner >> 1 & 1] * right + surface.down[corner >> 2] * down
             behind = distance - own - in_plane * (distance / own if lens.perspective else 1.0)
             least, most = min(least, behind), max(most, behind)
-    clearances, allowed = np.empty(2), np.empty(2)
-    for end in range(2):
-        own, share = surface.distance[end], 1 + MARGINS * (2 * end - 1)
-        right, down, size = _size(surface.right, end), _size(surface.down, end), sample_size(strokes, own)
-        steepness = math.sqrt(1 + (right**2 + down**2) / sample_size(strokes, surface.distance[1 - end]) ** 2)
-        clearances[end] = CLEAR_SURFACE * surface.margin[end] + CLEAR_STROKE * margin_at(
-            lens, own, strokes.widest_reach
-        )
-        clearances[end] = (clearances[end] + CLEAR_SLOPE * (right + down)) * share
-        sunk = margin_at(lens, own, stroke.reach) + surface.curved * stroke.radius * size * min(BEND * steepness, 1.0)
-        allowed[end] = sunk * steepness * (1 + 16 * strokes.rounding * (2 * end - 1)) + clearances[end]
+    narrow, least_allowed = _allowances(strokes, stroke, surface, 0)
+    wide, most_allowed = _allowances(strokes, stroke, surface, 1)
     error = stroke.distance_error + 2 * DIAGONAL * stroke.box * (_size(surface.right, 1) + _size(surface.down, 1))
     return (
-        math.inf if least - error > allowed[1] else nearest - clearances[1],
-        farthest - clearances[0] if most + error <= allowed[0] else math.inf,
+        math.inf if least - error > most_allowed else nearest - wide,
+        farthest - narrow if most + error <= least_allowed else math.inf,
     )
 
 
@@ -121,20 +124,26 @@ def _slope(lens: Lens, buffer: Array, row: int, column: int, down: int) -> tuple
 def _ceilings(strokes: Strokes, surfaces: Surfaces, others: Array, candidate: Any) -> tuple[float, float]:
     """The same over the nearest of a pixel's triangles, `others`; the nearest opaque one; and the buffer."""
     lens, stroke = strokes.lens, strokes.records[candidate.triangle - strokes.first]
-    x, y, least, most = candidate.x + 0.5, candidate.y + 0.5, math.inf, math.inf
-    for sure_alpha, least_alpha in ((0.0, 0.0), (surfaces.opaque_alpha, 2 * OPAQUE_SUPPORT - 1)):
-        limit = math.inf
-        for other in others:
-            fragment = surfaces.seen[other.fragment]
-            if fragment.may and fragment.must and fragment.low[ALPHA] >= sure_alpha:
-                limit = min(limit, fragment.far)
-        highest = -math.inf if limit < math.inf else math.inf
-        for other in others:
-            fragment, triangle = surfaces.seen[other.fragment], surfaces.triangles[other.triangle]
-            if fragment.may and fragment.near <= limit and not 0 <= fragment.high[ALPHA] < least_alpha:
-                low, high = _over_triangle(strokes, stroke, triangle, surfaces.curved[triangle.mesh], x, y)
-                least, highest = min(least, low), max(highest, high)
-        most = min(most, highest)
+    x, y, least, nearest, opaque = candidate.x + 0.5, candidate.y + 0.5, math.inf, math.inf, math.inf
+    for other in others:  # how far those two can be
+        fragment = surfaces.seen[other.fragment]
+        if fragment.may and fragment.must:
+            nearest = min(nearest, fragment.far) if fragment.low[ALPHA] >= 0 else nearest
+            opaque = min(opaque, fragment.far) if fragment.low[ALPHA] >= surfaces.opaque_alpha else opaque
+    over_nearest, over_opaque = (
+        -math.inf if nearest < math.inf else math.inf,
+        -math.inf if opaque < math.inf else math.inf,
+    )
+    for other in others:
+        fragment, triangle = surfaces.seen[other.fragment], surfaces.triangles[other.triangle]
+        may_be_nearest = fragment.near <= nearest
+        may_be_opaque = fragment.near <= opaque and not 0 <= fragment.high[ALPHA] < 2 * OPAQUE_SUPPORT - 1
+        if fragment.may and (may_be_nearest or may_be_opaque):
+            low, high = _over_triangle(strokes, stroke, triangle, surfaces.curved[triangle.mesh], x, y)
+            least = min(least, low)
+            over_nearest = max(over_nearest, high) if may_be_nearest else over_nearest
+            over_opaque = max(over_opaque, high) if may_be_opaque else over_opaque
+    most = min(over_nearest, over_opaque)
     buffer, row = surfaces.buffer, candidate.y - surfaces.buffer_top
     if len(buffer) and buffer[row, candidate.x].near < 1:
         stored = buffer[row, candidate.x]
@@ -145,10 +154,14 @@ def _ceilings(strokes: Strokes, surfaces: Surfaces, others: Array, candidate: An
     return least, most
 
 
-@kernel
 def lift(strokes: Strokes, surfaces: Surfaces, candidates: Array, fragments: Array) -> None:
     """Bring forward the depth ranges of a band's strokes. A pixel's candidates have its triangles first."""
-    lens, farthest, begin, middle = strokes.lens, np.full(len(fragments), -1.0), 0, 0
+    _lift(strokes, surfaces, candidates, fragments, np.full(len(fragments), -1.0))
+
+
+@bare_kernel
+def _lift(strokes: Strokes, surfaces: Surfaces, candidates: Array, fragments: Array, farthest: Array) -> None:
+    lens, begin, middle = strokes.lens, 0, 0
     for index in range(len(candidates)):
         candidate = candidates[index]
         if candidate.x != candidates[begin].x or candidate.y != candidates[begin].y:

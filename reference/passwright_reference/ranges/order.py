@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..jit import kernel
-from .records import Array
+from ..lanes import prefetch
+from .records import AHEAD, Array
 
 # A fragment that may survive, in its pixel's order from the front.
 RANK = np.dtype(
@@ -31,6 +32,7 @@ def arrange(fragments: Array, starts: Array, by_depth: bool) -> tuple[Array, Arr
         count = 0
         # Backwards, so that of twins, whose keys are equal, the later comes first.
         for index in range(starts[pixel + 1] - 1, starts[pixel] - 1, -1):
+            prefetch(fragments, index + AHEAD)
             if fragments[index].may:
                 key, slot = fragments[index].near if by_depth else -fragments[index].last, count
                 while slot and keys[slot - 1] > key:

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import inline, kernel
-from .records import ALPHA, CHANNELS, Array
+from ..jit import bare_kernel, inline, kernel
+from ..lanes import prefetch
+from .records import AHEAD, ALPHA, CHANNELS, PREMULTIPLIED, Array
 
 RECENT = 2048  # triangles that `primitives_of` remembers
 
@@ -108,6 +109,27 @@ def interpolate(weights: Array, places: Array, corners: Array, errors: Array, nu
 
 
 @kernel
+def by_mesh(values: Array, meshes: Array, probes: int) -> Array:
+    """The planes of (meshes, channels) `values`, for candidates of these `meshes`."""
+    planes = np.empty((values.shape[1], probes, len(meshes)))
+    for k in range(len(planes)):
+        for probe in range(probes):
+            for index in range(len(meshes)):
+                planes[k, probe, index] = values[np.uint64(meshes[index]), k]
+    return planes
+
+
+@bare_kernel
+def normalize(planes: Array) -> None:
+    """Give vectors a length of 1. A zero vector becomes NaN."""
+    for probe in range(planes.shape[1]):
+        x, y, z = planes[0, probe], planes[1, probe], planes[2, probe]
+        for index in range(len(x)):
+            length = math.sqrt(x[index] ** 2 + y[index] ** 2 + z[index] ** 2)
+            x[index], y[index], z[index] = x[index] / length, y[index] / length, z[index] / length
+
+
+@kernel
 def largest(corners: Array) -> Array:
     """The greatest size of each channel of (primitives, 3, channels) `corners`."""
     sizes = np.empty((len(corners), corners.shape[2]))
@@ -178,29 +200,42 @@ def _allow_any_color(fragment: Any, ceiling: float) -> None:
         fragment.high[channel] = 1.0 if channel == ALPHA else max(fragment.high[channel], ceiling, 1.0)
 
 
-@kernel
-def widen(fragments: Array, meshes: Array, candidates: Array, colors: Array, kept: Array, slivers: Array) -> None:
-    """Grow each candidate's fragment to hold the straight `colors` of the probes that were `kept`.
+@inline
+def _include(fragment: Any, channel: int, value: float) -> None:
+    least, most, stored = fragment.low[channel], fragment.high[channel], np.float32(value)
+    fragment.low[channel], fragment.high[channel] = (
+        stored if stored < least else least,
+        stored if stored > most else most,
+    )
+
+
+@bare_kernel
+def widen(fragments: Array, meshes: Array, candidates: Array, planes: Array, kept: Array, slivers: Array) -> None:
+    """Grow each candidate's fragment to hold the straight colours, in `planes`, of the probes that were `kept`.
 
     A sliver's probes are far apart. A driver may drop it or keep it between any two, so all of them count.
     """
     for index in range(len(candidates)):
+        prefetch(fragments, candidates[min(index + AHEAD, len(candidates) - 1)].fragment)
         fragment, sliver, unknown = fragments[candidates[index].fragment], slivers[index], False
-        for probe in range(len(colors)):
-            red, green, blue = colors[probe, index, 0], colors[probe, index, 1], colors[probe, index, 2]
-            alpha = min(colors[probe, index, ALPHA], 1.0)
+        for probe in range(len(kept)):
+            red, green, blue = planes[0, probe, index], planes[1, probe, index], planes[2, probe, index]
+            alpha = min(planes[ALPHA, probe, index], 1.0)
             dropped = not kept[probe, index] or alpha <= 0
             fragment.must &= not (dropped or sliver)
             if dropped and not sliver:
                 continue
-            if not math.isfinite(red + green + blue + colors[probe, index, ALPHA]):
+            if not math.isfinite(red + green + blue + planes[ALPHA, probe, index]):
                 unknown = True
                 continue
             fragment.may, alpha = True, alpha if alpha > 0 else 1.0
-            values = (red, green, blue, alpha, red * alpha, green * alpha, blue * alpha)
-            for channel in range(CHANNELS):
-                fragment.low[channel] = min(fragment.low[channel], values[channel])
-                fragment.high[channel] = max(fragment.high[channel], values[channel])
+            _include(fragment, 0, red)
+            _include(fragment, 1, green)
+            _include(fragment, 2, blue)
+            _include(fragment, ALPHA, alpha)
+            _include(fragment, PREMULTIPLIED, red * alpha)
+            _include(fragment, PREMULTIPLIED + 1, green * alpha)
+            _include(fragment, PREMULTIPLIED + 2, blue * alpha)
         if unknown:
             _allow_any_color(fragment, float(meshes[fragment.mesh].ceiling))
 

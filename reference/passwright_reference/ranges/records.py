@@ -79,6 +79,9 @@ FRAGMENT = np.dtype(
     align=True,
 )
 
+#: A band's fragments outgrow the cache, and a loop that waits for each is thrice as slow. So it asks this far ahead.
+AHEAD = 16
+
 # One pixel of a depth buffer.
 DEPTH = np.dtype(
     [

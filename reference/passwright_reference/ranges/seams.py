@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..jit import inline, kernel, outline
+from ..lanes import prefetch
 from .margins import Lens, depth_range, make_twins
-from .records import ALPHA, CHANNELS, EDGE_DOUBT, FRAGMENT, OTHER_DOUBT, PREMULTIPLIED, Array
+from .records import AHEAD, ALPHA, CHANNELS, EDGE_DOUBT, FRAGMENT, OTHER_DOUBT, PREMULTIPLIED, Array
 
 # A point of the box that lies on no edge that people draw.
 WITNESS_X, WITNESS_Y = 0.3183, 0.1732
@@ -87,12 +88,15 @@ def begin_fragment(fragment: Any, mesh: Any) -> None:
 
 
 @kernel
-def gather(triangles: Array, lens: Lens, meshes: Array, candidates: Array, starts: Array) -> tuple[Array, Array]:
+def gather(
+    triangles: Array, lens: Lens, meshes: Array, candidates: Array, starts: Array, stroke_starts: Array
+) -> tuple[Array, Array]:
     """The FRAGMENTs of a band and their starts by pixel. Each candidate learns which is its own.
 
+    After each pixel's fragments, room is left for those of its strokes.
     A fragment of a mesh whose colour varies has no colours yet, and doesn't survive until a probe of it does.
     """
-    fragments = np.empty(len(candidates), FRAGMENT)
+    fragments = np.empty(len(candidates) + stroke_starts[-1], FRAGMENT)
     fragment_starts = np.zeros(len(starts), np.int64)
     made, leaders = 0, np.empty(len(candidates), np.int32)
     for pixel in range(len(starts) - 1):
@@ -108,6 +112,7 @@ def gather(triangles: Array, lens: Lens, meshes: Array, candidates: Array, start
             triangle = triangles[candidate.triangle]
             if candidate.fragment == index - begin:
                 candidate.fragment = made
+                prefetch(fragments, made + AHEAD)
                 begin_fragment(fragments[made], meshes[triangle.mesh])
                 made += 1
             else:
@@ -129,5 +134,6 @@ def gather(triangles: Array, lens: Lens, meshes: Array, candidates: Array, start
             fragment.must &= candidate.doubt == 0
         if made > fragment_starts[pixel] + 1:
             make_twins(fragments[fragment_starts[pixel] : made], leaders)
+        made += stroke_starts[pixel + 1] - stroke_starts[pixel]
         fragment_starts[pixel + 1] = made
     return fragments[:made], fragment_starts

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from passwright_reference.jit import read_only
 from passwright_reference.ranges import probes
 
 from ...core.types import Bools, Floats, Ints
@@ -110,11 +111,11 @@ class ProbedFields:
         return probes.interpolate(self._weights, self._places, corners, errors, nudges.copy()).transpose(1, 2, 0)
 
     def _each(self, values: NDArray[Any]) -> NDArray[Any]:
-        return np.broadcast_to(values, (len(self._table), *values.shape))
+        return values[None].repeat(len(self._table), axis=0)
 
     def _repeated(self, by_mesh: Floats) -> Floats:
         """A new array, with the (meshes, components) values at every probe."""
-        return by_mesh.T.astype(np.float64).take(self._each(self._mesh), axis=1).transpose(1, 2, 0)
+        return probes.by_mesh(read_only(by_mesh, np.float64), self._mesh, len(self._table)).transpose(1, 2, 0)
 
     def _of_mesh(self, value: Callable[[Mesh], Any]) -> NDArray[Any]:
         return _take(self._geometry.by_mesh(value), self._mesh)
@@ -204,14 +205,17 @@ class ProbedFields:
 
     @cached_property
     def world_error(self) -> Floats:
+        rounded = self._geometry.world_errors.take(self._primitives, axis=0).T.take(self._places, axis=1)
+        share = (self._table[:, SLOPE, None] + 1) / 2  # the CPU has none of it
+        return np.asarray(rounded[:, None] + share * (self._error_by_slope() if share.any() else 0)).transpose(1, 2, 0)
+
+    def _error_by_slope(self) -> Floats:
         corners = self._corners(self._geometry.centred_world)
         _, steepest = probes.slopes(self._geometry.triangles, self._candidates, self._places, corners)
         sloped = lengths(steepest[:, 0] + steepest[:, 1]) * self._precision.slope * max(self._geometry.step.size)
         sloped = np.minimum(sloped, probes.largest(corners).max(axis=1).take(self._places))
         sloped[self._strokes] = 0
-        share = (self._table[:, SLOPE, None] + 1) / 2  # the CPU has none of it
-        rounded = self._geometry.world_errors.take(self._primitives, axis=0).T.take(self._places, axis=1)
-        return np.asarray(rounded[:, None] + share * sloped).transpose(1, 2, 0)
+        return np.asarray(sloped)
 
     @cached_property
     def world(self) -> Floats:
@@ -246,7 +250,8 @@ class ProbedFields:
 
     def _rounded(self, directions: Floats) -> Floats:
         """Normalising hides a nudge along a vector, but a unit vector in float32 is a few roundings long or short."""
-        return directions * (1 + self._precision.interpolation / 2 * self._table[:, DEPTH, None, None])
+        nudges = self._table[:, DEPTH, None, None]
+        return directions * (1 + self._precision.interpolation / 2 * nudges) if nudges.any() else directions
 
     @cached_property
     def face_normal(self) -> Floats:
@@ -260,7 +265,8 @@ class ProbedFields:
         corners, errors = corner_normals(self._geometry, self._primitives, of_faces=of_faces)
         if (zero := np.isnan(corners)).any():  # a device makes any direction of a zero vector, or leaves it zero
             corners[zero], errors[zero.any(axis=1)] = 0, 2
-        directions = unit(self._between(corners, NORMAL, errors))
+        directions = self._between(corners, NORMAL, errors)
+        probes.normalize(directions.transpose(2, 0, 1))
         if len(self._strokes):
             directions[:, self._strokes[self._on_strokes.spheres]] = self._on_strokes.sphere_normals()
         return np.nan_to_num(directions) if zero.any() else directions

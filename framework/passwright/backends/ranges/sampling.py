@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from passwright_reference.ranges import depth, probes
+from passwright_reference.ranges import hiding, probes
 
 from ...core.types import Bools, Floats
 from ...pass_api.draw import Blending
@@ -36,21 +36,22 @@ def shade_band(
     effort: Effort,
     searched: Bools | None,
     efforts: NDArray[np.uint8],
-    hiding: Blending | None,
+    hider: Blending | None,
     meshes: range,
 ) -> int:
     """Colour the fragments of some `meshes`, and return how many of them rounding alone changes visibly.
 
-    `searched` and `efforts` are for all the draw's samples. With `hiding`, what is behind an opaque one is left out.
+    `searched` and `efforts` are for all the draw's samples. With a `hider`, what is behind an opaque one is left out.
     """
     geometry, unstable = shading.geometry, 0
     varied, varies = band.candidates, np.zeros(len(geometry.meshes), bool)
     varies[meshes.start : meshes.stop] = geometry.meshes["varies"][meshes.start : meshes.stop]
     if not varies.all():
-        varied = varied.compress(varies.take(geometry.triangles["mesh"][varied["triangle"]]))
+        varied = hiding.of_meshes(geometry.triangles, varied, varies)
     # A search may uncover what the corners hide.
-    hides = hiding and searched is None and len(varied) * len(CORNERS) > PROBES_AT_ONCE
-    for batch in _nearest_first(band, varied, varies, hiding.solid, meshes.stop) if hiding and hides else [varied]:
+    hides = hider and searched is None and len(varied) * len(CORNERS) > PROBES_AT_ONCE
+    hiders = hiding.Hiders(meshes.stop, bool(hider and hider.solid))
+    for batch in _nearest_first(band, varied, varies, hiders) if hides else [varied]:
         for table, probed in _tables(geometry, batch, effort):
             for part in _parts(probed, table):
                 found = widen(band, part, table, shading)
@@ -86,9 +87,10 @@ def _tables(geometry: RangeTriangles, candidates: NDArray[Any], effort: Effort) 
 def widen(band: CandidateBand, candidates: NDArray[Any], table: Floats, shading: RangeShading) -> Probed:
     """Probe some of a band's candidates, and grow their fragments' ranges."""
     found, owners = shading.probe(candidates, table), candidates["fragment"]
-    colors, kept = map(np.ascontiguousarray, (found.colors, found.discarded_by == KEPT))
-    probes.widen(band.fragments, shading.geometry.meshes, candidates, colors, kept, found.slivers)
-    band.fragments["must"][owners[found.may_discard]] = False
+    planes, kept = map(np.ascontiguousarray, (found.colors.transpose(2, 0, 1), found.discarded_by == KEPT))
+    probes.widen(band.fragments, shading.geometry.meshes, candidates, planes, kept, found.slivers)
+    if found.may_discard.any():
+        band.fragments["must"][owners[found.may_discard]] = False
     if found.results is not None:
         low, high, may, must = found.results
         np.minimum.at(band.results["low"][:, :4], owners[may], low[may])
@@ -142,14 +144,16 @@ def _shown(found: Probed) -> Floats:
 
 
 def _nearest_first(
-    band: CandidateBand, varied: NDArray[Any], varies: Bools, solid: bool, hiders: int
+    band: CandidateBand, varied: NDArray[Any], varies: Bools, hiders: hiding.Hiders
 ) -> Iterator[NDArray[Any]]:
     """Batches of candidates. Each leaves out what the ones before it, once shaded, have proved to be hidden."""
-    pending, count = varies[band.fragments["mesh"]], 1
-    while pending.any():
-        batch = depth.next_batch(band.fragments, band.starts, pending, solid, hiders, count)
-        yield varied.compress(batch.take(varied["fragment"]))
-        count *= 2
+    (waiting, hidden_from), number = hiding.queue(band.fragments, band.starts, varied, varies, hiders), 0
+    while len(waiting):
+        batch, pixels, waiting = hiding.take_round(varied, waiting, hidden_from, number)
+        yield batch
+        if len(waiting):
+            hiding.cover(hidden_from, band.fragments, batch, pixels, hiders)
+        number += 1
 
 
 def _differ(found: Probed, rows: list[int] | slice) -> Bools:

@@ -16,7 +16,7 @@ from passwright_reference.glsl.diagnostics import Finding, Position
 from passwright_reference.glsl.intervals import Evaluation, TextureRange, Waiver
 from passwright_reference.glsl.intervals.watch import Wanted, WatchedValue
 from passwright_reference.glsl.types import SamplerType
-from passwright_reference.ranges import depth, order
+from passwright_reference.ranges import depth, hiding, order
 
 from ...core.types import Bools, Ints
 from ...pass_api.base import Pass
@@ -121,7 +121,7 @@ class Tracer:
             alone = fragments["must"][run.candidates["fragment"]] & ~run.slivers
             index, rows = run.candidates["fragment"][alone], run.rows[alone]
             fragments["may"][index] = ~run.found.must_discard[rows]
-            dense[index] = run.found.high["return"][rows, 3] >= depth.OPAQUE
+            dense[index] = run.found.high["return"][rows, 3] >= hiding.OPAQUE
         shows = fragments["must"] & self._uncovered(band, dense) & self._certain
         return [
             BandTrace(

@@ -136,12 +136,15 @@ class RangeTriangles:
         wanted = np.ones((rows.stop - rows.start, self.step.size[0]), bool) if wanted is None else wanted
         chosen = np.flatnonzero((self._top < rows.stop) & (self._bottom >= rows.start))
         candidates, starts = coverage.find_candidates(self.triangles, self.lens, chosen, wanted, rows.start)
-        fragments, starts = seams.gather(self.triangles, self.lens, self.meshes, candidates, starts)
+        strokes = None
         if self.strokes is not None:
             chosen = np.flatnonzero((self._stroke_rows[0] < rows.stop) & (self._stroke_rows[1] >= rows.start))
             more, more_starts = joins.find_candidates(self.strokes, chosen, wanted, rows.start)
-            gathered = joins.gather(self.strokes, self.triangles, self.meshes, more, more_starts)
-            candidates, fragments, starts = joins.interleaved((candidates, fragments, starts), (more, *gathered))
+            strokes = more, *joins.gather(self.strokes, self.triangles, self.meshes, more, more_starts)
+        room = strokes[2] if strokes else np.zeros_like(starts)
+        fragments, starts = seams.gather(self.triangles, self.lens, self.meshes, candidates, starts, room)
+        if strokes:
+            candidates = joins.interleave((candidates, fragments, starts), strokes)
         return CandidateBand(candidates, fragments, starts, copied(fragments) if self.by_glsl else fragments)
 
     def lift(
