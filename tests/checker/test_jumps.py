@@ -101,3 +101,13 @@ def test_a_miss_in_a_range_that_is_only_sampled_is_no_failure(gl):
         return pw.Pipeline(["light", warp, smooth], size=(40, 30))
 
     assert pw.check(pipeline(glsl=""), scene, gl.render(pipeline(), scene).pixels).status != "failed"
+
+
+@pytest.mark.parametrize("peak", [0.9, 4])
+def test_variances_that_cancel_on_smooth_shading_may_tie(gl, peak):
+    """All four regions are within the GLSL's range there, and the two that tie are under 1/255 apart."""
+    (glsl, reference), (y, x) = CHOICES["kuwahara"], np.mgrid[: SIZE[1], : SIZE[0]]
+    shading = peak * (1 - 0.004 * x - 0.001 * y + 1e-5 * (x * x - x * y - y * y))
+    picture = np.dstack([shading, shading / 8, shading / 16, np.ones_like(shading)]).astype(np.float32)
+    assert (right := verdict(gl, [image_pass("choice", glsl, reference)], input=picture)).ok, right
+    assert verdict(gl, [image_pass("choice", glsl, reference, 1.02)], input=picture).status == "failed"

@@ -22,6 +22,9 @@ NEIGHBOURS = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 ROUNDS, MOST_BATCHES = 16, 8
 BUDGET = 1_000_000  # pixels times rounds, past which a batch is shorter, and later ones fewer
 JUMP = 16  # times an input's error: a result that moves farther is taken to have jumped
+#: An error that is large enough to break a near tie moves a smooth result too, and so may hide a jump up to this size.
+#: Where the GLSL has a tie, so much of its range is taken on trust.
+UNSEEN = 2 * TIGHT
 
 
 def search(reference: PerturbedReference, known: IntervalImage, bounded: bool) -> tuple[IntervalImage, Bools]:
@@ -55,10 +58,14 @@ def _across_jumps(
         color = _union(color, hull(reference, [Perturbation(precision, 0, random)] * rounds))
         jumped |= _grew(IntervalImage.exactly(nominal), color, precision)
     else:
-        proved = _shared_jumps(reference, proof, nominal, jumped, random)
+        proved, shared = _shared_jumps(reference, proof, nominal, jumped, random)
         if proved.any():
             whole = proof if uncertain.is_certain else uncertain.prove() or proof
-            color = _union(color, whole.color.map(lambda end: np.where(proved[..., None], end, nominal)))
+            reach = np.where(shared[..., None], np.inf, UNSEEN * np.maximum(1, np.abs(nominal)))
+            with np.errstate(invalid="ignore"):  # where it is unknown, and so not `proved`
+                low = whole.color.low + np.fmax(nominal - reach - proof.color.low, 0)
+                high = whole.color.high - np.fmax(proof.color.high - nominal - reach, 0)
+            color = _union(color, IntervalImage(low, high).map(lambda end: np.where(proved[..., None], end, nominal)))
     growing = jumped & ~proved
     for _ in range(int(np.clip(BUDGET // ROUNDS // jumped.size, 2, MOST_BATCHES))):
         if not growing.any():
@@ -75,23 +82,23 @@ def _across_jumps(
 
 def _shared_jumps(
     reference: PerturbedReference, proof: Proof, nominal: Floats, jumped: Bools, random: np.random.Generator
-) -> Bools:
-    """The pixels where the GLSL's range holds the reference's value, and is wide for a jump that the reference has too.
+) -> tuple[Bools, Bools]:
+    """The pixels where the GLSL may jump round the reference's value, and those where the reference was seen to as well.
 
     A range that rounding alone has made wide is no excuse, since that shader loses precision. Nor is a tie or a hash of
     the shader's own. But its sums of squares may cancel, and so tie where the reference only nearly does.
     """
     low, high = proof.color.padded(reference.inputs.precision.arithmetic)
     agrees = ((low <= nominal) & (nominal <= high)).all(axis=2) & ~proof.unknown & proof.uncertain
-    # A larger error shows those near ties. It can't show a jump of under 1/255, so one that small is taken on trust.
-    coarse = replace(reference.inputs.precision, rounding=TIGHT / JUMP)
-    shared = jumped | (~proof.chaotic & (proof.color.width() <= 2 * TIGHT))
+    agrees &= jumped | ~proof.chaotic
+    coarse, shared = replace(reference.inputs.precision, rounding=TIGHT / JUMP), jumped  # which shows those near ties
+    wide = agrees & (proof.color.width() > UNSEEN)
     for _ in range(2 * ROUNDS):
-        if not (pending := agrees & ~proof.chaotic & ~shared).any():
+        if not (pending := wide & ~shared).any():
             break
         moved = IntervalImage.exactly(reference.run(Perturbation(coarse, 0, random)))
         shared = shared | (pending & _grew(IntervalImage.exactly(nominal), moved, coarse))
-    return np.asarray(agrees & shared)
+    return np.asarray(agrees), shared
 
 
 def hull(reference: PerturbedReference, perturbations: list[Perturbation]) -> IntervalImage:
