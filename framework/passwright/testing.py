@@ -53,7 +53,8 @@ def assert_verified(target: Any = None, scene: "Scene | None" = None, **options:
     __tracebackhide__ = True
     from .verification.campaign.run import verify
 
-    if not (report := verify(target, scene, **_with_settings(options))).ok:
+    guards = test.guards if (test := RUNNING_TEST.get()) else {}
+    if not (report := verify(target, scene, **guards | _with_settings(options))).ok:
         raise AssertionError(str(report))
     return report
 

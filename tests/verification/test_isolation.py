@@ -80,7 +80,26 @@ def test_it_fails_by_name(method, body, said, tmp_path):
     result = pw.verify("bad", plugins=[path], examples=2, timeout=timeout, failures=tmp_path / "out")["bad"]
     assert (result.status, result.failure.blamed) == ("failed", "bad")
     assert f"bad: {said}" in result.reason and f"{path}:1" in result.reason
-    assert "bad" in result.failure.path.read_text()
+    assert "bad" in result.failure.path.read_text() and "shrunk" not in str(result)
+
+
+def test_a_pass_of_a_test_file_fails_at_its_line(tmp_path):
+    class Skips(Scaled):
+        def reference(self, image, uv):
+            pytest.skip("no")
+
+    line = Skips.reference.__code__.co_firstlineno + 1
+    reason = pw.verify(Skips, examples=1, failures=tmp_path).results[0].reason
+    assert reason.startswith("scaled: reference() raised Skipped(") and reason.endswith(f"({__file__}:{line})")
+
+
+def test_a_pass_that_cannot_run_leaves_the_others_their_results(tmp_path):
+    options = {"plugins": [plugin(tmp_path, "return {}['nope']")], "examples": 2, "failures": tmp_path / "out"}
+    report = pw.verify(["threshold", "bad", "tonemap"], **options)
+    assert [result.status for result in report.results] == ["passed", "unverified", "passed"] and not report
+    assert "KeyError: 'nope'" in report["bad"].reason and "bad.py:13" in report["bad"].reason
+    with pytest.raises(pw.PasswrightError, match="KeyError"):
+        pw.verify("bad", **options)
 
 
 def test_the_other_passes_are_still_verified_after_an_exit(tmp_path):
@@ -108,6 +127,14 @@ def test_under_pytest_a_crash_fails_one_test_and_the_rest_still_run(tmp_path):
     words = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert "1 failed, 1 passed" in done.stdout and "bad: reference() crashed the process" in done.stdout
+
+
+def test_a_plain_assertion_follows_the_timeout_of_pytest(tmp_path):
+    plugin(tmp_path, "time.sleep(999)")
+    test = "from passwright.testing import *\ndef test(): assert_verified('bad', plugins='bad.py', examples=1)"
+    (tmp_path / "test_it.py").write_text(test)
+    words = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--passwright-timeout", "0.5"]
+    assert "didn't return within 0.5 s" in subprocess.run(words, cwd=tmp_path, capture_output=True, text=True).stdout
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ import pytest
 import passwright as pw
 from passwright.app.cli.app import run
 from passwright.verification.reports.definitions import definition_of
+from passwright.verification.reports.folder import ReportFolder
 
 BAD = "vec4 apply(sampler2D image, vec2 uv) { return vec4(sqrt(uv.x - 0.5)); }"
 GOOD = BAD.replace("- 0.5", "+ 0.5")
@@ -134,7 +135,7 @@ def test_a_plugin_replays_on_the_same_driver_and_on_workers(tmp_path):
     download(tmp_path)
     done = python("passwright", *replays()[0], "-n", "1", "-j", "2", GALLIUM_DRIVER="llvmpipe")
     assert done.returncode == 1 and "(softpipe" in done.stdout and "llvmpipe" not in done.stdout, done.stderr
-    assert "the copy that was saved with the failure is used" in done.stderr
+    assert "the copy that was saved with the failure is used in place of" in done.stderr
 
 
 def test_another_checkout_is_tested_and_the_report_stays(tmp_path):
@@ -217,3 +218,39 @@ def test_a_page_of_the_users_is_not_written_over(gl):
 def test_a_definition_has_only_the_statements_that_it_needs(source, qualname, lines):
     statements = definition_of(ast.parse(source), qualname)
     assert (statements and [statement.lineno for statement in statements]) == lines
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_replaying_an_artifact_of_another_name_leaves_both_reports(fixed):
+    write("a.glsl", BAD), write("b.glsl", BAD)
+    assert run(["verify", "a.glsl", "-n", "0"]) == 1
+    artifact = REPORT.rename("passwright-report-llvmpipe")
+    assert run(["verify", "b.glsl", "-n", "0"]) == 1
+    before = contents(REPORT), contents(artifact)
+    write("a.glsl", GOOD if fixed else BAD)
+    assert run(["verify", str(next(artifact.glob("*.toml"))), "-n", "0"]) == (not fixed)
+    assert contents(REPORT) == before[0] and before[1].items() <= contents(artifact).items()
+    assert (artifact / "replay" / "index.html").exists() != fixed
+
+
+def test_a_replay_takes_the_files_of_the_checkout_that_it_runs_in(tmp_path):
+    write("a.glsl", BAD)
+    assert run(["verify", "a.glsl", "-n", "0"]) == 1
+    [command], other = replays(), shutil.copytree(".", tmp_path / "other")
+    write("a.glsl", GOOD)
+    os.chdir(other)
+    assert run([*command, "-n", "0"]) == 1
+
+
+def test_a_run_that_is_cut_short_leaves_no_page_of_failures_that_are_gone(monkeypatch):
+    write("a.glsl", BAD), write("b.glsl", GOOD)
+    assert run(["verify", "a.glsl", "-n", "0"]) == 1
+    write("a.glsl", GOOD)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(ReportFolder, "finish", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        pw.verify(["a.glsl", "b.glsl"], examples=0, failures=REPORT)
+    assert not contents(REPORT)

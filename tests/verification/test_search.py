@@ -129,6 +129,7 @@ def test_a_caller_gives_strategies_for_each_part(verify):
         ({"parameters": {"gian": st.just(1)}}, "did you mean 'gain'"),
         ({"examples": st.integers()}, "must draw a Pipeline"),
         ({"pictures": st.integers().map(lambda _: 1 / 0)}, "ZeroDivisionError"),
+        ({"pictures": st.just(np.full((2, 2, 4), np.nan))}, "'notch': strategies: 'pictures' drew no valid picture"),
     ],
 )
 def test_a_wrong_strategy_is_explained(verify, given, said):

@@ -162,12 +162,8 @@ def _verify(item: pytest.Item, target: Any, scene: Any = None, *, plugins: Any =
     settings = {
         name: value for name in ("examples", "seed", "precision") if (value := _setting(config, name)) is not None
     }
-    if timeout := _setting(config, "timeout"):
-        settings["timeout"] = timeout
     if database := _setting(config, "database"):
         settings["database"] = config.rootpath / database
-    if config.getoption("usepdb", False) or config.getoption("trace", False):
-        settings["isolate"] = False
     if against := _setting(config, "against"):
         options = {"against": against if against.startswith("git:") else config.rootpath / against} | options
     plugins = [*(config.rootpath / plugin for plugin in config.getini("passwright_plugins")), *several(plugins)]

@@ -38,10 +38,14 @@ class ReportHooks:
         marked = [rule for mark in item.iter_markers("passwright_waive") for rule in mark.args]
         waive = config.getini("passwright_waive"), config.getoption("passwright_waive"), *marked
         required = config.getoption("passwright_require_reference") or config.getini("passwright_require_reference")
+        guards = {
+            "isolate": not (config.getoption("usepdb", False) or config.getoption("trace", False)),
+            "timeout": config.getoption("passwright_timeout") or config.getini("passwright_timeout") or None,
+        }
         # The hash tells apart the names that differ only in case or in punctuation.
         name = re.sub(r"[^\w.-]+", "-", item.nodeid)[-60:].strip("-.")
         digest = hashlib.sha256(item.nodeid.encode(errors="replace")).hexdigest()[:8]
-        test = item.stash[_TEST] = RunningTest(self._folder / f"{name}-{digest}", waive, required)
+        test = item.stash[_TEST] = RunningTest(self._folder / f"{name}-{digest}", waive, required, guards)
         _clear(test.folder)
         before = RUNNING_TEST.set(test)
         try:

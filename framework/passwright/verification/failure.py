@@ -45,6 +45,7 @@ class Failure:
     views: list[dict[str, Any]] = field(default_factory=list, repr=False)  # packed frames, the shrunk one first
     glsl: dict[str, Any] = field(default_factory=dict, repr=False)  # listings, and values at the worst pixel
     place: Position | None = None  # in the GLSL of the pass at fault
+    shrunk: bool = False  # whether shrinking was tried. It isn't where a pass exits, crashes or hangs
     path: Path | None = None  # of the pipeline file, once saved
     command: list[str | Path] = field(default_factory=list)  # its paths are in the folder of `path`
 
@@ -59,8 +60,12 @@ class Failure:
         counts = [f"{count:,} {kind}{'s' * (count != 1)}" for kind, count in self.example.primitives.items()]
         return f"{' and '.join(counts)} at " * bool(counts) + f"{width}×{height} pixels"
 
+    @property
+    def origin(self) -> str:
+        return f"in {self.found_in}, {'and shrunk to' if self.shrunk else 'which has'} {self.extent}"
+
     def __str__(self) -> str:
-        found = f"found in {self.found_in}, and shrunk to {self.extent}"
+        found = f"found {self.origin}"
         if self.finding is None:
             lines = [self.problem, f"on {self.config}; {found}"]
             if self.config.device != "gl" and re.search(r"\bnan\b", self.problem, re.IGNORECASE):
@@ -99,6 +104,7 @@ class Failure:
                 "title": f"{finding.rule} at {Path(finding.file).name}:{finding.line}"
                 if finding
                 else TITLES[self.kind],
+                "origin": self.origin,
                 "views": self.views,
                 "no_views": ""
                 if self.views

@@ -13,6 +13,7 @@ class RunningTest:
     folder: Path  # for its first report
     waive: tuple[Any, ...] = ()
     require_reference: bool = False
+    guards: dict[str, Any] = field(default_factory=dict)  # `verify`'s options for passes that crash or hang
     reports: int = 0
     outcomes: list[Any] = field(default_factory=list)  # each `Report` and `Verdict` so far
 

@@ -73,6 +73,7 @@ def verify(
     from ...verification.campaign.run import Campaign
     from ...verification.campaign.search import SearchSettings
     from ...verification.reports.annotations import annotations_of
+    from ...verification.reports.folder import report_replayed_by
     from ...verification.results import Result
     from ...verification.subjects.finding import find_subjects
 
@@ -92,7 +93,8 @@ def verify(
         subjects, notes = find_subjects(targets or None, None, plugins, time, against, **loading)
     search = SearchSettings.of(profile, database or ..., timeout, isolate, examples)
     count = search.examples(examples)
-    campaign = Campaign(subjects, count, seed, precision, plugins, notes, FOLDER, rules, require_reference, search)
+    default = (None if passes else report_replayed_by(files or ())) or FOLDER
+    campaign = Campaign(subjects, count, seed, precision, plugins, notes, default, rules, require_reference, search)
     campaign.budget = search.budget(examples)
     if report:
         campaign.keep_in(report)

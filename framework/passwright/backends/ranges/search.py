@@ -83,7 +83,7 @@ def _across_jumps(
 def _shared_jumps(
     reference: PerturbedReference, proof: Proof, nominal: Floats, jumped: Bools, random: np.random.Generator
 ) -> tuple[Bools, Bools]:
-    """The pixels where the GLSL may jump round the reference's value, and those where the reference was seen to as well.
+    """The pixels where the GLSL may jump round the reference's value, and those where the reference is seen to.
 
     A range that rounding alone has made wide is no excuse, since that shader loses precision. Nor is a tie or a hash of
     the shader's own. But its sums of squares may cancel, and so tie where the reference only nearly does.

@@ -22,9 +22,9 @@ def working_copy(path: Path) -> Path:
     """For a copy, the user's own file if it is here, so that a replay tests their fix. Otherwise `path`."""
     for folder in (folder for folder in path.parents if folder.suffix == ".data"):
         if places := read_manifest(folder).get("originals", {}).get(path.relative_to(folder).as_posix()):
-            found = next(filter(os.path.isfile, places), None)
-            if found != places[0]:
-                instead = f"{found!r} is used" if found else "the copy that was saved with the failure is used"
-                logging.getLogger("passwright").info("%r is not here, so %s", places[0], instead)
+            found = next(filter(os.path.isfile, reversed(places)), None)  # in the current checkout, before another
+            if found is None or Path(found).resolve() != Path(places[0]).resolve():
+                instead = repr(found) if found else "the copy that was saved with the failure"
+                logging.getLogger("passwright").info("%s is used in place of %r", instead, places[0])
             return Path(found).absolute() if found else path
     return path

@@ -162,8 +162,10 @@ def _searched(
 def _failure(runner: Runner, batch: ExampleBatch, defect: Defect, place: str) -> Failure:
     from ..running.shrinking import shrink
 
-    shrunk = shrink(defect, runner) if has_phase(batch.phases, "shrink") else defect
-    return describe_failure(runner, defect, shrunk, batch.subject.kind, place)
+    shrunk = shrink(defect, runner) if (shrinks := has_phase(batch.phases, "shrink")) else defect
+    failure = describe_failure(runner, defect, shrunk, batch.subject.kind, place)
+    failure.shrunk = shrinks
+    return failure
 
 
 def _follow_up(

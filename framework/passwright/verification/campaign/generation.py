@@ -116,6 +116,5 @@ def generate(strategy: st.SearchStrategy[T], count: int, seed: str) -> list[T]:
     if not values and random.getstate() == unused:  # the strategy has only one value
         values = simplest[:1] * count
     if not values:
-        advice = "its validators refused every generated value; give Field(examples=[...])"
-        raise PasswrightError(f"{advice}. The last was: {refused[-1]}" if refused else "its strategy drew no value")
+        raise PasswrightError(refused[-1] if refused else "its strategy drew no value")
     return values[:count]

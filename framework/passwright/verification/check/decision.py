@@ -76,12 +76,13 @@ def accept(
             return replace(verdict, status="inconclusive", reason=reason)
     undecided = verdict.drawn - verdict.decided
     outcome = f"no pixel is out of range, and {undecided:,} are undecided" if undecided else "every pixel is in range"
-    tightness = f"{verdict.tightness:.1%} of {verdict.drawn:,} drawn have a range within 1/255"
+    if verdict.drawn:
+        outcome += f"; {verdict.tightness:.1%} of {verdict.drawn:,} drawn have a range within 1/255"
     waived = f"; waivers leave {verdict.excused:,} open" if verdict.excused else ""
     if label := next(filter(None, map(_left_open, colors)), None):
         beyond = f"{label}: {OWN_GLSL_ONLY}"
-        return replace(verdict, status="portable", reason=f"{outcome}; {tightness}{waived}; {beyond}", caveat=beyond)
-    return replace(verdict, reason=f"{outcome}; {tightness}{waived}")
+        return replace(verdict, status="portable", reason=f"{outcome}{waived}; {beyond}", caveat=beyond)
+    return replace(verdict, reason=f"{outcome}{waived}")
 
 
 def _is_meshless(comparisons: list[StepComparison]) -> bool:

@@ -28,7 +28,7 @@ function replayCommand(failure) {
 function fillFailure(section, result, failure) {
   const part = (selector) => section.querySelector(selector);
   const [command, where] = replayCommand(failure);
-  const found = failure.extent ? `Found in ${failure.found_in}, and shrunk to ${failure.extent}.` : "";
+  const found = failure.origin ? `Found ${failure.origin}.` : "";
   part(".problem").textContent = failure.problem;
   part(".found").textContent = failure.fix ? `Fix: ${failure.fix}. ${found}` : found && `On ${failure.route}. ${found}`;
   part(".where").textContent = where;

@@ -60,9 +60,12 @@ def from_here(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def remove_failures(folder: Path, subjects: Collection[str] | None, inputs: Iterable[Path] = ()) -> None:
-    """Remove the saved failures of some subjects, or of all. One that is changed or in use is the user's, and stays."""
-    used = set(map(identity, inputs))
+def remove_failures(folder: Path, subjects: Collection[str] | None, inputs: Iterable[Path] = ()) -> bool:
+    """Remove the saved failures of some subjects, or of all, and say whether there were any.
+
+    One that is changed or in use is the user's, and stays.
+    """
+    used, removed = set(map(identity, inputs)), False
     for data in sorted(folder.glob("*.data")):
         manifest = read_manifest(data)
         if not manifest or (subjects is not None and manifest["subject"] not in subjects):
@@ -77,6 +80,8 @@ def remove_failures(folder: Path, subjects: Collection[str] | None, inputs: Iter
             for file in (*files, data / MANIFEST):
                 file.unlink(missing_ok=True)
                 remove_if_empty(parent for parent in file.parents if folder in parent.parents)
+            removed = True
+    return removed
 
 
 def remove_if_empty(folders: Iterable[Path]) -> None:

@@ -45,8 +45,10 @@ class ReportFolder:
                 raise PasswrightError(f"{str(file)!r} is no report, so it won't be written over; choose another folder")
 
     def save(self, subject: Subject, result: Result) -> None:
-        if self.path is not None and subject.name not in self._saved:
-            remove_failures(self.path, [subject.name], self._inputs)
+        if self.path and subject.name not in self._saved and remove_failures(self.path, [subject.name], self._inputs):
+            # These show them, and would outlive a run that is cut short.
+            clear(self.path / REPLAYS, self._inputs)
+            remove_report(self.path)
         self._saved.add(subject.name)
         for failure in result.failures:
             self.path = self.path or Path(tempfile.mkdtemp(prefix="passwright-"))
@@ -72,6 +74,13 @@ class ReportFolder:
 
 def is_report(folder: Path) -> bool:
     return _is_ours(folder / "report.json")
+
+
+def report_replayed_by(files: Collection[Path]) -> Path | None:
+    """The folder of the report that all these files are saved failures of, wherever it was copied to."""
+    folders = {file.parent for file in files}
+    is_one = len(folders) == 1 and all(_holds_a_replayed_failure(file.parent, [file]) for file in files)
+    return folders.pop() if is_one else None
 
 
 def remove_report(folder: Path) -> None:

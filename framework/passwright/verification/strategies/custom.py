@@ -69,7 +69,7 @@ def _picture(draw: st.DrawFn, strategy: st.SearchStrategy[Any]) -> Any:
             return as_picture(draw(strategy))
         except PasswrightError as error:  # such as for a NaN, which a strategy of floats draws now and then
             refusal = error
-    return refuse(f"strategies: 'pictures': {refusal}")
+    return refuse(f"strategies: 'pictures' drew no valid picture. The last was: {refusal}")
 
 
 def _as_example(drawn: Any) -> Example:

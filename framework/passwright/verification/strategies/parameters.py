@@ -87,7 +87,7 @@ def draw_pass(draw: st.DrawFn, subject: type[Pass] | Pass, images: Sequence[str]
             return subject.replace(**values) if isinstance(subject, Pass) else kind(**values)
         except PasswrightError as error:
             refusal = str(error)
-    return refuse(refusal)
+    return refuse(f"its validators refused every generated value; give Field(examples=[...]). The last was: {refusal}")
 
 
 def generated_range(kind: type[Pass], name: str, part: int | None = None) -> tuple[float, float]:

@@ -40,11 +40,16 @@ def find_subjects(
     if target is None and against:
         raise PasswrightError("against: name the files or passes to compare")
     if target is None:
-        return _everything(registry)
+        subjects, notes = _everything(registry)
+        return _among_others(subjects), notes
     read = functools.partial(load_with_files, plugins=plugins, **loading)
     subjects, notes = _named(target, scene, registry, read, time)
     subjects, more = with_earlier(subjects, against, lambda path: _subject(path, None, registry, read, time))
-    return subjects, notes + more
+    return _among_others(subjects), notes + more
+
+
+def _among_others(subjects: list[Subject]) -> list[Subject]:
+    return [replace(subject, one_of_many=True) for subject in subjects] if subjects[1:] else subjects
 
 
 def with_strategies(subjects: list[Subject], strategies: Mapping[str, Any] | None) -> list[Subject]:

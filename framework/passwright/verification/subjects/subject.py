@@ -29,7 +29,7 @@ class Subject:
     own: Example | None = None
     kinds: tuple[type[Pass], ...] = ()
     files: frozenset[Path] = frozenset()  # that `own` was read from
-    one_of_many: bool = False  # a file among others, which are still verified if this one can't be run
+    one_of_many: bool = False  # a target among others, which are still verified if this one can't be run
     error: str | None = None  # from reading it
     path: Path | None = None  # of its file
     within: Path | None = None  # that path, from the folder that was given

@@ -2,12 +2,13 @@
 
 import contextlib
 import io
+import marshal
 import pickle
 import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -41,6 +42,8 @@ def pack(value: object, kinds: Iterable[type[Pass]]) -> tuple[bytes, list[type]]
 
     class Sender(PluginPickler):
         def reducer_override(self, value: Any) -> Any:
+            if isinstance(value, CodeType):  # cloudpickle would drop its file's name, which errors are to give
+                return marshal.loads, (marshal.dumps(value),)
             if isinstance(value, type):
                 classes.append(value)
                 scopes.add(id(vars(value).get("__pydantic_parent_namespace__") or self))

@@ -82,7 +82,7 @@ class Watch:
             with self._lock:
                 place = traceback.extract_tb(error.__traceback__)
                 self._dump.writelines(f'File "{each.filename}", line {each.lineno}\n' for each in reversed(place))
-                self._calls = {thread: self._calls[thread] | {"raised": repr(error)}}
+                self._calls = {thread: self._calls[thread] | {"raised": BaseException.__repr__(error)}}
                 self._write()
                 self._ended = True
             raise PassEnded from None
