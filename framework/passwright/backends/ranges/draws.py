@@ -33,7 +33,7 @@ from .trace import Trace
 from .tracing import BandTrace, Tracer
 from .triangles import CandidateBand, RangeTriangles, copied
 
-BAND_LOAD = 60_000  # fragments: a band's records stay near the cache
+BAND_LOAD = 100_000  # fragments: each band has a cost of its own in Python, and each fragment takes 136 bytes
 MOST_SAMPLES = 2**18  # of the bands that are refined together
 FEW_MISSES = 4_000  # samples, whose corners cost less than one more comparison of the frame
 MOST_GLANCES = 50_000  # samples. With more out of range, the worst are searched at once, since they are likely wrong

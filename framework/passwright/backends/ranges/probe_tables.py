@@ -51,6 +51,10 @@ FILTERED[:, TEXEL] = [[-1], [1]]
 ONE_WAY = CORNERS[NUDGED] * np.array([[1.0], [0.83], [0.61], [0.47]])
 
 
+def is_first_guess(table: Floats) -> bool:
+    return table is MIDDLE or table is FILTERED
+
+
 #: Each attribute's errors are reversed by the signs in some of these columns. In CORNERS, no two of them agree.
 _REVERSALS = ([0], [1], [0, 1], [0, 3], [1, 3], [0, 1, 3])
 

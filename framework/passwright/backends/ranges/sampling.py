@@ -7,17 +7,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from passwright_reference import threads
 from passwright_reference.ranges import hiding, probes
 
 from ...core.types import Bools, Floats
 from ...pass_api.draw import Blending
 from ...pass_api.fragments import KEPT
 from .interval_image import CHAOS, Effort
-from .probe_tables import CENTRE, CORNERS, FILTERED, GLANCE, MIDDLE, NUDGED, ONE_WAY, SEARCH, unfolded_search
+from .probe_tables import (
+    CENTRE,
+    CORNERS,
+    FILTERED,
+    GLANCE,
+    MIDDLE,
+    NUDGED,
+    ONE_WAY,
+    SEARCH,
+    is_first_guess,
+    unfolded_search,
+)
 from .shading import Probed, RangeShading
 from .triangles import CandidateBand, RangeTriangles
 
-PROBES_AT_ONCE = 16_000  # so that the arrays of a reference stay in the cache
+PROBES_AT_ONCE = 16_000  # in one thread. A reference may take a few kilobytes for each
+#: In all threads together. Each call holds the GIL for about a millisecond, so few threads take more at once. They can
+#: only at a first guess, which has no random errors and so the same ranges in any batches.
+GUESSES_AT_ONCE = 128_000
 #: Texels for each of a draw's samples, from which a texture is mostly minified. Drivers only approximate a mip level,
 #: so its centre alone would seldom do.
 MINIFIED = 0.5
@@ -162,5 +177,6 @@ def _differ(found: Probed, rows: list[int] | slice) -> Bools:
 
 
 def _parts(candidates: NDArray[Any], table: Floats) -> list[NDArray[Any]]:
-    size = PROBES_AT_ONCE // len(table)
+    guesses = GUESSES_AT_ONCE // threads.count() if is_first_guess(table) else 0
+    size = max(PROBES_AT_ONCE, guesses) // len(table)
     return [candidates[start : start + size] for start in range(0, len(candidates), size)]

@@ -26,7 +26,7 @@ from .bounding import BLANK, RangeShader
 from .images import Perturbation, ProbedFrame, RangeInputs
 from .interval_image import UNKNOWN, IntervalImage
 from .output_values import output_writer
-from .probe_tables import FILTERED, MIDDLE, OFFSET, ONE_WAY, TEXEL
+from .probe_tables import OFFSET, ONE_WAY, TEXEL, is_first_guess
 from .probing import ProbedFields
 from .quads import quads_of
 from .triangles import RangeTriangles
@@ -103,9 +103,8 @@ class _Batch:
 
     def __init__(self, shading: RangeShading, fields: ProbedFields, table: Floats) -> None:
         self._shading, self._fields, self._shape = shading, fields, (len(table), len(fields.slivers))
-        is_first_guess = table is MIDDLE or table is FILTERED
-        self._frame = shading.steady_frame if is_first_guess or table is ONE_WAY else shading.frame
-        self._writers = shading.output_writers if is_first_guess else {}
+        self._frame = shading.steady_frame if is_first_guess(table) or table is ONE_WAY else shading.frame
+        self._writers = shading.output_writers if is_first_guess(table) else {}
         self._shares = (table[:, None, SPREAD] + 1) / 2
         # By field: its last known range, and the values that its probes had then.
         self._known: dict[str, tuple[Floats, IntervalImage]] = {}
