@@ -4,6 +4,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import passwright as pw
+from passwright.verification.campaign.isolation import spare
+
+spare.IDLE_SECONDS = 600  # the tests that run a pass in another process are far apart, and starting one is slow
 
 # The same examples on every run, and no clock: a first run compiles kernels.
 settings.register_profile(

@@ -5,6 +5,7 @@ import pytest
 
 import passwright as pw
 from checker.filters import BILATERALS, CHOICES, DIM, GRAINS, WARPS, image_pass
+from passwright.verification.check.checker import Checker
 
 RANDOM = np.random.default_rng(0)
 SIZE = 32, 24
@@ -103,11 +104,33 @@ def test_a_miss_in_a_range_that_is_only_sampled_is_no_failure(gl):
     assert pw.check(pipeline(glsl=""), scene, gl.render(pipeline(), scene).pixels).status != "failed"
 
 
+def smooth_shading(peak):
+    """All four of a Kuwahara filter's regions are within its GLSL's range, and two that tie are under 1/255 apart."""
+    y, x = np.mgrid[: SIZE[1], : SIZE[0]]
+    shading = peak * (1 - 0.004 * x - 0.001 * y + 1e-5 * (x * x - x * y - y * y))
+    return np.dstack([shading, shading / 8, shading / 16, np.ones_like(shading)]).astype(np.float32)
+
+
 @pytest.mark.parametrize("peak", [0.9, 4])
 def test_variances_that_cancel_on_smooth_shading_may_tie(gl, peak):
-    """All four regions are within the GLSL's range there, and the two that tie are under 1/255 apart."""
-    (glsl, reference), (y, x) = CHOICES["kuwahara"], np.mgrid[: SIZE[1], : SIZE[0]]
-    shading = peak * (1 - 0.004 * x - 0.001 * y + 1e-5 * (x * x - x * y - y * y))
-    picture = np.dstack([shading, shading / 8, shading / 16, np.ones_like(shading)]).astype(np.float32)
+    (glsl, reference), picture = CHOICES["kuwahara"], smooth_shading(peak)
     assert (right := verdict(gl, [image_pass("choice", glsl, reference)], input=picture)).ok, right
     assert verdict(gl, [image_pass("choice", glsl, reference, 1.02)], input=picture).status == "failed"
+
+
+@pytest.mark.parametrize("takes_any_shape", [True, False])
+def test_a_lazy_check_searches_a_few_ties_by_themselves(gl, takes_any_shape):
+    (glsl, kuwahara), picture, widths = CHOICES["kuwahara"], smooth_shading(0.9), []
+    picture[:, 8:] = np.random.default_rng(0).random((SIZE[1], SIZE[0] - 8, 4))
+
+    def reference(image, uv):
+        widths.append(uv.shape[1])
+        return kuwahara(image, uv if takes_any_shape else uv.reshape(*SIZE[::-1], 2))
+
+    def judged(glsl):
+        pipeline = pw.Pipeline([image_pass("choice", glsl, reference)], input=picture)
+        return Checker(pipeline, lazy=True).judge(gl.render(pipeline, keep=["steps"]))
+
+    assert (right := judged(glsl)).status == "passed", right
+    assert 1 in widths and (widths[-1] == 1) == takes_any_shape
+    assert judged(glsl.replace("return GAIN", "return (uv.x < 0.03 ? 1.02 : 1.0) * GAIN")).status == "failed"

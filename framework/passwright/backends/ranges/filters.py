@@ -13,7 +13,7 @@ from .images import Perturbation, RangeInputs
 from .interval_image import DECIDED, TIGHT, UNKNOWN, Effort, IntervalImage, blocks
 from .proofs import Proof
 from .references import PerturbedReference
-from .search import search
+from .search import search, search_only
 
 
 class FilterRanges(NamedTuple):
@@ -52,8 +52,13 @@ def resolved_ranges(step: Filter, source: IntervalImage, inputs: RangeInputs) ->
     return _with_allowances(PerturbedReference(step, source, inputs), chosen, chosen, np.zeros(nearest.shape, bool))
 
 
-def filter_ranges(step: Filter, source: IntervalImage, inputs: RangeInputs, effort: Effort) -> FilterRanges:
-    """The reference decides wherever it can. A pass's bounds, or its GLSL, only carry an uncertain input through it."""
+def filter_ranges(
+    step: Filter, source: IntervalImage, inputs: RangeInputs, effort: Effort, suspects: Bools | None = None
+) -> FilterRanges:
+    """The reference decides wherever it can. A pass's bounds, or its GLSL, only carry an uncertain input through it.
+
+    On certain inputs, the `suspects` are searched even at the effort of the corners.
+    """
     technique, reference, precision = step.technique, PerturbedReference(step, source, inputs), inputs.precision
     unknown, chaotic, stated = np.zeros(step.size[::-1], bool), 0, None
     with blaming(technique):
@@ -70,6 +75,8 @@ def filter_ranges(step: Filter, source: IntervalImage, inputs: RangeInputs, effo
                 if not carried.all():
                     unknown = ~carried & _depends_on_wide_input(reference, results[0], low, high)
                 low, high = least, most
+            elif reference.is_certain and effort == Effort.CORNERS and suspects is not None:
+                low, high = search_only(reference, IntervalImage(low, high), results[0], suspects)
         if effort == Effort.SEARCH:
             (low, high), scattered = search(reference, IntervalImage(low, high), stated is not None)
             chaotic = int(scattered.sum())

@@ -1,9 +1,11 @@
 """Running an image pass's Python reference with the errors that a driver may make."""
 
 import math
-from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from passwright_reference import threads
 
@@ -22,12 +24,15 @@ LARGE, BANDS = 2**18, 8
 
 
 class PerturbedReference:
-    """Runs a step's reference on perturbed inputs."""
+    """Runs a step's reference on perturbed inputs. Given `only` some pixels, each picture is one column of those."""
 
-    def __init__(self, step: Filter, source: IntervalImage, inputs: RangeInputs) -> None:
-        self.step, self.source, self.inputs = step, source, inputs
-        self.uv = pixel_centres(step.size, dtype=np.float64)
+    def __init__(self, step: Filter, source: IntervalImage, inputs: RangeInputs, only: Bools | None = None) -> None:
+        self.step, self.source, self.inputs, self.only = step, source, inputs, only
+        self.uv = self._chosen(pixel_centres(step.size, dtype=np.float64))
         self.taps = 0  # the texture lookups for each pixel, in the last run
+
+    def _chosen(self, picture: NDArray[Any]) -> NDArray[Any]:
+        return picture if self.only is None else picture[self.only][:, None]
 
     @property
     def is_certain(self) -> bool:
@@ -41,7 +46,7 @@ class PerturbedReference:
 
     def run(self, perturbation: Perturbation) -> Floats:
         image = self.image(perturbation)
-        pixels, whole = math.prod(self.step.size), (*self.uv.shape[:2], 4)
+        pixels, whole = math.prod(self.uv.shape[:2]), (*self.uv.shape[:2], 4)
 
         def band(uv: Floats) -> Floats:
             result = self.step.technique.reference(image, perturbation.moved(uv))  # type: ignore[attr-defined]
@@ -73,10 +78,17 @@ class PerturbedReference:
                 else IntervalImage.exactly(interval.low * (1 - part) + interval.high * part)
             )
 
-        return PerturbedReference(self.step, pick(self.source), self.inputs.map(pick))
+        return PerturbedReference(self.step, pick(self.source), self.inputs.map(pick), self.only)
 
     def prove(self, where: Bools | None = None) -> Proof | None:
         """The ranges of the pass's GLSL on the same inputs. None if only a driver can run it."""
-        with suppress(PasswrightError):
-            return prove(self.step, self.source, self.inputs, where=where)
-        return None
+        try:
+            proof = prove(self.step, self.source, self.inputs, where=where if self.only is None else self.only)
+        except PasswrightError:
+            return None
+        if proof is None:
+            return None
+        masks: dict[str, Any] = {
+            name: self._chosen(getattr(proof, name)) for name in ("unknown", "chaotic", "uncertain")
+        }
+        return replace(proof, color=proof.color.map(self._chosen), **masks)

@@ -42,6 +42,23 @@ def search(reference: PerturbedReference, known: IntervalImage, bounded: bool) -
     return _union(color, jumps), chaotic
 
 
+def search_only(reference: PerturbedReference, known: IntervalImage, nominal: Floats, suspects: Bools) -> IntervalImage:
+    """`known` widened at a few pixels, where that needs no search of the whole picture.
+
+    It does where the reference makes nothing but whole rows, unlike its `nominal` result, and where it is chaotic.
+    """
+    few = PerturbedReference(reference.step, reference.source, reference.inputs, suspects)
+    try:
+        if not np.array_equal(few.run(Perturbation(few.inputs.precision))[:, 0], nominal[suspects]):
+            return known
+    except Exception:
+        return known
+    found, chaotic = search(few, known.map(lambda end: end[suspects][:, None]), bounded=False)
+    if not chaotic.any():
+        known.low[suspects], known.high[suspects] = (end[:, 0] for end in found)
+    return known
+
+
 def _across_jumps(
     reference: PerturbedReference, random: np.random.Generator, rounds: int
 ) -> tuple[IntervalImage, Bools]:

@@ -58,6 +58,7 @@ class Search:
     least: Effort = Effort.CORNERS
     samples: dict[Size, NDArray[np.uint8]] = field(default_factory=dict)  # of the draws of each size
     filters: dict[int, Effort] = field(default_factory=dict)
+    suspects: dict[int, Bools] = field(default_factory=dict)  # of a filter, which are searched before all its pixels
     #: By step, the ranges of the draws on this frame's snapshots, which more effort refines.
     drawn: dict[int, DrawRanges] = field(default_factory=dict)
 
@@ -213,7 +214,7 @@ class Ranges:
         if proof := None if step.technique.has_reference() else self.proof(step.index):
             color, chaotic = proved_ranges(step, proof, *given)
             return StepRanges(color, unstable=chaotic, proof=proof)
-        color, chaotic = filter_ranges(step, *given)
+        color, chaotic = filter_ranges(step, *given, self.search.suspects.get(step.index))
         return self._allowing_hashes(step.index, step, StepRanges(color, unstable=chaotic))
 
     def draw(self, step: Draw, inputs: StepInputs[Any]) -> StepRanges:

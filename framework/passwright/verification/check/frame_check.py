@@ -28,6 +28,7 @@ from .verdict import Verdict
 
 FIRST_SUSPECTS = 32  # the worst pixels, which are searched first: one that stays wrong fails the frame
 MOST_SUSPECTS = 20_000  # searched in one round
+FEW_SUSPECTS = 1 / 8  # of an image pass's pixels: a share that is worth searching by itself first
 HUGE = 2**21  # samples of a step, from which what each stage leaves in the heap is worth handing back
 
 
@@ -237,6 +238,9 @@ class FrameCheck:
             return False
         if isinstance(step := self.steps[index], Filter) and index not in self.search.filters:
             self.search.filters[index] = Effort.CORNERS
+            return True
+        if isinstance(step, Filter) and index not in self.search.suspects and missed.mean() <= FEW_SUSPECTS:
+            self.search.suspects[index] = missed
             return True
         if not isinstance(step, Draw):
             return False
