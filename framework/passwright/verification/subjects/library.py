@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from ...backends.gl.batches import BATCHING, PROGRAM
 from ...backends.gl.coplanar import DEPTH
+from ...backends.gl.fusion import FUSION
 from ...backends.gl.point_culling import GROUP, POINTS
 from ...graph.expansion import default_draw
 from ...graph.pipeline import Pipeline
@@ -34,7 +35,7 @@ def library() -> Subject:
     # After a surface pass that discards, a derivative is undefined.
     derivatives = examples(passes.Differentiate).filter(lambda e: all(p.kind != "surface" for p in e.pipeline.passes))
     special = [
-        *(derivatives, _crowded_points(), _solids()) * 2,
+        *(derivatives, _crowded_points(), _solids(), _fused()) * 2,
         _far_away(),
         _mirrored(),
         _after_discards(),
@@ -42,7 +43,7 @@ def library() -> Subject:
     ]
     strategy = st.sampled_from([*special, *map(examples, PASSES)]).flatmap(lambda each: each)
     kinds = [each if isinstance(each, type) else type(each) for each in PASSES]
-    kinds += [passes.Differentiate, passes.ShowOffset, passes.NearestByDepth, passes.MayDiscard]
+    kinds += [passes.Differentiate, passes.ShowOffset, passes.NearestByDepth, passes.MayDiscard, passes.ShowOwnPixel]
     return Subject(LIBRARY, own=_diving_lines(), kinds=tuple(dict.fromkeys(kinds)), given={"examples": strategy})
 
 
@@ -100,6 +101,13 @@ def _edge_on(draw: st.DrawFn) -> Example:
     line = Mesh([[-0.1, -0.8, 0.3], [0, 0.8, 0.3]], lines=[[0, 1]], line_width=9, color=color(draw))
     scene = Scene([Mesh(positions.reshape(-1, 3), color=color(draw)), line], FRONT)
     return Example(Pipeline(size=(side, side)), scene)
+
+
+@st.composite
+def _fused(draw: st.DrawFn) -> Example:
+    example = draw(examples(passes.ShowOwnPixel))
+    chain = [*example.pipeline.passes, passes.ShowOwnPixel()]
+    return example._replace(pipeline=example.pipeline.replace(passes=chain, variants={FUSION.name: "fused"}))
 
 
 @st.composite

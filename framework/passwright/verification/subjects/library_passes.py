@@ -181,6 +181,23 @@ class ShowDistance(ImagePass):
         return np.stack([distance, image.depth(uv), np.zeros_like(depth), np.ones_like(depth)], axis=-1)
 
 
+class ShowOwnPixel(ImagePass):
+    """Reads its pixel in each way that a shader of fused passes stands in for."""
+
+    name = "show_own_pixel"
+    glsl = """
+    vec4 apply(sampler2D image, vec2 uv) {
+        vec4 reads = texture(image, uv) + 2.0 * textureLod(image, uv, 0.0).gbra;
+        reads += 3.0 * texelFetch(image, ivec2(gl_FragCoord.xy), 0).brga;
+        return reads / 6.0 * vec4(gl_FragCoord.xy / vec2(textureSize(image, 0)), 1.0, 1.0);
+    }"""
+
+    def reference(self, image: Image, uv: Floats) -> Floats:
+        color = image.sample(uv)
+        reads = color + 2 * color[..., [1, 2, 0, 3]] + 3 * color[..., [2, 0, 1, 3]]
+        return np.asarray(reads / 6 * np.concatenate([uv, np.ones_like(uv)], axis=-1))
+
+
 class ShowHosting(ImagePass):
     """Shows what stands in for another host round a shader file: its targets, and its rasterizer's weights."""
 
