@@ -21,8 +21,9 @@ def sample_picture(pixels: Floats, uv: Floats) -> Floats:
     stored = np.float32 if pixels.dtype == np.float32 else np.float64
     dtype = stored if uv.dtype == np.float32 else np.float64
     colors = np.empty((*uv.shape[:-1], 4), dtype)
-    # A float32 can't name a pixel's centre exactly, and its rounding shouldn't let the neighbours in.
-    rounding = float(np.finfo(dtype).eps)
+    # A float32 can't name a pixel's centre exactly, and a few of its roundings shouldn't let the neighbours in. That
+    # holds for a float64 that was made from one, too.
+    rounding = 2 * float(np.finfo(stored).eps)
     _sample(read_only(pixels, stored), read_only(uv, dtype).reshape(-1, 2), rounding, colors.reshape(-1))
     return colors
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from passwright_reference.glsl.diagnostics import Finding, Position
 
+from ..backends.ranges.interval_image import FEWEST_PIXELS
 from ..graph.authorship import is_built_in, is_our_file
-from .check.decision import FEWEST_PIXELS
 from .check.verdict import Status, is_enough
 from .failure import TITLES, Failure
 from .page import notebook_cell

@@ -245,12 +245,20 @@ def _sample(texture: FilteredTexture, uvs: Array, details: Array, picks: Array, 
                 color[k] = mean if color[ALPHA] > 0 else 0.0
 
 
+@inline
+def _position(coordinate: float, size: int, snap: float) -> float:
+    """In texels from the first one's centre."""
+    position = min(max(coordinate * size - 0.5, 0.0), size - 1.0)
+    centre = float(math.floor(position + 0.5))
+    return centre if abs(position - centre) < snap * size else position
+
+
 @kernel
-def sample_image(pixels: Array, uvs: Array, error: float, picks: Array) -> Array:
+def sample_image(pixels: Array, uvs: Array, error: float, picks: Array, snap: float) -> Array:
     """Clamped bilinear samples of a float64 picture at (n, 2) `uvs`, each off by (n, 4) `picks` of its error.
 
-    Rounding moves a weight by no more than its distance from 0 or 1, so a texel's centre reads exactly.
-    With no `error`, `picks` isn't read.
+    Rounding moves a weight by no more than its distance from 0 or 1, so a texel's centre reads exactly. So does
+    a coordinate within `snap` of one. With no `error`, `picks` isn't read.
     """
     height, width = pixels.shape[:2]
     colors = np.empty((len(uvs), 4))
@@ -259,8 +267,7 @@ def sample_image(pixels: Array, uvs: Array, error: float, picks: Array) -> Array
             for k in range(4):
                 colors[index, k] = np.nan
             continue
-        x = min(max(uvs[index, 0] * width - 0.5, 0.0), width - 1.0)
-        y = min(max((1 - uvs[index, 1]) * height - 0.5, 0.0), height - 1.0)
+        x, y = _position(uvs[index, 0], width, snap), _position(1 - uvs[index, 1], height, snap)
         across, down = x - int(x), y - int(y)
         left, right = np.uint64(int(x)), np.uint64(min(int(x) + 1, width - 1))
         top, bottom = np.uint64(int(y)), np.uint64(min(int(y) + 1, height - 1))

@@ -26,6 +26,7 @@ from .resources import from_array
 OUTLIER = 1e3
 #: The random numbers that the reads of an uncertain image take in turn. With a prime, no two probes get the same.
 SHARES = 4099
+SNAP = 4  # coordinate errors: those of `uv` and of the read, and as much again for a reference that scales `uv`
 MOST_AT_ONCE = 2**18  # values that are perturbed together, each with several float64 temporaries
 
 
@@ -41,6 +42,7 @@ class RangeInputs:
     measured: bool = False  # these and the input are what the device really had, to the last bit
     views: Mapping[str, View] = field(default_factory=dict)  # of the named images that come from a draw
     frame_rate: float = DEFAULT_FPS
+    leaks: bool = True  # whether a coordinate's error lets its neighbours into a read at a texel's centre
 
     def intervals(self) -> list[IntervalImage]:
         return [*self.named.values(), *self.resources.values()]
@@ -51,7 +53,7 @@ class RangeInputs:
 
     def pass_inputs(self, pick: Callable[[IntervalImage], Floats]) -> PassInputs:
         """With one value from each range of the resources."""
-        resources = {port: from_array(port, pick(interval)) for port, interval in self.resources.items()}
+        resources = {port: from_array(port, pick(each), each.low) for port, each in self.resources.items()}
         return PassInputs(self.time, {}, resources, self.view, self.views, self.frame_rate)
 
 
@@ -147,7 +149,8 @@ class PerturbedImage(Image):
         picks, pixels = self._perturbation.pick((len(flat), 4)), np.ascontiguousarray(self.pixels)
         error = self._perturbation.precision.filtering * self._perturbation.filtered
         errors = np.full((len(flat), 4), picks, np.float64) if error else np.empty((0, 4))
-        return sample_image(pixels, flat, error, errors).reshape(*points.shape[:-1], 4)
+        snap = 0.0 if self._inputs.leaks else SNAP * self._perturbation.precision.coordinate
+        return sample_image(pixels, flat, error, errors, snap).reshape(*points.shape[:-1], 4)
 
     def _lookup_errors(self) -> LookupErrors:
         errs, precision = self._perturbation, self._perturbation.precision

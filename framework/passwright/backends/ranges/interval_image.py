@@ -24,6 +24,7 @@ UNKNOWN = 1e9
 UNDECIDED_WIDTH = 100  # known ranges are a few units wide at most; this is what is left of UNKNOWN, also after a blur
 #: A pixel's grade is how many of these its range is wider than. It takes a quarter of the memory of the width itself.
 GRADES = TIGHT, DECIDED, UNDECIDED_WIDTH
+FEWEST_PIXELS = 64  # whose shares mean something by themselves; a replayed failure often has one
 VALUES_AT_ONCE = 2**18  # of a picture that may have to be copied for a kernel
 
 

@@ -54,13 +54,15 @@ def prove(
     inputs: RangeInputs,
     waivers: Collection[Waiver] = (),
     where: Bools | None = None,
+    unfiltered: bool = False,
 ) -> Proof | None:
     """None unless the step `is_provable`. Pixels outside `where` may be left unknown.
 
+    With `unfiltered`, each read of an image takes the nearest texel.
     A finding needs exact inputs to show it. With uncertain ones, only those visible in the source text are given.
     """
     reference = None if step.technique.has_reference() else reference_program(step.technique)
-    plain, given = plain_glsl(step.technique), (step, source, inputs, waivers, where)
+    plain, given = plain_glsl(step.technique), (step, source, inputs, waivers, where, unfiltered)
     own = _prove(plain, *given) if plain else None
     if reference is None:
         return own
@@ -116,6 +118,7 @@ def _prove(
     inputs: RangeInputs,
     waivers: Collection[Waiver],
     where: Bools | None,
+    unfiltered: bool = False,
 ) -> Proof:
     allowances, certain = (
         inputs.precision.allowances(),
@@ -124,6 +127,8 @@ def _prove(
     with blaming(step.technique):
         ends = (bindings(step.technique, compiled, EndImage(source, inputs, end), step.size) for end in (0, 1))
         (uniforms, lows), (_, highs) = ends
+        if unfiltered:
+            lows = [each._replace(nearest=True) if isinstance(each, Sampled) else each for each in lows]
         textures = [texture_range(low, high, inputs.precision) for low, high in zip(lows, highs, strict=True)]
         try:
             return _run(compiled, step.size, uniforms, textures, allowances, waivers, where, certain)

@@ -26,10 +26,12 @@ def as_array(port: str, value: Any, size: Size) -> Floats:
     return np.array(arrays, np.float32).reshape(len(arrays), size[1], size[0], 5)
 
 
-def from_array(port: str, array: Floats) -> Floats | Sequence[Layer]:
-    """What a pass reads. A depth is from 0 to 1, wherever its range ends."""
+def from_array(port: str, array: Floats, low: Floats) -> Floats | Sequence[Layer]:
+    """What a pass reads of values from a range that starts at `low`.
+
+    A depth is from 0 to 1, wherever its range ends. Where nothing is drawn it is exactly 1, which shaders test for.
+    """
     if port not in PORTS:  # an output's image
         return array
-    if PORTS[port].format != "layers":
-        return np.clip(array[..., 0], 0, 1)
-    return [Layer(layer[..., :4], np.clip(layer[..., 4], 0, 1)) for layer in array]
+    depth = np.clip(array[..., -1], low[..., -1] >= 1, 1)
+    return depth if PORTS[port].format != "layers" else list(map(Layer, array[..., :4], depth))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from ...scene.picture import Picture
 from .analysis import key_of
 from .drawn import DrawRanges
 from .draws import DrawInputs, RangeDraw
+from .exact_values import leaky_pixels, with_exact_values
 from .filters import filter_ranges, proved_ranges, resolved_ranges
 from .hashes import with_hashes
 from .images import RangeInputs
@@ -45,6 +46,7 @@ class StepRanges:
     unstable: int = 0
     proof: Proof | None = None  # that `color` came from, for a pass with no reference
     unvouched: int = 0  # pixels whose wide range is that of the GLSL's own hash, and not the reference's
+    leaky: int = 0  # see `leaky_pixels`
 
     @property
     def color(self) -> IntervalImage:
@@ -66,7 +68,9 @@ class Search:
 def nearest_depth(step: Draw, drawn: DrawRanges, precision: Precision) -> IntervalImage:
     assert drawn.nearest is not None  # the plan asked for it
     ends = (blocks(drawn.nearest[end], step.scale).min(axis=0)[..., None] for end in ("near", "far"))
-    return IntervalImage(*ends).padded(precision.stored_depth)
+    exact = IntervalImage(*ends)
+    low, high = exact.padded(precision.stored_depth)
+    return IntervalImage(np.where(exact.low >= 1, np.float32(1), low), high)  # nothing rounds where nothing is drawn
 
 
 def _is_same(one: IntervalImage, other: IntervalImage) -> bool:
@@ -97,7 +101,7 @@ class Ranges:
         """An image pass's findings, chaos and reached lines on its input, whether or not it has a reference."""
         step = self.job.plan.steps[index]
         if index not in self._proofs and isinstance(step, Filter):
-            source, inputs = self._at_zero(step.source), self.inputs(step)
+            source, inputs = self._for_glsl(step.source), self.inputs(step)
             read, (before, proof) = [source, *inputs.intervals()], self.range_job.proofs.get(index, ([], None))
             if len(read) != len(before) or not all(map(_is_same, read, before)):
                 proof = prove(step, source, inputs, self.range_job.waivers)
@@ -117,7 +121,7 @@ class Ranges:
         """Each run of a step's GLSL at one sample: what it is for, and the values of its variables."""
         step = self.job.plan.steps[index]
         if isinstance(step, Filter):
-            given = self._at_zero(step.source), self.inputs(step), self.range_job.waivers
+            given = self._for_glsl(step.source), self.inputs(step), self.range_job.waivers
             yield step.technique.name, watch_pixel(step, *given, x, y, wanted)
         elif isinstance(step, Draw) and step.meshes:
             for mesh, triangle, values in self.range_job.draws[index].tracer(self.inputs(step)).watch(x, y, wanted):
@@ -141,7 +145,7 @@ class Ranges:
 
     def _at_both_ends(self, step: Filter, proof: Proof) -> tuple[Finding, ...]:
         """An uncertain input is no witness by itself. But a finding is real if its least and greatest both show it."""
-        source, inputs = self._at_zero(step.source), self.inputs(step)
+        source, inputs = self._for_glsl(step.source), self.inputs(step)
         if (
             all(interval.is_exact for interval in (source, *inputs.intervals()))
             or not (proof.unknown | proof.chaotic).any()
@@ -161,15 +165,18 @@ class Ranges:
         greatest = set(map(key_of, at(1))) if least else ()
         return tuple(finding for finding in least if key_of(finding) in greatest)
 
-    def _allowing_hashes(self, index: int, step: Filter, allowed: StepRanges) -> StepRanges:
-        """A hash counts as any value in its range. So where one of those agrees with the reference, all of them do."""
-        proof = self.proof(index) if self.range_job.is_traced(step.technique) else None
-        if proof is None or not proof.chaotic.any():
+    def _with_glsl(self, step: Filter, allowed: StepRanges, effort: Effort) -> StepRanges:
+        """A reference's ranges, with what only the pass's GLSL shows: its exact values, and its hashes."""
+        proof = self.proof(step.index) if self.range_job.is_traced(step.technique) else None
+        if proof is None:
             return allowed
-        if Rule.CHAOS not in self.range_job.waived and all(finding.rule != Rule.CHAOS for finding in proof.findings):
-            return allowed  # a few pixels on a horizon
         reference = PerturbedReference(step, self._image(step.source), self.inputs(step))
-        color, unvouched = with_hashes(reference, proof, allowed.color)
+        color = with_exact_values(reference, proof, allowed.color, effort, self.search.suspects.get(step.index))
+        allowed = replace(allowed, allowed=color, leaky=leaky_pixels(reference, proof, color))
+        is_hash = Rule.CHAOS in self.range_job.waived or any(finding.rule == Rule.CHAOS for finding in proof.findings)
+        if not (is_hash and proof.chaotic.any()):  # a few pixels on a horizon are no hash
+            return allowed
+        color, unvouched = with_hashes(reference, proof, color)
         return replace(allowed, allowed=color, unvouched=unvouched)
 
     def forget(self, index: int) -> None:
@@ -213,9 +220,14 @@ class Ranges:
             return StepRanges(resolved_ranges(step, *given[:2]))
         if proof := None if step.technique.has_reference() else self.proof(step.index):
             color, chaotic = proved_ranges(step, proof, *given)
-            return StepRanges(color, unstable=chaotic, proof=proof)
+            leaky = (
+                0
+                if step.technique.reference_source()
+                else leaky_pixels(PerturbedReference(step, *given[:2]), proof, color)
+            )
+            return StepRanges(color, unstable=chaotic, proof=proof, leaky=leaky)
         color, chaotic = filter_ranges(step, *given, self.search.suspects.get(step.index))
-        return self._allowing_hashes(step.index, step, StepRanges(color, unstable=chaotic))
+        return self._with_glsl(step, StepRanges(color, unstable=chaotic), given[2])
 
     def draw(self, step: Draw, inputs: StepInputs[Any]) -> StepRanges:
         # A first draw over a plain background has the same ranges whichever device is being judged.
@@ -273,30 +285,30 @@ class Ranges:
             else self[index].color
         )
 
-    def _at_zero(self, index: int) -> IntervalImage:
-        """`_image`, without the allowance for arithmetic where it would make pow or a division by alpha undefined.
+    def _for_glsl(self, index: int) -> IntervalImage:
+        """`_image`, without the allowance for arithmetic where it would make a comparison or a division undecided.
 
-        What no fragment touched is still exactly clear. And a range that reaches below 0 by that allowance alone
-        starts at 0: a driver that does go negative there makes a NaN, which is in no range.
+        What no fragment touched is still exactly clear or white. And a range that reaches below 0 by that allowance
+        alone starts at 0: a driver that does go negative there makes a NaN of pow, which is in no range.
         """
         if (interval := self._image(index)).is_exact:
             return interval
-        zero, allowance = self._is_zero(index), 1.02 * self.precision.arithmetic
-        low = np.where(zero | ((interval.low < 0) & (interval.low >= -allowance)), 0, interval.low)
-        return IntervalImage(low, np.maximum(low, np.where(zero, 0, interval.high)))
+        zero, one, allowance = self._is_exactly(index, 0), self._is_exactly(index, 1), 1.02 * self.precision.arithmetic
+        low = np.where(one, 1, np.where(zero | ((interval.low < 0) & (interval.low >= -allowance)), 0, interval.low))
+        return IntervalImage(low, np.where(zero | one, low, np.maximum(low, interval.high)))
 
-    def _is_zero(self, index: int) -> Bools:
-        """The channels of a step's pixels that are 0 on any driver."""
+    def _is_exactly(self, index: int, value: Literal[0, 1]) -> Bools:
+        """The channels of a step's pixels that have this value on any driver."""
         step = self.job.plan.steps[index]
         if isinstance(step, Draw):
-            behind, touched = self._is_zero(step.source), self.drawn(index).touched
+            behind, touched = self._is_exactly(step.source, value), self.drawn(index).touched
             return np.asarray(enlarged(behind, len(touched) // len(behind)) & ~touched[..., None])
-        if isinstance(step, Reduce):
-            return np.asarray(blocks(self._is_zero(step.source), step.scale).all(axis=0))
-        if isinstance(step, Filter):
+        if isinstance(step, Reduce) and (value == 0 or step.scale.bit_count() == 1):  # a ninth is inexact
+            return np.asarray(blocks(self._is_exactly(step.source, value), step.scale).all(axis=0))
+        if isinstance(step, Filter | Reduce):
             return np.zeros((*step.size[::-1], 4), bool)
         low, high = self._given(step)
-        return np.asarray((low == 0) & (high == 0))
+        return np.asarray((low == value) & (high == value))
 
     def _read(self, resource: Resource) -> Any:
         """What a step reads through a port. A depth buffer comes with the ranges of the draw before."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from passwright_reference.glsl.diagnostics import Finding, Position
 
-from ...backends.ranges.interval_image import DECIDED, TIGHT, UNDECIDED_WIDTH
+from ...backends.ranges.interval_image import DECIDED, FEWEST_PIXELS, TIGHT, UNDECIDED_WIDTH
 from ...backends.ranges.job import techniques
 from ...core.types import Bools
 from ...graph.authorship import is_built_in
@@ -22,12 +22,15 @@ MOST_UNKNOWN, MOST_WIDE = 0.1, 0.5
 MOST_UNSTABLE = (
     0.25  # of a step's pixels, past which it is chaotic. A built-in pass has about 1%, and a hash nearly all.
 )
-FEWEST_PIXELS = 64  # in a frame whose shares mean something by themselves; a replayed failure often has one
 
 UNCERTAIN = "their inputs are uncertain, or so near the end of a function's domain that rounding may cross it"
 WIDE = "no range there is narrow enough to show a bug, as on an edge, a threshold, a sliver or a fine texture"
 FLOAT_LOOP = "counts with a float: if that lands on its limit, rounding decides how often it turns; count with an int"
 OWN_GLSL_ONLY = "waivers leave most of its pixels so open that a wrong picture would pass"
+LEAKS = (
+    "`texture` at a texel's centre may take a trace of the texels beside it, which changes them, so drivers will "
+    "disagree; read with `texelFetch`, or compare with a margin such as 0.001"
+)
 NOT_PORTABLE = "rounding alone scatters the result, so it is not portable"
 
 
@@ -44,6 +47,7 @@ class StepComparison:
     excused: Bools = np.False_  # type: ignore[assignment]  # the pixels that a waiver leaves open
     unvouched: Mapping[Step, int] = field(default_factory=dict)  # the pixels whose hash no reference bounds
     meshes: Bools | None = None  # the pixels that meshes cover, where an image pass has touched them all
+    leaky: Mapping[Step, int] = field(default_factory=dict)  # the pixels that a filtered read's leak leaves undecided
 
     @property
     def label(self) -> str:
@@ -112,6 +116,8 @@ def _why_undecided(compared: StepComparison, doubts: Callable[[StepComparison], 
         # A draw's count includes the hidden fragments and the slivers, and its probes do bound a hash.
         if count > MOST_UNKNOWN * drawn if isinstance(step, Filter) else compared.image.excess.any():
             return f"{suspects(step)}: {min(count, drawn):,} of {drawn:,} drawn pixels are undecided: {NOT_PORTABLE}"
+    for step, count in compared.leaky.items():
+        return f"{suspects(step)}: most of the pixels that it changes, {count:,}, are undecided: {LEAKS}"
     if not (wide := compared.image.wider_than(DECIDED)).any():
         return None
     unknown = compared.image.wider_than(UNDECIDED_WIDTH)

@@ -147,6 +147,9 @@ class FrameCheck:
         unvouched = {self.steps[index]: ranges[index].unvouched for index in steps} if masks else {}
         return replace(compared, excused=excused, unvouched=unvouched, unstable={} if masks else compared.unstable)
 
+    def _mark_leaky(self, compared: StepComparison, steps: Iterable[int]) -> StepComparison:
+        return replace(compared, leaky={self.steps[i]: count for i in steps if (count := self._ranges[i].leaky)})
+
     def _of_step(self, index: int) -> Iterator[StepComparison]:
         assert self.snapshots is not None
         step, ranges, snapshot = self.steps[index], self._ranges, self.snapshots[index]
@@ -158,7 +161,7 @@ class FrameCheck:
         touched = allowed.drawn.touched if allowed.drawn else isinstance(step, Filter)
         image, meshes = self._color(snapshot.pixels, allowed, [index]), self._meshes(index) if touched is True else None
         compared = StepComparison(index, [step], image, touched, self._unstable([index]), meshes=meshes)
-        yield self._mark_waived(compared, ranges, [index])
+        yield self._mark_waived(self._mark_leaky(compared, [index]), ranges, [index])
         yield from self._depth_and_layers(ranges, index, snapshot.resources)
 
     def _of_result(self) -> Iterator[StepComparison]:
@@ -180,7 +183,7 @@ class FrameCheck:
         touched: Bools | bool = True if meshes is None or any(isinstance(step, Filter) for step in passes) else meshes
         steps = passes or [self.steps[plan.result]]
         compared = StepComparison(plan.result, steps, image, touched, self._unstable(self.passes), meshes=meshes)
-        yield self._mark_waived(compared, ranges, self.passes)
+        yield self._mark_waived(self._mark_leaky(compared, self.passes), ranges, self.passes)
         yield from self._of_kept()
 
     def _of_kept(self) -> Iterator[StepComparison]:
