@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import passwright as pw
-from checker.filters import image_pass, taps
+from checker.filters import CHOICES, image_pass, taps
 
 BALL = pw.Scene([pw.Mesh(pw.shapes.icosphere(1), color=(0.6, 0.3, 0.1), scale=0.6)], pw.Camera(eye=(0, 0, 3), height=2))
 SIZE = 46, 38
@@ -72,3 +72,46 @@ def test_an_outline_that_leaks_never_passes(gl, has_reference, right):
     verdict = pw.check(pipeline, BALL, gl.render(pipeline, BALL, keep=["steps"]))
     assert verdict.status == "inconclusive" and "texelFetch" in verdict.reason and "outline: " in verdict.reason
     assert status(gl, outline(FETCHED, has_reference=has_reference), ["steps"], (92, 76)) == right
+
+
+@pytest.mark.parametrize("style", ["fetched, last wins", "branchless", "another order"])
+def test_a_tie_among_black_texels_goes_either_way(gl, style):
+    """Black is as flat as clear, so every region's variance is exactly 0."""
+    picture = np.zeros((16, 16, 4), np.float32)
+    picture[3:7, :5, 3] = 1
+
+    def judged(gain):
+        glsl, reference = CHOICES[style]
+        pipeline = pw.Pipeline([image_pass("choice", glsl, reference, gain)], input=picture)
+        return pw.check(pipeline, None, gl.render(pipeline, keep=["steps"])).status
+
+    assert (judged(1), judged(1.05)) == ("passed", "failed")
+
+
+def test_a_tie_among_empty_depths_goes_either_way(gl):
+    def reference(image, uv):
+        places = uv + np.divide([(-1, 0), (1, 0)], image.size)[:, None, None]
+        return image.fetch(np.where((image.depth(places[0]) < image.depth(places[1]))[..., None], *places) * image.size)
+
+    glsl = """vec2 left = uv - vec2(texel.x, 0), right = uv + vec2(texel.x, 0);
+    return texture(image, pw_depth(left) <= pw_depth(right) ? left : right);"""
+    ramp = np.linspace(0, 1, 32, dtype=np.float32)[None, :, None] * np.ones((32, 1, 3), np.float32)
+    assert status(gl, image_pass("nearer", glsl, reference), ["steps"], (32, 32), input=ramp) == "passed"
+
+
+class Side(pw.SurfacePass):
+    name = "side"
+    glsl = "void apply(inout Fragment f) { float s = sign(f.view_normal.z); f.color.rgb = vec3(s * s); }"
+
+    def reference(self, f):
+        f.color[:, :3] = np.sign(f.view_normal[:, 2:]) ** 2
+
+
+def test_a_field_that_nearly_cancels_may_be_exactly_zero():
+    quad = pw.shapes.quad()
+    scene = pw.Scene([pw.Mesh(quad.replace(normals=np.tile((1, 0, 3e-8), (4, 1))))], BALL.camera)
+    pipeline = pw.Pipeline([Side(), "opaque"], size=(32, 32), background="white")
+    for value, is_allowed in (0, True), (2, False):
+        frame = np.ones((32, 32, 4), np.float32)
+        frame[16, 16, :3] = value
+        assert (pw.check(pipeline, scene, frame).status != "failed") == is_allowed

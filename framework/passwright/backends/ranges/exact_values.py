@@ -18,6 +18,7 @@ from .references import PerturbedReference
 from .search import hull
 
 TIE_BREAKS = 8  # random nudges, of which some break all but one tie in 256
+MOST_TIE_BREAKS = 64  # that look for one side of a tie among several
 
 
 def with_exact_values(
@@ -27,8 +28,7 @@ def with_exact_values(
     kind, precision = type(reference.step.technique), reference.inputs.precision
     if kind.render_cpu is not ImagePass.render_cpu or kind.allowance is not ImagePass.allowance:
         return allowed  # something other than its GLSL and its reference is held to these ranges
-    sure = (allowed.width() > TIGHT) & ~proof.unknown & ~proof.chaotic & (proof.color.width() <= TIGHT / 2)
-    if not sure.any():
+    if not (sure := (allowed.width() > TIGHT) & _is_sure(proof)).any():
         return allowed
     sealed, padding = _without_leaks(reference), precision.arithmetic + 2 * precision.storage
     nominal, own = sealed.at(0.5).run(Perturbation(precision)), proof.color.padded(padding)
@@ -45,6 +45,39 @@ def with_exact_values(
             differs, filter_ranges(sealed.step, sealed.source, sealed.inputs, effort, suspects).color, allowed
         )
     return allowed
+
+
+def with_exact_ties(reference: PerturbedReference, proof: Proof, allowed: IntervalImage) -> IntervalImage:
+    """`allowed` with the GLSL's value where that is another side of a tie among black texels, or among empty depths.
+
+    No error moves those, so they are moved here, all one way and each by its own amount. A comparison with a constant
+    then has the same outcome every time, and excuses nothing. Only one among the values themselves varies.
+    """
+    precision, random = reference.inputs.precision, np.random.default_rng(0)
+    own = proof.color.padded(precision.arithmetic + 2 * precision.storage)
+    gap = np.maximum(allowed.low - own.high, own.low - allowed.high).max(axis=2)
+    pending = _is_sure(proof) & (gap > 0)
+    (matched, varies), first = np.zeros((2, *gap.shape), bool), None
+    for turn in range(MOST_TIE_BREAKS):
+        if not pending.any():
+            break
+        result = _with_ties_broken(reference, random)
+        first = result if first is None else first
+        matched |= pending & ((own.low <= result) & (result <= own.high)).all(axis=2)
+        varies |= np.abs(result - first).max(axis=2) > gap / 2
+        pending &= ~(matched & varies) & (varies | (turn < 2 * TIE_BREAKS))
+    both = IntervalImage(np.minimum(allowed.low, own.low), np.maximum(allowed.high, own.high))
+    return _where(matched & varies, both, allowed)
+
+
+def _with_ties_broken(reference: PerturbedReference, random: np.random.Generator) -> Floats:
+    precision, resources = reference.inputs.precision, dict(reference.inputs.resources)
+    if depth := resources.get("depth"):
+        nearer = random.uniform(4, 16, depth.low.shape) * precision.rounding  # by more than a nudge can undo
+        resources["depth"] = IntervalImage.exactly(depth.low - (depth.low == 1) * nearer)
+    inputs = replace(reference.inputs, resources=resources, leaks=False)
+    lifted = Perturbation(precision, 0, random, lifts_black=True)
+    return PerturbedReference(reference.step, reference.source, inputs).run(lifted)
 
 
 def leaky_pixels(reference: PerturbedReference, proof: Proof, allowed: IntervalImage) -> int:
@@ -69,6 +102,11 @@ def leaky_pixels(reference: PerturbedReference, proof: Proof, allowed: IntervalI
         )
         leaky &= hull(_without_leaks(reference), [stirred] * TIE_BREAKS).width() <= DECIDED
     return int(np.count_nonzero(leaky)) if is_most() else 0
+
+
+def _is_sure(proof: Proof) -> Bools:
+    """The pixels that every driver makes alike."""
+    return np.asarray(~proof.unknown & ~proof.chaotic & (proof.color.width() <= TIGHT / 2))
 
 
 def _without_leaks(reference: PerturbedReference) -> PerturbedReference:

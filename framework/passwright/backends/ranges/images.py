@@ -70,6 +70,7 @@ class Perturbation:
     random: RandomGenerator | None = None
     filtered: bool = False  # whether texture filtering errs too
     outliers: bool = False  # put huge values where a range is wide, to see which results depend on those
+    lifts_black: bool = False  # whether each read of a colour that is exactly 0 is a random trace above it
     direction: tuple[int, int] | None = None  # of every coordinate's error, in place of `toward`
 
     def moved(self, uv: Floats) -> Floats:
@@ -81,6 +82,13 @@ class Perturbation:
     def pick(self, shape: tuple[int, ...]) -> Floats | float:
         """Half of the random picks are at the ends."""
         return self.toward if self.random is None else np.clip(self.random.uniform(-2, 2, shape), -1, 1)
+
+    def read(self, colors: Floats) -> Floats:
+        """`colors`, (..., 4), as one read returns them."""
+        if self.lifts_black and self.random:
+            traces = self.random.uniform(0, self.precision.rounding, colors[..., :3].shape)
+            colors[..., :3] += (colors[..., :3] == 0) * traces
+        return colors
 
     def leaves(self, interval: IntervalImage) -> bool:
         """Whether its values stay as they are."""
@@ -134,7 +142,7 @@ class PerturbedImage(Image):
 
     def fetch(self, pixel: ArrayLike) -> Floats:
         self._lookups += np.size(pixel) // 2
-        return self._texels.fetch(pixel).astype(np.float64, copy=False)
+        return self._perturbation.read(self._texels.fetch(pixel).astype(np.float64, copy=False))
 
     @property
     def fetched(self) -> Floats:
@@ -150,7 +158,7 @@ class PerturbedImage(Image):
         error = self._perturbation.precision.filtering * self._perturbation.filtered
         errors = np.full((len(flat), 4), picks, np.float64) if error else np.empty((0, 4))
         snap = 0.0 if self._inputs.leaks else SNAP * self._perturbation.precision.coordinate
-        return sample_image(pixels, flat, error, errors, snap).reshape(*points.shape[:-1], 4)
+        return self._perturbation.read(sample_image(pixels, flat, error, errors, snap).reshape(*points.shape[:-1], 4))
 
     def _lookup_errors(self) -> LookupErrors:
         errs, precision = self._perturbation, self._perturbation.precision

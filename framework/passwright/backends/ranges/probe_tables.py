@@ -51,6 +51,18 @@ FILTERED[:, TEXEL] = [[-1], [1]]
 ONE_WAY = CORNERS[NUDGED] * np.array([[1.0], [0.83], [0.61], [0.47]])
 
 
+def with_zeros(values: Floats) -> Floats:
+    """A field at the probes of SEARCH, of which some are exactly 0 wherever the others lie on both sides of that.
+
+    A sum that nearly cancels often does so exactly in float32, and `sign` has a value there that no neighbour has.
+    """
+    if not (crosses := (values.min(axis=0) < 0) & (values.max(axis=0) > 0)).any():
+        return values
+    values = values.copy()
+    values[2::8] = np.where(crosses, 0, values[2::8])
+    return values
+
+
 def is_first_guess(table: Floats) -> bool:
     return table is MIDDLE or table is FILTERED
 

@@ -21,7 +21,7 @@ from .interval_image import IntervalImage
 from .lookups import Lookups
 from .mesh_values import CornerValues, lengths, unit
 from .normals import corner_normals
-from .probe_tables import COLOR, DEPTH, NORMAL, OFFSET, SLOPE, TEXEL, UV, WORLD, independent
+from .probe_tables import COLOR, DEPTH, NORMAL, OFFSET, SEARCH, SLOPE, TEXEL, UV, WORLD, independent, with_zeros
 from .quads import extrapolating
 from .stroke_probes import StrokeProbes
 from .triangles import RangeTriangles
@@ -74,13 +74,12 @@ class ProbedFields:
         return IntervalImage(low, high)
 
     def field(self, name: str | Attribute) -> NDArray[Any]:
-        if isinstance(name, str):
-            return getattr(self, name)  # type: ignore[no-any-return]
-        if name not in self._attributes:
+        if not isinstance(name, str) and name not in self._attributes:
             # Textures are counted apart, since their errors are far the largest.
             *before, textured = (any(self._geometry.value(each).samplers) for each in (*self._attributes, name))
             self._attributes[name] = self.mesh_value(name, independent(self._table, before.count(textured)))
-        return self._attributes[name]
+        values: NDArray[Any] = getattr(self, name) if isinstance(name, str) else self._attributes[name]
+        return with_zeros(values) if self._table is SEARCH and values.dtype.kind == "f" else values
 
     def _components(self, name: str | Attribute) -> Floats:
         return np.atleast_3d(self.field(name)).astype(np.float64)

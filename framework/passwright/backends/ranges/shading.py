@@ -164,7 +164,7 @@ class _Batch:
     def _interval(self, f: Fragments, chosen: Ints, name: str) -> IntervalImage:
         """A field's range now. Where a reference has changed it, the device's own value is a few roundings away."""
         if name not in self._known:
-            unshaded = getattr(self._fields, name).reshape(*self._shape, -1).astype(np.float64)
+            unshaded = self._fields.field(name).reshape(*self._shape, -1).astype(np.float64)
             self._known[name] = unshaded, IntervalImage(*map(np.copy, self._fields.interval(name)))
         (before, known), now = self._known[name], getattr(f, name).reshape(self._shape[0], len(chosen), -1)
         same, low, high = (now == before[:, chosen]).all(axis=0), known.low[chosen], known.high[chosen]

@@ -22,7 +22,7 @@ from ...scene.picture import Picture
 from .analysis import key_of
 from .drawn import DrawRanges
 from .draws import DrawInputs, RangeDraw
-from .exact_values import leaky_pixels, with_exact_values
+from .exact_values import leaky_pixels, with_exact_ties, with_exact_values
 from .filters import filter_ranges, proved_ranges, resolved_ranges
 from .hashes import with_hashes
 from .images import RangeInputs
@@ -172,6 +172,8 @@ class Ranges:
             return allowed
         reference = PerturbedReference(step, self._image(step.source), self.inputs(step))
         color = with_exact_values(reference, proof, allowed.color, effort, self.search.suspects.get(step.index))
+        if effort == Effort.SEARCH and reference.is_certain:
+            color = with_exact_ties(reference, proof, color)
         allowed = replace(allowed, allowed=color, leaky=leaky_pixels(reference, proof, color))
         is_hash = Rule.CHAOS in self.range_job.waived or any(finding.rule == Rule.CHAOS for finding in proof.findings)
         if not (is_hash and proof.chaotic.any()):  # a few pixels on a horizon are no hash
