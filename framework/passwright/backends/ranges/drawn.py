@@ -11,6 +11,7 @@ from passwright_reference.ranges import depth
 from ...core.types import Bools, Floats, Ints
 from ...graph.steps import Draw
 from .interval_image import IntervalImage, SparseImage, blocks
+from .precision import Precision
 
 #: What is left of a DEPTH record where nothing is tested against it.
 ENDS = np.dtype([("near", "f8"), ("far", "f8")])
@@ -60,6 +61,14 @@ class DrawRanges:
                 np.copyto(self.cut[:, rows], result.cut, where=pixels[rows])
             for whole, part in zip(self.layers or (), result.layers or (), strict=False):
                 np.copyto(whole[: len(part), rows], part, where=pixels[rows, :, None])
+
+
+def nearest_depth(step: Draw, drawn: DrawRanges, precision: Precision) -> IntervalImage:
+    assert drawn.nearest is not None  # the plan asked for it
+    ends = (blocks(drawn.nearest[end], step.scale).min(axis=0)[..., None] for end in ("near", "far"))
+    exact = IntervalImage(*ends)
+    low, high = exact.padded(precision.stored_depth)
+    return IntervalImage(np.where(exact.low >= 1, np.float32(1), low), high)  # nothing rounds where nothing is drawn
 
 
 def empty_layers(count: int, size: tuple[int, int]) -> Floats:

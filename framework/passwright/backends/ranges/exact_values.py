@@ -34,16 +34,13 @@ def with_exact_values(
     nominal, own = sealed.at(0.5).run(Perturbation(precision)), proof.color.padded(padding)
     agrees = sure & ((own.low <= nominal) & (nominal <= own.high)).all(axis=2)
     near = IntervalImage.exactly(nominal).padded(padding)
-    low, high = (
-        np.maximum(allowed.low, np.minimum(own.low, near.low)),
-        np.minimum(allowed.high, np.maximum(own.high, near.high)),
-    )
+    low = np.maximum(allowed.low, np.minimum(own.low, near.low))
+    high = np.minimum(allowed.high, np.maximum(own.high, near.high))
     allowed = _where(agrees, IntervalImage(low, high), allowed)
     # The other side of a tie is right too. But a leak that this GLSL can't have is no excuse.
     if reference.is_certain and (differs := sure & ~agrees & ~proof.uncertain).any():
-        allowed = _where(
-            differs, filter_ranges(sealed.step, sealed.source, sealed.inputs, effort, suspects).color, allowed
-        )
+        leakless, _ = filter_ranges(sealed.step, sealed.source, sealed.inputs, effort, suspects)
+        allowed = _where(differs, leakless, allowed)
     return allowed
 
 
@@ -97,9 +94,8 @@ def leaky_pixels(reference: PerturbedReference, proof: Proof, allowed: IntervalI
     if is_most() and (fetched := prove(step, source, inputs, where=leaky, unfiltered=True)):
         leaky &= ~fetched.unknown & (fetched.color.width() <= TIGHT)
     if is_most() and step.technique.has_reference():  # either side of its ties is right
-        stirred = Perturbation(
-            replace(inputs.precision, rounding=inputs.precision.arithmetic), 0, np.random.default_rng(0)
-        )
+        coarse = replace(inputs.precision, rounding=inputs.precision.arithmetic)
+        stirred = Perturbation(coarse, 0, np.random.default_rng(0))
         leaky &= hull(_without_leaks(reference), [stirred] * TIE_BREAKS).width() <= DECIDED
     return int(np.count_nonzero(leaky)) if is_most() else 0
 

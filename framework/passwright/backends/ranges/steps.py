@@ -20,7 +20,7 @@ from ...graph.resources import COLOR, Resource
 from ...graph.steps import Draw, Fill, Filter, LoadImage, Reduce, Step
 from ...scene.picture import Picture
 from .analysis import key_of
-from .drawn import DrawRanges
+from .drawn import DrawRanges, nearest_depth
 from .draws import DrawInputs, RangeDraw
 from .exact_values import leaky_pixels, with_exact_ties, with_exact_values
 from .filters import filter_ranges, proved_ranges, resolved_ranges
@@ -29,7 +29,6 @@ from .images import RangeInputs
 from .input_depth import from_input_depth
 from .interval_image import UNKNOWN, Effort, IntervalImage, SparseImage, averaged, blocks, enlarged
 from .job import RangeJob, has_heavy_steps, techniques
-from .precision import Precision
 from .proofs import Proof, prove, watch_pixel
 from .references import PerturbedReference
 from .resources import StoredRanges, as_array
@@ -63,14 +62,6 @@ class Search:
     suspects: dict[int, Bools] = field(default_factory=dict)  # of a filter, which are searched before all its pixels
     #: By step, the ranges of the draws on this frame's snapshots, which more effort refines.
     drawn: dict[int, DrawRanges] = field(default_factory=dict)
-
-
-def nearest_depth(step: Draw, drawn: DrawRanges, precision: Precision) -> IntervalImage:
-    assert drawn.nearest is not None  # the plan asked for it
-    ends = (blocks(drawn.nearest[end], step.scale).min(axis=0)[..., None] for end in ("near", "far"))
-    exact = IntervalImage(*ends)
-    low, high = exact.padded(precision.stored_depth)
-    return IntervalImage(np.where(exact.low >= 1, np.float32(1), low), high)  # nothing rounds where nothing is drawn
 
 
 def _is_same(one: IntervalImage, other: IntervalImage) -> bool:

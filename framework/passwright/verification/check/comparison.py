@@ -10,11 +10,10 @@ import numpy as np
 from passwright_reference.jit import read_only
 from passwright_reference.ranges import compare
 
-from ...backends.ranges.drawn import DrawRanges, empty_layers
+from ...backends.ranges.drawn import DrawRanges, empty_layers, nearest_depth
 from ...backends.ranges.interval_image import GRADES, IntervalImage, SparseImage
 from ...backends.ranges.precision import Precision
 from ...backends.ranges.resources import as_array
-from ...backends.ranges.steps import nearest_depth
 from ...core.color import srgb_to_linear
 from ...core.types import Bools, Bytes, Floats
 from ...graph.steps import Draw
