@@ -88,6 +88,13 @@ def test_a_tie_among_black_texels_goes_either_way(gl, style):
     assert (judged(1), judged(1.05)) == ("passed", "failed")
 
 
+@pytest.mark.parametrize("style", ["kuwahara", "branchless"])
+def test_a_tie_among_black_texels_goes_either_way_where_a_bright_one_may_leak_in(gl, style):
+    picture = np.array([[(0, 0, 0, 0), (0, 0, 0, 1), (0, 0, 0, 0), (4, 0, 4, 1), (0, 0, 0, 0)]], np.float32)
+    pipeline = pw.Pipeline([image_pass("choice", *CHOICES[style])], input=picture)
+    assert pw.check(pipeline, None, gl.render(pipeline, keep=["steps"])).status != "failed"
+
+
 def test_a_tie_among_empty_depths_goes_either_way(gl):
     def reference(image, uv):
         places = uv + np.divide([(-1, 0), (1, 0)], image.size)[:, None, None]

@@ -28,7 +28,8 @@ def with_exact_values(
     kind, precision = type(reference.step.technique), reference.inputs.precision
     if kind.render_cpu is not ImagePass.render_cpu or kind.allowance is not ImagePass.allowance:
         return allowed  # something other than its GLSL and its reference is held to these ranges
-    if not (sure := (allowed.width() > TIGHT) & _is_sure(proof)).any():
+    sure = (allowed.width() > TIGHT) & ~proof.unknown & ~proof.chaotic & (proof.color.width() <= TIGHT / 2)
+    if not sure.any():
         return allowed
     sealed, padding = _without_leaks(reference), precision.arithmetic + 2 * precision.storage
     nominal, own = sealed.at(0.5).run(Perturbation(precision)), proof.color.padded(padding)
@@ -53,7 +54,7 @@ def with_exact_ties(reference: PerturbedReference, proof: Proof, allowed: Interv
     precision, random = reference.inputs.precision, np.random.default_rng(0)
     own = proof.color.padded(precision.arithmetic + 2 * precision.storage)
     gap = np.maximum(allowed.low - own.high, own.low - allowed.high).max(axis=2)
-    pending = _is_sure(proof) & (gap > 0)
+    pending = (gap > 0) & ~proof.unknown & ~proof.chaotic
     (matched, varies), first = np.zeros((2, *gap.shape), bool), None
     for turn in range(MOST_TIE_BREAKS):
         if not pending.any():
@@ -98,11 +99,6 @@ def leaky_pixels(reference: PerturbedReference, proof: Proof, allowed: IntervalI
         stirred = Perturbation(coarse, 0, np.random.default_rng(0))
         leaky &= hull(_without_leaks(reference), [stirred] * TIE_BREAKS).width() <= DECIDED
     return int(np.count_nonzero(leaky)) if is_most() else 0
-
-
-def _is_sure(proof: Proof) -> Bools:
-    """The pixels that every driver makes alike."""
-    return np.asarray(~proof.unknown & ~proof.chaotic & (proof.color.width() <= TIGHT / 2))
 
 
 def _without_leaks(reference: PerturbedReference) -> PerturbedReference:

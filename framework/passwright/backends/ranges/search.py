@@ -113,7 +113,7 @@ def _shared_jumps(
     for _ in range(2 * ROUNDS):
         if not (pending := wide & ~shared).any():
             break
-        moved = IntervalImage.exactly(reference.run(Perturbation(coarse, 0, random)))
+        moved = IntervalImage.exactly(reference.run(Perturbation(coarse, 0, random, lifts_black=True)))
         shared = shared | (pending & _grew(IntervalImage.exactly(nominal), moved, coarse))
     return np.asarray(agrees), shared
 
