@@ -74,11 +74,11 @@ def test_an_outline_that_leaks_never_passes(gl, has_reference, right):
     assert status(gl, outline(FETCHED, has_reference=has_reference), ["steps"], (92, 76)) == right
 
 
-@pytest.mark.parametrize("style", ["fetched, last wins", "branchless", "another order"])
+@pytest.mark.parametrize("style", ["fetched, last wins", "branchless", "another order", "median", "brightest"])
 def test_a_tie_among_black_texels_goes_either_way(gl, style):
-    """Black is as flat as clear, so every region's variance is exactly 0."""
-    picture = np.zeros((16, 16, 4), np.float32)
-    picture[3:7, :5, 3] = 1
+    """Black is as flat and as dark as clear, so all the keys are exactly 0. Beside one texel, few sides differ."""
+    picture = np.zeros((32, 32, 4), np.float32)
+    picture[3:7, :5, 3] = picture[12::4, 1::4, 3] = 1
 
     def judged(gain):
         glsl, reference = CHOICES[style]

@@ -15,10 +15,11 @@ from .images import Perturbation
 from .interval_image import DECIDED, FEWEST_PIXELS, TIGHT, Effort, IntervalImage
 from .proofs import Proof, prove
 from .references import PerturbedReference
-from .search import hull
+from .search import BUDGET, ROUNDS, hull
 
 TIE_BREAKS = 8  # random nudges, of which some break all but one tie in 256
-MOST_TIE_BREAKS = 64  # that look for one side of a tie among several
+MOST_TIE_BREAKS = 128  # that look for one side of a tie. Among nine sides, they miss it once in three million times
+FEW_TIES = 16  # of more, some would show within the first ROUNDS
 
 
 def with_exact_values(
@@ -51,21 +52,29 @@ def with_exact_ties(reference: PerturbedReference, proof: Proof, allowed: Interv
     No error moves those, so they are moved here, all one way and each by its own amount. A comparison with a constant
     then has the same outcome every time, and excuses nothing. Only one among the values themselves varies.
     """
+    images = reference.source, *reference.inputs.named.values()
+    if "depth" not in reference.inputs.resources and not any(map(_has_black, images)):
+        return allowed
     precision, random = reference.inputs.precision, np.random.default_rng(0)
     own = proof.color.padded(precision.arithmetic + 2 * precision.storage)
-    gap = np.maximum(allowed.low - own.high, own.low - allowed.high).max(axis=2)
-    pending = (gap > 0) & ~proof.unknown & ~proof.chaotic
+    gap = np.maximum(allowed.low - own.low, own.high - allowed.high).max(axis=2)
+    pending = (gap > precision.arithmetic) & ~proof.unknown & ~proof.chaotic
     (matched, varies), first = np.zeros((2, *gap.shape), bool), None
-    for turn in range(MOST_TIE_BREAKS):
-        if not pending.any():
+    for turn in range(int(np.clip(BUDGET * ROUNDS // gap.size, ROUNDS, MOST_TIE_BREAKS))):
+        is_plain_error = turn == ROUNDS and pending.sum() > FEW_TIES and not (matched & varies).any()
+        if is_plain_error or not pending.any():
             break
         result = _with_ties_broken(reference, random)
         first = result if first is None else first
         matched |= pending & ((own.low <= result) & (result <= own.high)).all(axis=2)
         varies |= np.abs(result - first).max(axis=2) > gap / 2
-        pending &= ~(matched & varies) & (varies | (turn < 2 * TIE_BREAKS))
+        pending &= ~(matched & varies)
     both = IntervalImage(np.minimum(allowed.low, own.low), np.maximum(allowed.high, own.high))
     return _where(matched & varies, both, allowed)
+
+
+def _has_black(image: IntervalImage) -> bool:
+    return not image.low[..., :3].all()
 
 
 def _with_ties_broken(reference: PerturbedReference, random: np.random.Generator) -> Floats:
