@@ -49,7 +49,8 @@ class PerturbedReference:
         pixels, whole = math.prod(self.uv.shape[:2]), (*self.uv.shape[:2], 4)
 
         def band(uv: Floats) -> Floats:
-            result = self.step.technique.reference(image, perturbation.moved(uv))  # type: ignore[attr-defined]
+            with np.errstate(over="ignore"):  # the ends of an unknown range are huge
+                result = self.step.technique.reference(image, perturbation.moved(uv))  # type: ignore[attr-defined]
             return shaped(result, (*uv.shape[:2], 4), whole)
 
         # Random errors are drawn for the whole image at once.
