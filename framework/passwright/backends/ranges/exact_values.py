@@ -15,7 +15,7 @@ from .images import Perturbation
 from .interval_image import DECIDED, FEWEST_PIXELS, TIGHT, Effort, IntervalImage
 from .proofs import Proof, prove
 from .references import PerturbedReference
-from .search import BUDGET, ROUNDS, hull
+from .search import BUDGET, ROUNDS, hull, union
 
 TIE_BREAKS = 8  # random nudges, of which some break all but one tie in 256
 MOST_TIE_BREAKS = 128  # that look for one side of a tie. Among nine sides, they miss it once in three million times
@@ -38,11 +38,11 @@ def with_exact_values(
     near = IntervalImage.exactly(nominal).padded(padding)
     low = np.maximum(allowed.low, np.minimum(own.low, near.low))
     high = np.minimum(allowed.high, np.maximum(own.high, near.high))
-    allowed = _where(agrees, IntervalImage(low, high), allowed)
+    allowed = IntervalImage(low, high).where(agrees, allowed)
     # The other side of a tie is right too. But a leak that this GLSL can't have is no excuse.
     if reference.is_certain and (differs := sure & ~agrees & ~proof.uncertain).any():
         leakless, _ = filter_ranges(sealed.step, sealed.source, sealed.inputs, effort, suspects)
-        allowed = _where(differs, leakless, allowed)
+        allowed = leakless.where(differs, allowed)
     return allowed
 
 
@@ -69,8 +69,7 @@ def with_exact_ties(reference: PerturbedReference, proof: Proof, allowed: Interv
         matched |= pending & ((own.low <= result) & (result <= own.high)).all(axis=2)
         varies |= np.abs(result - first).max(axis=2) > gap / 2
         pending &= ~(matched & varies)
-    both = IntervalImage(np.minimum(allowed.low, own.low), np.maximum(allowed.high, own.high))
-    return _where(matched & varies, both, allowed)
+    return union(allowed, own).where(matched & varies, allowed)
 
 
 def _has_black(image: IntervalImage) -> bool:
@@ -112,10 +111,6 @@ def leaky_pixels(reference: PerturbedReference, proof: Proof, allowed: IntervalI
 
 def _without_leaks(reference: PerturbedReference) -> PerturbedReference:
     return PerturbedReference(reference.step, reference.source, replace(reference.inputs, leaks=False))
-
-
-def _where(mask: Bools, chosen: IntervalImage, other: IntervalImage) -> IntervalImage:
-    return IntervalImage(*(np.where(mask[..., None], *pair) for pair in zip(chosen, other, strict=True)))
 
 
 def _differ(result: Floats, source: Floats) -> Bools:

@@ -26,7 +26,7 @@ def with_hashes(reference: PerturbedReference, proof: Proof, allowed: IntervalIm
     agree = (near.low <= own.high) & (own.low <= near.high)
     widest = np.minimum(near.low, own.low), np.maximum(near.high, own.high)
     ends = (np.where(agree, *pair) for pair in zip(widest, near, strict=True))
-    color = IntervalImage(*(np.where(proof.chaotic[..., None], *pair) for pair in zip(ends, allowed, strict=True)))
+    color = IntervalImage(*ends).where(proof.chaotic, allowed)
     if (unvouched := proof.chaotic & (own.width() > DECIDED)).any():
         stirred = Perturbation(replace(precision, rounding=precision.arithmetic), 0, np.random.default_rng(0))
         unvouched &= own.width() > 2 * hull(reference, [stirred] * DRAWS).width()

@@ -61,6 +61,10 @@ class IntervalImage(NamedTuple):
             else IntervalImage(function(self.low), function(self.high))
         )
 
+    def where(self, pixels: NDArray[np.bool_], other: "IntervalImage") -> "IntervalImage":
+        """These ranges in some `pixels`, and the `other`'s in the rest."""
+        return IntervalImage(*(np.where(pixels[..., None], *pair) for pair in zip(self, other, strict=True)))
+
     def padded(self, share: float) -> "IntervalImage":
         """A wider copy."""
         wider = self.copy()

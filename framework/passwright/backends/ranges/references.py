@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,11 @@ class PerturbedReference:
 
     def __init__(self, step: Filter, source: IntervalImage, inputs: RangeInputs, only: Bools | None = None) -> None:
         self.step, self.source, self.inputs, self.only = step, source, inputs, only
-        self.uv = self._chosen(pixel_centres(step.size, dtype=np.float64))
         self.taps = 0  # the texture lookups for each pixel, in the last run
+
+    @cached_property
+    def uv(self) -> Floats:
+        return self._chosen(pixel_centres(self.step.size, dtype=np.float64))
 
     def _chosen(self, picture: NDArray[Any]) -> NDArray[Any]:
         return picture if self.only is None else picture[self.only][:, None]

@@ -35,11 +35,11 @@ def search(reference: PerturbedReference, known: IntervalImage, bounded: bool) -
     # One error for each lookup, or for each of 3×3 pixels that it may read directly, and one for each other channel.
     extra = precision.shortfall((reference.taps or 9) + 3, rounds) * (most - least)
     beside = hull(reference, [Perturbation(precision, direction=way) for way in NEIGHBOURS])
-    color = _union(known, IntervalImage(least - extra, most + extra), beside)
+    color = union(known, IntervalImage(least - extra, most + extra), beside)
     if bounded:
         return color, np.zeros(least.shape[:2], bool)
     jumps, chaotic = _across_jumps(reference, random, rounds)
-    return _union(color, jumps), chaotic
+    return union(color, jumps), chaotic
 
 
 def search_only(reference: PerturbedReference, known: IntervalImage, nominal: Floats, suspects: Bools) -> IntervalImage:
@@ -72,7 +72,7 @@ def _across_jumps(
     if proof is None:
         # Nothing says how the shader's own sums round before it compares them, so its inputs get that allowance too.
         precision = replace(precision, rounding=precision.arithmetic)
-        color = _union(color, hull(reference, [Perturbation(precision, 0, random)] * rounds))
+        color = union(color, hull(reference, [Perturbation(precision, 0, random)] * rounds))
         jumped |= _grew(IntervalImage.exactly(nominal), color, precision)
     else:
         proved, shared = _shared_jumps(reference, proof, nominal, jumped, random)
@@ -82,18 +82,18 @@ def _across_jumps(
             with np.errstate(invalid="ignore"):  # where it is unknown, and so not `proved`
                 low = whole.color.low + np.fmax(nominal - reach - proof.color.low, 0)
                 high = whole.color.high - np.fmax(proof.color.high - nominal - reach, 0)
-            color = _union(color, IntervalImage(low, high).map(lambda end: np.where(proved[..., None], end, nominal)))
+            color = union(color, IntervalImage(low, high).map(lambda end: np.where(proved[..., None], end, nominal)))
     growing = jumped & ~proved
     for _ in range(int(np.clip(BUDGET // ROUNDS // jumped.size, 2, MOST_BATCHES))):
         if not growing.any():
             break
-        before, color = color, _union(color, hull(reference, [Perturbation(precision, 0, random)] * ROUNDS))
+        before, color = color, union(color, hull(reference, [Perturbation(precision, 0, random)] * ROUNDS))
         growing = _grew(before, color, precision) & ~proved
         jumped |= growing
     if growing.any():
         distances = np.fmax(color.high - nominal, nominal - color.low)[jumped]
         reach = np.where(np.isfinite(distances), distances, 0).max(axis=0) * (jumped & ~proved)[..., None]
-        color = _union(color, IntervalImage(nominal - reach, nominal + reach))
+        color = union(color, IntervalImage(nominal - reach, nominal + reach))
     return color, chaotic
 
 
@@ -121,11 +121,11 @@ def _shared_jumps(
 def hull(reference: PerturbedReference, perturbations: list[Perturbation]) -> IntervalImage:
     color = IntervalImage.exactly(reference.run(perturbations[0]))
     for perturbation in perturbations[1:]:
-        color = _union(color, IntervalImage.exactly(reference.run(perturbation)))
+        color = union(color, IntervalImage.exactly(reference.run(perturbation)))
     return color
 
 
-def _union(first: IntervalImage, *others: IntervalImage) -> IntervalImage:
+def union(first: IntervalImage, *others: IntervalImage) -> IntervalImage:
     low, high = first
     for other in others:
         low, high = np.minimum(low, other.low), np.maximum(high, other.high)
